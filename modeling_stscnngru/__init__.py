@@ -1,0 +1,33 @@
+"""Sentence similarity on the 0-5 scale, across languages, fast on CPUs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import StsError
+
+if TYPE_CHECKING:
+    from .evaluation.labelled import evaluate_file
+    from .scoring.dedupe import dedupe
+    from .scoring.files import score_file
+    from .scoring.scorer import Scorer
+    from .scoring.search import search
+    from .training.adapt import fine_tune
+
+__version__ = "0.1.0"
+__all__ = ["Scorer", "StsError", "dedupe", "evaluate_file", "fine_tune", "score_file", "search"]
+
+# Imported on first use, so that `stscnngru --help` does not wait for torch.
+_HOMES = {
+    "Scorer": "scoring.scorer",
+    "dedupe": "scoring.dedupe",
+    "evaluate_file": "evaluation.labelled",
+    "fine_tune": "training.adapt",
+    "score_file": "scoring.files",
+    "search": "scoring.search",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

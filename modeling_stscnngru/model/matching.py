@@ -1,0 +1,80 @@
+"""Word-to-word matching between two sentences."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .configuration import StsCnnGruConfig
+from .encoder import Encoded
+
+SHARPNESS = 20.0
+"""Of the softmax that aligns a word with the other sentence. A hard choice would make scores jump on near ties."""
+WORD_FACTS = 8
+SIDE_FACTS = 4
+
+
+class Matcher(nn.Module):
+    """Describes how each word is answered by the other sentence, and pools that over the pair."""
+
+    def __init__(self, config: StsCnnGruConfig) -> None:
+        super().__init__()
+        local = config.kernels if config.windows else 0
+        context = config.gru_units or local
+        self.attention = nn.MultiheadAttention(context, 2, batch_first=True) if config.self_attention else None
+        self.word = nn.Linear(WORD_FACTS + local + config.gru_units + context, config.match_width)
+        self.width = 2 * (2 * config.match_width + SIDE_FACTS) + 1
+
+    def forward(self, a: Encoded, b: Encoded) -> Tensor:
+        """(n, width), the same for (b, a)."""
+        similarity = F.normalize(a.words, dim=-1) @ F.normalize(b.words, dim=-1).mT  # (n, t, t)
+        sum_a, sum_b = F.normalize(a.words.sum(1), dim=-1), F.normalize(b.words.sum(1), dim=-1)
+        context_a, context_b = self._context(a), self._context(b)
+        forward = self._side(similarity, a, b, context_a, context_b, sum_b)
+        backward = self._side(similarity.mT, b, a, context_b, context_a, sum_a)
+        cosine = (sum_a * sum_b).sum(-1, keepdim=True)
+        return torch.cat([forward + backward, (forward - backward).abs(), 4 * cosine - 2], -1)
+
+    def _context(self, side: Encoded) -> Tensor:
+        context = side.states if side.states.shape[-1] else side.local
+        if self.attention is None:
+            return context
+        padding = ~side.mask & side.mask.any(1, keepdim=True)
+        return context + self.attention(context, context, context, key_padding_mask=padding, need_weights=False)[0]
+
+    def _side(
+        self, similarity: Tensor, own: Encoded, other: Encoded, context: Tensor, theirs: Tensor, their_sum: Tensor
+    ) -> Tensor:
+        weight = own.words.norm(dim=-1)  # (n, t): a vector's length is the word's importance
+        total = weight.sum(1, keepdim=True)
+        share = weight / total.clamp_min(1e-6)
+        masked = similarity.masked_fill(~other.mask[:, None], -10.0)
+        best = masked.amax(2).clamp_min(0)
+        alignment = (SHARPNESS * masked).softmax(2)
+
+        # Word order: do the words before match too, and how much of the sentence is on the other side over there?
+        before = (alignment[:, 1:, 1:] * similarity[:, :-1, :-1]).sum(2)
+        position = torch.arange(weight.shape[1], device=weight.device, dtype=weight.dtype)
+        target = alignment @ position
+        inverted = ((position[:, None] - position).sign() * (target[:, None] - target[:, :, None])).clamp(0, 1)
+        crossing = (inverted * (share * best)[:, None]).sum(2)
+
+        exact = (10 * best - 9).relu()
+        in_sum = (F.normalize(own.words, dim=-1) * their_sum[:, None]).sum(-1)
+        facts = [
+            4 * best - 2,
+            2 * best**3,
+            exact,
+            2 * F.pad(before, (1, 0)),
+            4 * crossing,
+            2 * in_sum,
+            weight,
+            4 * share,
+        ]
+        changed = (context - alignment @ theirs).abs()
+        z = F.relu(self.word(torch.cat([torch.stack(facts, -1), own.local, own.states, changed], -1)))
+        z = z * own.mask[..., None]
+
+        matched, same = (share * best).sum(1, keepdim=True), (share * exact).sum(1, keepdim=True)
+        missed = (weight * (1 - best)).sum(1, keepdim=True)
+        pooled = [(share[..., None] * z).sum(1), z.max(1).values]
+        return torch.cat([*pooled, 4 * matched - 2, same, missed.log1p(), total.log1p() - 2], -1)
