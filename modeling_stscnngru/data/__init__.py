@@ -1,0 +1,1 @@
+"""Reading and writing tables, pair files and the STS data sets."""
