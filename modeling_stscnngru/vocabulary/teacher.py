@@ -1,0 +1,86 @@
+"""Running the large models that the small one learns from. Every result is cached in parts."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import torch
+from tqdm.auto import tqdm
+from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+
+from ..errors import StsError, first_line
+from ..storage import Arrays, cached
+
+TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_PART = 10_000
+_BATCH_TOKENS = 1536
+
+
+def load_pretrained(name: str, auto_class: Any, **options: Any) -> tuple[Any, Any]:
+    """Someone else's model and tokenizer, from safetensors only."""
+    try:
+        return auto_class.from_pretrained(name, use_safetensors=True, **options), AutoTokenizer.from_pretrained(name)
+    except (OSError, ValueError) as error:
+        raise StsError(f"cannot load {name}: {first_line(error)}") from None
+
+
+def _batches(lengths: Sequence[int]) -> Iterator[np.ndarray]:
+    order, start = np.argsort(lengths, kind="stable")[::-1], 0
+    while start < len(order):
+        size = max(1, _BATCH_TOKENS // lengths[order[start]])
+        yield order[start : start + size]
+        start += size
+
+
+def _run(name: str, auto_class: Any, items: Sequence[Any], read: Callable[[Any, Any], torch.Tensor]) -> np.ndarray:
+    @cache
+    def loaded() -> tuple[Any, Any]:
+        fast = torch.cpu._is_avx512_bf16_supported()
+        return load_pretrained(name, auto_class, dtype=torch.bfloat16 if fast else torch.float32)
+
+    @torch.inference_mode()
+    def compute(part: Sequence[Any]) -> Arrays:
+        model, tokenizer = loaded()
+        ids = tokenizer(list(part), truncation=True, max_length=128)["input_ids"]
+        batches = list(_batches([len(row) for row in ids]))
+        results = []
+        for batch in batches:
+            inputs = tokenizer.pad({"input_ids": [ids[i] for i in batch]}, return_tensors="pt")
+            results.append(read(model(**inputs), inputs["attention_mask"]).half())
+        return {"values": torch.cat(results).numpy()[np.argsort(np.concatenate(batches))]}
+
+    parts = [items[start : start + _PART] for start in range(0, len(items), _PART)]
+    progress = tqdm(parts, desc=name.rsplit("/", 1)[-1], unit="part")
+    results = [cached("teachers", (name, read.__name__, part), partial(compute, part))["values"] for part in progress]
+    return np.concatenate(results).astype(np.float32)
+
+
+def _mean(output: Any, mask: torch.Tensor) -> torch.Tensor:
+    return (output.last_hidden_state.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+
+
+def _pooled(output: Any, mask: torch.Tensor) -> torch.Tensor:
+    return output.pooler_output
+
+
+def _score(output: Any, mask: torch.Tensor) -> torch.Tensor:
+    return 5 * output.logits[:, 0].float().sigmoid()
+
+
+def embed(texts: Sequence[str], name: str = TEACHER, *, pooler: bool = False) -> np.ndarray:
+    """One vector a text: the mean of the last layer, or the model's own pooler."""
+    return _run(name, AutoModel, texts, _pooled if pooler else _mean)
+
+
+def judge(pairs: Sequence[tuple[str, str]], name: str) -> np.ndarray:
+    """A cross-encoder's 0-5 score for each pair."""
+    return _run(name, AutoModelForSequenceClassification, pairs, _score)
+
+
+def principal_components(vectors: np.ndarray, width: int) -> np.ndarray:
+    """The vectors, centred and projected on their first `width` principal axes."""
+    centred = torch.from_numpy(vectors - vectors.mean(0))
+    axes = torch.linalg.eigh((centred.T @ centred).double()).eigenvectors.flip(1)[:, :width].float()
+    axes *= axes.gather(0, axes.abs().argmax(0, keepdim=True)).sign()  # an axis's sign is otherwise arbitrary
+    return (centred @ axes).numpy()
