@@ -1,0 +1,1 @@
+"""Scoring pairs and files, search and explanations."""

@@ -1,0 +1,1 @@
+"""The tuned CPU path of the multilingual model: tokenizer and network as compiled loops."""

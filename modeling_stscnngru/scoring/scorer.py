@@ -1,0 +1,173 @@
+"""`Scorer`: text in, scores out."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+
+from ..data.tokens import Tokens, number_texts
+from ..errors import StsError, first_line
+from ..model.modeling import CUT, EMPTY, UNKNOWN_ID, UNREADABLE, StsCnnGruModel, text_flags
+from ..persistence.folder import load_model, save_model
+from ..storage import PathLike
+from .engines import PackedEngine, PlainEngine
+from .results import FLAG_NAMES, Scores
+
+if TYPE_CHECKING:
+    from .explain import Explanation
+
+log = logging.getLogger(__name__)
+MAX_TEXT_CHARS = 20_000
+"""Read of each text. No model takes that many tokens, and the rest would cost time and memory for nothing."""
+
+
+class Scorer:
+    """Scores how alike sentences are in meaning, from 0 (unrelated) to 5 (the same). Safe to share among threads."""
+
+    def __init__(
+        self,
+        model: StsCnnGruModel,
+        tokenizer: Tokenizer,
+        *,
+        translator: Callable[[Sequence[str]], list[str]] | None = None,
+    ) -> None:
+        self.model, self.tokenizer, self.translator = model.eval(), tokenizer, translator
+        self._engine: PlainEngine | None = None
+
+    @classmethod
+    def from_pretrained(
+        cls, model: PathLike | None = None, *, device: str = "cpu", translator: str | None = None
+    ) -> "Scorer":
+        """Load the bundled model, a folder or a Hub id. A `translator` model puts text into English first."""
+        network, tokenizer = load_model(model)
+        try:
+            torch.nn.Module.to(network, torch.device(device))
+        except (RuntimeError, AssertionError) as error:
+            raise StsError(f"cannot use the device {device!r}: {first_line(error)}") from None
+        if translator is None:
+            return cls(network, tokenizer)
+        from .translation import Translator
+
+        return cls(network, tokenizer, translator=Translator(translator, device))
+
+    def save_pretrained(self, folder: PathLike, *, overwrite: bool = False) -> None:
+        """Write a complete Hub repository: weights, tokenizer, remote code and card."""
+        save_model(self.model, self.tokenizer, folder, overwrite=overwrite)
+
+    def score(self, pairs: Iterable[Sequence[str]]) -> np.ndarray:
+        """A float32 score for each pair, in order. Empty, cut and unreadable texts are logged as a warning."""
+        result = self.score_details(pairs)
+        report_flags(result.flag_bits, "pairs")
+        return result.scores
+
+    def score_details(self, pairs: Iterable[Sequence[str]]) -> Scores:
+        """Scores with their probabilities, 80% intervals and flags."""
+        engine, pairs = self.engine(), _as_list(pairs, "pairs")
+        probabilities, flags = np.empty((len(pairs), 6), dtype=np.float32), np.empty(len(pairs), dtype=np.int64)
+
+        def score_chunk(start: int) -> None:
+            chunk = slice(start, start + engine.chunk_pairs)
+            texts = _flatten(pairs[chunk], start)
+            texts, numbers = number_texts(texts) if engine.folds_repeats else (texts, np.arange(len(texts)))
+            tokens, of_text = self.read(texts, engine)
+            firsts, seconds = numbers[::2], numbers[1::2]
+            probabilities[chunk] = engine.probabilities(tokens, firsts, seconds)
+            flags[chunk] = of_text[firsts] | of_text[seconds]
+
+        engine.each(score_chunk, range(0, len(pairs), engine.chunk_pairs))
+        probabilities[(flags & (EMPTY | UNREADABLE)) != 0] = (1, 0, 0, 0, 0, 0)
+        return Scores(probabilities, flags, self.model.config.interval_scale)
+
+    def encode(self, texts: Iterable[str]) -> np.ndarray:
+        """(n, width) unit vectors, to be compared by cosine. A text with no known word may give zeros."""
+        engine, texts = self.engine(), checked_texts(texts)
+        vectors = np.empty((len(texts), self.model.config.hidden_size), dtype=np.float32)
+        flags = np.empty(len(texts), dtype=np.int64)
+        for start in range(0, len(texts), 2 * engine.chunk_pairs):
+            chunk = slice(start, start + 2 * engine.chunk_pairs)
+            tokens, flags[chunk] = self.read(texts[chunk], engine)
+            vectors[chunk] = engine.embed(tokens)
+        report_flags(flags, "texts")
+        return vectors
+
+    def explain(self, a: str, b: str) -> "Explanation":
+        """The score, its probabilities, which word matched which, and what was unmatched, unknown or cut."""
+        from .explain import explain
+
+        return explain(self, a, b)
+
+    def engine(self) -> PlainEngine:
+        """The fastest way to run the model as it is now. Not public."""
+        engine = self._engine
+        if engine is None or not engine.serves(self.model, self.tokenizer):
+            engine = self._engine = _choose_engine(self.model, self.tokenizer)
+        return engine
+
+    def prepare(self, texts: Sequence[str]) -> Sequence[str]:
+        """Texts as the tokenizer gets them. Not public."""
+        if max(map(len, texts), default=0) > MAX_TEXT_CHARS:
+            texts = [text[:MAX_TEXT_CHARS] for text in texts]
+        return self.translator(texts) if self.translator else texts
+
+    def read(self, texts: Sequence[str], engine: PlainEngine) -> tuple[Tokens, np.ndarray]:
+        """The tokens and flags of each text. Not public."""
+        prepared, config = self.prepare(texts), self.model.config
+        tokens = engine.tokenize(prepared)
+        kept = np.minimum(tokens.lengths, config.max_tokens)
+        unknown = np.flatnonzero(tokens.ids == UNKNOWN_ID)
+        known = kept - (unknown.searchsorted(tokens.starts + kept) - unknown.searchsorted(tokens.starts))
+        flags = text_flags(tokens.lengths, kept, known, config.min_known_share)
+        if prepared is not texts:
+            flags |= CUT * np.array([len(text) > MAX_TEXT_CHARS for text in texts])
+        return tokens, flags
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_engine": None}  # worker processes build their own
+
+
+def _choose_engine(model: StsCnnGruModel, tokenizer: Tokenizer) -> PlainEngine:
+    if model.matcher is None:
+        return (PlainEngine if model.config.senses else PackedEngine)(model, tokenizer)
+    from .fused.engine import FusedEngine, fits
+
+    return (FusedEngine if fits(model) else PlainEngine)(model, tokenizer)
+
+
+def _as_list(items: Any, name: str) -> list[Any]:
+    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+        raise StsError(f"{name} must be a list of {name}, not {type(items).__name__}")
+    return items if isinstance(items, list) else list(items)
+
+
+def checked_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
+    items = _as_list(texts, name)
+    for position, text in enumerate(items):
+        if not isinstance(text, str):
+            raise StsError(f"{name}[{position}] is {type(text).__name__}, not text")
+    return items
+
+
+def _flatten(pairs: list[Any], offset: int) -> list[str]:
+    """Both texts of every pair, in turn. Only a list with something unusual in it is checked item by item."""
+    if set(map(type, pairs)) <= {tuple, list} and set(map(len, pairs)) == {2}:
+        texts = list(chain.from_iterable(pairs))
+        if set(map(type, texts)) == {str}:
+            return texts
+    texts = []
+    for position, pair in enumerate(pairs, offset):
+        if isinstance(pair, str | bytes | Mapping) or not hasattr(pair, "__len__") or len(pair) != 2:
+            raise StsError(f"pairs[{position}] is not a pair of two texts")
+        texts += checked_texts(pair, f"pairs[{position}]")
+    return texts
+
+
+def report_flags(flags: np.ndarray, unit: str) -> None:
+    for bit in (EMPTY, CUT, UNREADABLE) if flags.any() else ():
+        if len(found := np.flatnonzero(flags & bit)):
+            log.warning(
+                "%s: %d of %d %s, first at position %d", FLAG_NAMES[bit][0], len(found), len(flags), unit, found[0]
+            )
