@@ -1,0 +1,1 @@
+"""The stages that build the bundled multilingual model."""
