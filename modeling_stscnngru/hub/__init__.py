@@ -1,0 +1,1 @@
+"""Model card, publishing, server and demo."""
