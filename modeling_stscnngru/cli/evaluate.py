@@ -1,0 +1,61 @@
+"""The `evaluate` command."""
+
+from argparse import Namespace
+from typing import Any
+
+from ..data.protocols import load_test_sets
+from ..data.sts_files import TRACKS
+from ..errors import StsError
+from ..evaluation.labelled import evaluate_file
+from ..evaluation.report import evaluate_sets
+from ..tables import markdown_table
+from .common import label_options, load_scorer, print_json
+from .main import printable
+
+
+def evaluate(args: Namespace) -> None:
+    if args.input:
+        report = evaluate_file(
+            args.input, scorer=load_scorer(args), plot=args.plot, worst=args.worst, **label_options(args)
+        )
+        sets = {printable(args.input): report}
+    elif args.plot:
+        raise StsError("--plot goes with --input")
+    else:
+        data = load_test_sets(args.dataset, args.data_dir, split=args.split, english=args.english)
+        report = {"dataset": args.dataset, **evaluate_sets(load_scorer(args), data)}
+        sets = {f"{name} {TRACKS.get(name, '')}".strip(): figures for name, figures in report["sets"].items()}
+        sets |= {"primary": report["primary"]} if "primary" in report else {}
+    if args.json:
+        return print_json(report)
+
+    header = ["Set", "Pairs", "Pearson x 100", "Spearman x 100", "Mean error", "In 80% interval"]
+    print(markdown_table(header, [_row(name, figures) for name, figures in sets.items()]))
+    print(f"\nBrackets hold 95% bootstrap intervals. Vectors: {report['vectors']}.")
+    if best := report.get("threshold"):
+        print(
+            "\nBest threshold: {min_score:.3f} (precision {precision:.1%}, recall {recall:.1%}, F1 {f1:.3f})".format(
+                **best
+            )
+        )
+    if report.get("worst"):
+        rows = [
+            (
+                row["row"],
+                f"{row['label']:.2f}",
+                f"{row['score']:.2f}",
+                printable(row["first"][:70]),
+                printable(row["second"][:70]),
+            )
+            for row in report["worst"]
+        ]
+        print("\nWorst disagreements:\n\n" + markdown_table(["Row", "Label", "Score", "First", "Second"], rows))
+
+
+def _row(name: str, figures: dict[str, Any]) -> list[object]:
+    correlations = [
+        "{:.2f} [{:.1f}, {:.1f}]".format(*(100 * value for value in (figures[key], *figures[f"{key}_interval"])))
+        for key in ("pearson", "spearman")
+    ]
+    errors = [f"{figures['mae']:.3f}", f"{figures['inside_interval']:.1%}"] if "mae" in figures else ["", ""]
+    return [name, figures.get("pairs", ""), *correlations, *errors]

@@ -1,0 +1,68 @@
+"""The `stscnngru` command: parse, dispatch, and end with one line if something is wrong."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+
+from ..errors import StsError, first_line
+from .arguments import build_parser
+
+_MODULES = {
+    "train": "train",
+    "evaluate": "evaluate",
+    "serve": "hub",
+    "publish": "hub",
+    "search": "collections",
+    "dedupe": "collections",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    args = build_parser().parse_args(arguments)
+    run(lambda: getattr(import_module(f".{_MODULES.get(args.command, 'pairs')}", __package__), args.command)(args))
+
+
+def run(work: Callable[[], object]) -> None:
+    """Do a command's work with our messages on standard error, the libraries quiet, and no traceback for bad input."""
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("DATASETS_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    logger, handler = logging.getLogger(__name__.partition(".")[0]), logging.StreamHandler()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    try:
+        work()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        _drop_output()
+        sys.exit(141)
+    except (StsError, OSError) as error:
+        print(
+            f"stscnngru: error: {printable(first_line(error) if isinstance(error, OSError) else str(error))}",
+            file=sys.stderr,
+        )
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
+        sys.exit(1)
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def _drop_output() -> None:
+    """Or Python would try again, and complain, as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with no control character left for the terminal to act on."""
+    return "".join(c if c.isprintable() else " " for c in text)

@@ -1,0 +1,85 @@
+"""The `train` command."""
+
+import dataclasses
+import os
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from datasets import DatasetDict
+
+from ..data.labelled import read_labelled
+from ..data.pairs import to_dataset
+from ..data.protocols import load_training_data, require_data_dir
+from ..data.reader import ReadOptions
+from ..errors import StsError, needs_extra
+from ..hub.publish import publish_folder, resolve_repo
+from ..persistence.folder import check_free
+from ..training.adapt import fine_tune, split_labelled
+from ..training.trainer import Settings
+from .common import label_options, print_json, read_options
+
+
+def train(args: Namespace) -> None:
+    check_free(args.output_dir)
+    # The login is checked now, not after an hour of training.
+    repo = None if args.push_to_hub is None else resolve_repo(args.push_to_hub or Path(args.output_dir).resolve().name)
+    settings = _given(args, "epochs", "batch_size", "learning_rate", "seed")
+    if args.base or (args.train_file and not args.preset):
+        _refuse(args, "fine-tuning", "dataset", "vectors", "max_vocabulary", "translator", "dropout")
+        if not args.train_file:
+            raise StsError("--from needs --train-file")
+        base = None if args.base == "bundled" else args.base
+        summary = fine_tune(args.train_file, args.output_dir, model=base, **settings, **label_options(args))
+    elif args.preset == "multilingual":
+        _refuse(args, "the multilingual preset", "train_file", "vectors", "max_vocabulary", "translator")
+        if args.dataset not in (None, "stsb"):
+            raise StsError("the multilingual preset has its own training data; leave out --dataset")
+        data_dir = require_data_dir(args.data_dir, "the multilingual preset")
+        with needs_extra("train"):
+            from ..training.multilingual import recipe
+        chosen = dataclasses.replace(recipe.SETTINGS, **settings)
+        summary = recipe.train_multilingual(data_dir, args.output_dir, chosen, **_given(args, "dropout"))
+    else:
+        from ..training.paper import train_paper
+
+        options = _given(args, "vectors", "max_vocabulary", "translator", "dropout")
+        summary = train_paper(args.preset or "paper", *_data(args), args.output_dir, Settings(**settings), **options)
+
+    if os.environ.get("RANK", "0") != "0":
+        return
+    _print(summary, args)
+    if repo:
+        print(publish_folder(Path(args.output_dir), repo, private=args.private))
+
+
+def _given(args: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
+def _refuse(args: Namespace, what: str, *names: str) -> None:
+    for name in _given(args, *names):
+        raise StsError(f"--{name.replace('_', '-')} does not apply to {what}")
+
+
+def _data(args: Namespace) -> tuple[DatasetDict, str]:
+    if not args.train_file:
+        return load_training_data(args.dataset or "stsb", args.data_dir), args.dataset or "stsb"
+    scale, options = label_options(args)["scale"], ReadOptions(**read_options(args))
+    rows = read_labelled(args.train_file, args.columns, args.label_column, scale, options).rows
+    train_rows, dev_rows = split_labelled(rows, args.train_file, args.seed)
+    return DatasetDict(train=to_dataset(train_rows), dev=to_dataset(dev_rows)), Path(args.train_file).name
+
+
+def _print(summary: dict[str, Any], args: Namespace) -> None:
+    if args.json:
+        return print_json(summary)
+    if "before" in summary:
+        print(f"Trained on {summary['train_pairs']:,} pairs; on the {summary['dev_pairs']:,} held out:")
+        for when in ("before", "after"):
+            print(
+                "{:7}Pearson {pearson:.3f}, Spearman {spearman:.3f}, mean error {mae:.3f}".format(when, **summary[when])
+            )
+    else:
+        print(f"Best dev Pearson x 100: {100 * summary['dev_pearson']:.2f}. Vectors: {summary['vectors']}.")
+    print(f"Saved in {args.output_dir}")
