@@ -1,5 +1,6 @@
 """The `stscnngru` command: parse, dispatch, and end with one line if something is wrong."""
 
+import io
 import logging
 import os
 import sys
@@ -29,6 +30,8 @@ def run(work: Callable[[], object]) -> None:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("DATASETS_VERBOSITY", "error")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale: results hold any script
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     logger, handler = logging.getLogger(__name__.partition(".")[0]), logging.StreamHandler()

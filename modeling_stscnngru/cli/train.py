@@ -1,6 +1,7 @@
 """The `train` command."""
 
 import dataclasses
+import logging
 import os
 from argparse import Namespace
 from pathlib import Path
@@ -18,6 +19,8 @@ from ..persistence.folder import check_free
 from ..training.adapt import fine_tune, split_labelled
 from ..training.trainer import Settings
 from .common import label_options, print_json, read_options
+
+log = logging.getLogger(__name__)
 
 
 def train(args: Namespace) -> None:
@@ -50,7 +53,7 @@ def train(args: Namespace) -> None:
         return
     _print(summary, args)
     if repo:
-        print(publish_folder(Path(args.output_dir), repo, private=args.private))
+        log.info("published at %s", publish_folder(Path(args.output_dir), repo, private=args.private))
 
 
 def _given(args: Namespace, *names: str) -> dict[str, Any]:

@@ -19,7 +19,7 @@ _MAX_SENTENCES, _MAX_MAPS = 200, 5
 _EXAMPLES = {
     "English": (
         "The parcel arrived late.",
-        "The package was delayed.\nThe parcel did not arrive late.\nShe plays the cello.",
+        "The package came late.\nThe parcel did not arrive late.\nShe plays the cello.",
     ),
     "Across languages": (
         "How do I change my password?",

@@ -29,7 +29,7 @@ _WIDGET = [
     (
         "Rewording",
         "The parcel arrived late.",
-        ["The package was delayed.", "The parcel did not arrive late.", "She plays the cello."],
+        ["The package came late.", "The parcel did not arrive late.", "She plays the cello."],
     ),
     (
         "Across languages",

@@ -207,7 +207,7 @@ def _similarities(a: Sentence, n: int, b: Sentence, m: int, width: int) -> None:
 
 
 @helper
-def _side(w: Weights, a: Sentence, n: int, b: Sentence, m: int, t: Scratch) -> float:
+def _side(w: Weights, a: Sentence, n: int, b: Sentence, m: int, t: Scratch) -> np.float32:
     """Fills `a.pooled`, and returns the dot product of a's summed vectors with b's unit sum."""
     stride, per_weight = a.similarity.shape[1], f32(1) / max(a.sums[0], f32(1e-6))
     matched = same = missed = dot = f32(0)

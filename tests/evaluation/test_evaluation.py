@@ -1,0 +1,104 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import precision_recall_curve
+
+from modeling_stscnngru import evaluate_file
+from modeling_stscnngru.data.protocols import load_test_sets
+from modeling_stscnngru.evaluation.labelled import best_threshold
+from modeling_stscnngru.evaluation.metrics import StsMetric, bootstrap, interval_95
+from modeling_stscnngru.evaluation.minimal_pairs import ranked_rightly, triples
+from modeling_stscnngru.evaluation.report import evaluate_sets
+from modeling_stscnngru.training.run import record_data
+
+from ..support import tiny
+
+
+def noisy(seed, count=200):
+    rng = np.random.default_rng(seed)
+    gold = rng.integers(0, 6, count).astype(float)
+    return (gold + rng.normal(size=count)).clip(0, 5).round(1), gold
+
+
+@given(seed=st.integers(0, 1000))
+def test_the_metric_and_threshold_agree_with_scipy_and_sklearn(seed):
+    scores, gold = noisy(seed)
+    expected = {
+        "pearson": stats.pearsonr(scores, gold)[0],
+        "spearman": stats.spearmanr(scores, gold)[0],
+        "mae": abs(scores - gold).mean(),
+    }
+    assert StsMetric().compute(predictions=scores, references=gold) == pytest.approx(expected)
+    precision, recall, _ = precision_recall_curve(gold > 2, scores)
+    best = best_threshold(scores, gold > 2)
+    assert best["f1"] == pytest.approx(np.max(2 * precision * recall / (precision + recall + 1e-30)))
+    assert best["precision"] == pytest.approx((gold[scores >= best["min_score"]] > 2).mean())
+
+
+def test_the_bootstrap_agrees_with_scipy():
+    scores, gold = noisy(0)
+    theirs = stats.bootstrap(
+        (scores, gold),
+        lambda x, y: stats.pearsonr(x, y)[0],
+        paired=True,
+        n_resamples=1000,
+        method="percentile",
+        random_state=1,
+    )
+    assert interval_95(bootstrap(scores, gold, np.random.default_rng(0))[0]) == pytest.approx(
+        list(theirs.confidence_interval), abs=0.015
+    )
+
+
+def test_tracks_and_the_primary_score(cli, small_data, bundled):
+    report = json.loads(cli("evaluate", "--dataset", "semeval2017", "--data-dir", small_data, "--json")[1])
+    rows = tiny.labelled(20, 10)
+    assert report["sets"]["1"]["pearson"] == pytest.approx(
+        stats.pearsonr(bundled.score([r[:2] for r in rows]), [r[2] for r in rows])[0]
+    )
+    assert report["primary"]["pearson"] == pytest.approx(sum(track["pearson"] for track in report["sets"].values()) / 7)
+    out = cli("evaluate", "--dataset", "semeval2017", "--data-dir", small_data)[1]
+    assert "4b es-en" in out and "primary" in out and "Vectors: distilled" in out
+
+
+def test_test_pairs_seen_in_training_are_counted(small_data, caplog):
+    scorer = tiny.scorer("paper")
+    record_data(scorer.model, "leaky", [(b.upper(), a, s) for a, b, s in tiny.labelled(64, 2)[:7]])
+    assert evaluate_sets(scorer, load_test_sets("stsb", small_data))["sets"]["test"]["seen_in_training"] == 7
+    assert "7 of 64 pairs were in this model's training data" in caplog.text
+
+
+def test_a_users_file(cli, tmp_path, bundled):
+    rows = [
+        ("Tea is ready", "The tea is ready", "yes"),
+        ("A dog", "A tax form", "no"),
+        ("It rains", "It rains", "no"),
+        ("Hi", "Hello", "yes"),
+    ]
+    path = tiny.write(tmp_path / "pairs.tsv", [("q1", "q2", "is_duplicate"), *rows])
+    report = evaluate_file(path, scorer=bundled, plot=tmp_path / "plot.png")
+    assert (report["worst"][0]["row"], report["threshold"]["recall"]) == (4, 1)
+    assert report["threshold"]["precision"] == pytest.approx(2 / 3)
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+    assert "Best threshold" in cli("evaluate", "--input", path)[1]
+
+
+def test_minimal_pairs(bundled):
+    assert all(
+        len(set(items)) >= 200 and all(len(set(item[:3])) == 3 for item in items) for items in triples().values()
+    )
+    results = ranked_rightly(bundled)
+    assert min(kind["patterns"] for kind in results.values()) >= 20
+    assert min(results[kind]["right"] for kind in ("negation", "numbers")) >= 0.85
+
+
+def test_the_bundled_models_recorded_results_are_its_own(bundled, real_data):
+    stsb = evaluate_sets(bundled, load_test_sets("stsb", real_data))["sets"]["test"]
+    semeval, recorded = evaluate_sets(bundled, load_test_sets("semeval2017", real_data)), bundled.model.config.results
+    assert stsb["pearson"] == pytest.approx(recorded["stsb"]["pearson"], abs=1e-4)
+    assert semeval["primary"]["pearson"] == pytest.approx(recorded["semeval2017"]["primary"]["pearson"], abs=1e-4)
+    assert stsb["pearson"] >= 0.83 and semeval["primary"]["pearson"] >= 0.70 and 0.75 <= stsb["inside_interval"] <= 0.85

@@ -1,0 +1,121 @@
+"""Small inputs that similarity tools get wrong. The expectations are model-labelled."""
+
+import unicodedata
+
+import numpy as np
+import pytest
+
+from modeling_stscnngru import StsError
+
+KETTLE = ("The kettle boiled", "The tea is ready")
+
+
+def score(scorer, a, b):
+    return float(scorer.score([(a, b)])[0])
+
+
+@pytest.mark.parametrize("empty", ["", "?!"])
+def test_empty_text_scores_zero_and_disturbs_nothing(any_preset, empty):
+    result = any_preset.score_details([KETTLE, (empty, KETTLE[0]), KETTLE, (empty, empty)])
+    assert result.flags == [[], ["empty"], [], ["empty"]]
+    np.testing.assert_allclose(result.scores, [score(any_preset, *KETTLE), 0] * 2, atol=1e-5)
+
+
+def test_unknown_words_are_not_equal(any_preset):
+    result = any_preset.score_details([("ᚠᚢᚦ", "ⴰⴱⴳ")])
+    assert (result.scores[0], result.flags) == (0, [["unreadable"]])
+
+
+def test_the_batch_changes_no_score(any_preset):
+    pair = ("Bus delayed", "The bus is late")
+    beside = any_preset.score([("the red dog runs " * 50, "a cat sleeps late " * 50), pair])[1]
+    assert beside == pytest.approx(score(any_preset, *pair), abs=1e-4)
+
+
+def test_the_order_changes_no_score(any_preset):
+    a, b = "Can I pay later?", "Is late payment allowed?"
+    assert score(any_preset, a, b) == pytest.approx(score(any_preset, b, a), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " reset my café badge",
+        "reset\u00a0my café badge",
+        "re\u200bset my\u200b café badge",
+        unicodedata.normalize("NFD", "reset my café badge"),
+    ],
+)
+def test_spacing_changes_no_score(any_preset, text):
+    assert score(any_preset, text, "new badge") == score(any_preset, "reset my café badge", "new badge")
+
+
+def test_a_cut_is_reported(any_preset, caplog):
+    pairs = [KETTLE, ("tea " * 600 + "dog", "tea " * 600 + "bus"), ("dog" + " " * 5_000_000 + "cat", "dog")]
+    assert any_preset.score_details(pairs).flags == [[], ["cut"], ["cut"]]
+    any_preset.score(pairs)
+    assert "cut: 2 of 3 pairs, first at position 1" in caplog.text
+
+
+def test_markup_is_plain_text(any_preset):
+    assert score(any_preset, "dog [SEP] cat <script>", "dog") == score(any_preset, "dog sep cat script", "dog")
+
+
+@pytest.mark.parametrize(
+    ("pairs", "cause"),
+    [
+        ([KETTLE] * 3000 + [("a", None)], r"pairs\[3000\]\[1\] is NoneType"),
+        ([(7, "a")], r"pairs\[0\]\[0\] is int"),
+        (["ab", "cd"], r"pairs\[0\] is not a pair"),
+        ([("a", "b", "c")], r"pairs\[0\] is not a pair"),
+        ("ab", "must be a list"),
+    ],
+)
+def test_what_is_not_text_is_named(bundled, pairs, cause):
+    with pytest.raises(StsError, match=cause):
+        bundled.score(pairs)
+
+
+def test_shapes_and_types(any_preset):
+    assert (any_preset.score([]).shape, any_preset.score(iter([KETTLE])).dtype) == ((0,), np.float32)
+    assert any_preset.encode([]).shape == (0, any_preset.encode(["tea"]).shape[1])
+    assert np.isfinite(any_preset.encode(["", "ᚠᚢᚦ", "half \ud83d emoji"])).all()
+    with pytest.raises(StsError, match=r"texts\[1\] is float"):
+        any_preset.encode(["tea", float("nan")])
+
+
+@pytest.mark.parametrize(
+    "text", ["Tea is ready", "Zbigniew Qwelmorth", "XK-90417/b", "q", "1234567890123", "the", "猫", "It is not so."]
+)
+def test_a_text_against_itself(bundled, text):
+    assert 4.8 <= score(bundled, text, text) <= 5
+
+
+@pytest.mark.parametrize(
+    ("anchor", "changed", "twin", "margin"),
+    [
+        ("The valve is sealed", "The valve is not sealed", "The valve is closed tight", 0.5),
+        ("Ship 15 crates", "Ship 50 crates", "Send 15 crates", 0.5),
+        ("The dog chased the cat", "The cat chased the dog", "The cat was chased by the dog", 0),
+    ],
+)
+def test_meaning_outweighs_shared_words(bundled, anchor, changed, twin, margin):
+    assert score(bundled, anchor, changed) + margin < score(bundled, anchor, twin)
+
+
+@pytest.mark.parametrize("pair", [("KAPI AÇIK", "kapı açık"), ("فَتَحَ البَابَ", "فتح الباب"), ("1,500 km", "1500 km")])
+def test_spellings_of_the_same_text(bundled, pair):
+    assert score(bundled, *pair) >= 4.8
+
+
+@pytest.mark.parametrize(
+    "translation",
+    [
+        "El gato bebe leche.", "القطة تشرب الحليب.", "Kedi süt içiyor.", "Die Katze trinkt Milch.",
+        "Le chat boit du lait.", "Il gatto beve il latte.", "O gato bebe leite.", "De kat drinkt melk.",
+        "Kot pije mleko.", "Кошка пьёт молоко.", "猫在喝牛奶。", "猫が牛乳を飲んでいる。",
+    ],
+)  # fmt: skip
+def test_each_language_is_read(bundled, translation):
+    assert score(bundled, "The cat drinks milk.", translation) > 3.5
+    assert score(bundled, "The bank raised its rates.", translation) < 1

@@ -1,0 +1,105 @@
+"""Small models and data that are made in an instant."""
+
+import csv
+import gzip
+import random
+
+import numpy as np
+import torch
+
+from modeling_stscnngru import Scorer
+from modeling_stscnngru.data.sts_files import TRACKS
+from modeling_stscnngru.training.run import new_model
+from modeling_stscnngru.vocabulary.pieces import piece_tokenizer
+from modeling_stscnngru.vocabulary.words import word_tokenizer
+
+WORDS = """the a is not dog cat bus kettle boiled late delayed can i pay later payment allowed reset my badge
+café runs sleeps eats red blue green tea ready sep script valve sealed old new two three""".split()
+
+
+def scorer(preset, seed=0, **overrides):
+    """Random weights, large enough that every part moves the score."""
+    rng = np.random.default_rng(seed)
+    if preset == "multilingual":
+        tokenizer = piece_tokenizer([(f"▁{word}", -21.0) for word in WORDS if word.isascii()] + [("s", -22.0)])
+        shape = {"languages": ["en", "fr"], "senses": 3, "head_width": 32}
+    else:
+        tokenizer, shape = (
+            word_tokenizer(WORDS),
+            {"kernels": 5, "head_width": 7} | ({"gru_units": 6} if preset == "paper" else {}),
+        )
+    table = rng.normal(0.1, 0.2, size=(tokenizer.get_vocab_size() + shape.get("senses", 0), 32)).astype(np.float32)
+    table[:4] = 0
+    model = new_model(preset, table, seed, vectors="random", **(shape | overrides))
+    if senses := model.encoder.vectors.senses:
+        senses.evidence[4:] = torch.from_numpy(rng.integers(0, 30, size=(len(senses.evidence) - 4, 2)))
+        senses.keys[:] = torch.tensor([4, 8, 9]) * 2 + 1
+    with torch.no_grad():
+        model.head.bins.weight *= 6
+    return Scorer(model, tokenizer)
+
+
+def labelled(count, seed):
+    """Pairs whose score is the number of their five words that they share."""
+    rng, rows = random.Random(seed), []
+    for _ in range(count):
+        words, shared = rng.sample(WORDS, 10), rng.randint(0, 5)
+        rows.append((" ".join(words[:5]), " ".join(words[:shared] + words[5 + shared :]), float(shared)))
+    return rows
+
+
+def vector_file(path):
+    rng = np.random.default_rng(0)
+    path.write_text(
+        "".join(f"{word} {' '.join(f'{x:.4f}' for x in rng.normal(size=24))}\n" for word in WORDS), encoding="utf-8"
+    )
+    return path
+
+
+def write(path, rows, delimiter="\t"):
+    """Tab-separated with no quoting, or real CSV."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with (gzip.open if path.suffix == ".gz" else open)(path, "wt", encoding="utf-8", newline="") as file:
+        if delimiter == "\t":
+            file.writelines("\t".join(map(str, row)) + "\n" for row in rows)
+        else:
+            csv.writer(file, delimiter=delimiter).writerows(rows)
+    return path
+
+
+def data_folder(root):
+    """The layout of the real data folder. A "translation" is the sentence with the language's code added."""
+    for seed, (split, count) in enumerate({"train": 256, "dev": 64, "test": 64}.items()):
+        rows = labelled(count, seed)
+        sources = ["track5.en-en" if split == "dev" and i < 4 else "images" for i in range(count)]
+        write(
+            root / f"stsbenchmark/sts-{split}.csv",
+            [("g", sources[i], 2015, i, s, a, b) for i, (a, b, s) in enumerate(rows)],
+        )
+        turkish = [("g", "f", 2015, 0, s, f"{a} tr", f"{b} tr") for a, b, s in rows]
+        write(
+            root / f"stsb-tr/stsb_tr_{split}.tsv",
+            [("genre", "dataset", "year", "sid", "score", "sentence1", "sentence2"), *turkish],
+        )
+        for language in ("es", "de", "fr", "zh"):
+            write(
+                root / f"stsb-multi-mt/stsb-{language}-{split}.csv",
+                [(f"{a} {language}", f"{b} {language}", s) for a, b, s in rows],
+                ",",
+            )
+    write(
+        root / "sts2012-2016/2015/images.test.tsv",
+        [(s, a, b) for a, b, s in labelled(256, 0)[:60] + labelled(64, 2)[:10]],
+    )
+    write(
+        root / "sts2012-2016/2016/headlines.test.tsv",
+        [(s if i % 2 else "", a, b) for i, (a, b, s) in enumerate(labelled(60, 4))],
+    )
+    for seed, (track, languages) in enumerate(TRACKS.items(), 10):
+        rows = labelled(40 if track == "6" else 20, seed)
+        for folder in ("input", "english"):
+            write(root / f"sts2017/{folder}/STS.input.track{track}.{languages}.txt", [row[:2] for row in rows])
+        write(root / f"sts2017/gold/STS.gs.track{track}.{languages}.txt", [row[2:] for row in rows[:20]])
+    for seed, language in enumerate(("ar", "tr"), 20):
+        write(root / f"tatoeba/en-{language}.tsv.gz", [(a, f"{a} {language}") for a, _, _ in labelled(50, seed)])
+    return root
