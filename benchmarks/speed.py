@@ -186,6 +186,7 @@ def main() -> None:
     torch.set_num_threads(2)
     os.environ["RAYON_NUM_THREADS"] = "2"
     work, scorer = workloads(args.data_dir), Scorer.from_pretrained()
+    scorer.score_details(work["short"])  # compiles, if this is the first use
     results = compare(systems.locate(folders[0], folders[1], args.work_dir), work, args.data_dir)
     plot(results, args.plot)
     sizes = (

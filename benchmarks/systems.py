@@ -36,10 +36,12 @@ def locate(paper: Path, hcti: Path, work_dir: Path) -> dict[str, tuple[str, str]
         from model2vec.distill import distill_from_model
         from transformers import AutoModel, AutoTokenizer
 
-        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
-            tokenizer: Any = AutoTokenizer.from_pretrained(TEACHER)
-            distilled = distill_from_model(AutoModel.from_pretrained(TEACHER), tokenizer)
-        distilled.save_pretrained(static)
+        dtype = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+        teacher = AutoModel.from_pretrained(TEACHER, dtype=dtype)
+        teacher.encoder.layer[-1].output.register_forward_hook(lambda _, inputs, states: states.float())  # for NumPy
+        teacher.pooler = None
+        tokenizer: Any = AutoTokenizer.from_pretrained(TEACHER)
+        distill_from_model(teacher, tokenizer).save_pretrained(static)
     onnx_files = ["tokenizer.json", "onnx/model_quantized.onnx"]
     return {
         "multilingual": ("ours", str(BUNDLED)),

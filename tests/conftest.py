@@ -42,7 +42,9 @@ def vector_file(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def bundled():
-    return Scorer.from_pretrained()
+    scorer = Scorer.from_pretrained()
+    scorer.score([("warm", "up")] * 1000)  # past the small jobs that skip compiling
+    return scorer
 
 
 @pytest.fixture(scope="session", params=["paper", "hcti", "multilingual"])

@@ -151,6 +151,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     source.add_argument("--input", metavar="FILE", help="your own labelled pairs")
     _data_dir(parser)
     parser.add_argument("--english", action="store_true", help="use the English translation of the SemEval-2017 tracks")
+    parser.add_argument("--tracks", nargs="+", metavar="N", help="only these SemEval-2017 tracks, such as 3 4a")
     parser.add_argument("--plot", metavar="FILE.png", help="with --input: write a scatter plot")
     parser.add_argument(
         "--worst", type=_number(int, 0), default=10, metavar="N", help="with --input: disagreements to list"

@@ -23,6 +23,9 @@ def evaluate(args: Namespace) -> None:
         raise StsError("--plot goes with --input")
     else:
         data = load_test_sets(args.dataset, args.data_dir, split=args.split, english=args.english)
+        if unknown := set(args.tracks or ()) - set(data):
+            raise StsError(f"no track {min(unknown)} in {args.dataset}, which has {', '.join(data)}")
+        data = {name: data[name] for name in args.tracks or data}
         report = {"dataset": args.dataset, **evaluate_sets(load_scorer(args), data)}
         sets = {f"{name} {TRACKS.get(name, '')}".strip(): figures for name, figures in report["sets"].items()}
         sets |= {"primary": report["primary"]} if "primary" in report else {}

@@ -1,6 +1,5 @@
 """The `score` and `explain` commands."""
 
-import gc
 import logging
 import os
 from argparse import Namespace
@@ -41,11 +40,9 @@ def _score_input(args: Namespace) -> None:
     if int(os.environ.get("WORLD_SIZE", "1")) > 1 and not _score_own_share(args, options):
         return
     scorer = load_scorer(args)
-    gc.freeze()  # rows come and go by the million; the collector need not walk the libraries each time
     summary = score_file(
         args.input, args.output, scorer=scorer, min_score=args.min_score, verbatim=args.verbatim, **options
     )
-    gc.unfreeze()
     counts = {
         "written": summary.written,
         "below the minimum score": summary.rows - summary.written,

@@ -27,12 +27,22 @@ def plain_records(lines: Iterable[str]) -> Iterator[Record]:
 
 def csv_records(lines: Iterable[str], name: str, delimiter: str = ",", first: int = 1) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARS + 1))
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    source, started = iter(lines), list[str]()
+    # The csv module gets only the rows that hold a quote: splitting the rest is several times faster.
+    reader = csv.reader(
+        iter(lambda: started.pop() if started else next(source, ""), ""), delimiter=delimiter, strict=True
+    )
     number = first
     try:
-        for cells in reader:
-            yield number, cells
-            number = first + reader.line_num
+        for line in source:
+            if '"' in line:
+                started.append(line)
+                before = reader.line_num
+                yield number, next(reader)
+                number += reader.line_num - before
+            else:
+                yield number, line.rstrip("\r\n").split(delimiter)
+                number += 1
     except csv.Error as error:
         if "field limit" in str(error):
             cause = f"a cell is over the limit of {MAX_CELL_CHARS:,} characters, or its quote is never closed"

@@ -153,6 +153,11 @@ def _write_delimited(
         nonlocal guarded
         cells, quote = [_strings(column) for column in columns], []
         for i, column in enumerate(cells):
+            if (
+                isinstance(columns[i], np.ndarray) or not pc.max(pc.binary_length(column)).as_py()
+            ):  # scores, and flags as a rule
+                quote.append(pa.repeat(False, len(column)))
+                continue
             if not verbatim and pc.any(risky := pc.match_substring_regex(column, _FORMULA)).as_py():
                 risky = pc.and_not(risky, pc.match_substring_regex(column, _NUMBER))
                 cells[i] = pc.if_else(risky, pc.binary_join_element_wise("'", column, ""), column)

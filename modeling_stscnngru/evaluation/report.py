@@ -59,5 +59,5 @@ def evaluate_sets(scorer: Scorer, sets: Mapping[str, Dataset], seed: int = 0) ->
         means = {key: float(np.mean([track[key] for track in figures.values()])) for key in ("pearson", "spearman")}
         report["primary"] = means | intervals(np.mean(samples, 0))
     elif set(sets) <= set(TRACKS):
-        log.warning("no primary score: the Hub's copy lacks track 4b; use --data-dir for all seven tracks")
+        log.warning("no primary score: it needs all seven tracks, and only --data-dir has track 4b")
     return report

@@ -110,7 +110,7 @@ def serve(scorer: Scorer, host: str = "127.0.0.1", port: int = 7860) -> None:
     except OSError as error:
         raise StsError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    scorer.score([("warm", "up")])
+    scorer.score([("warm", "up")] * 1000)  # enough to compile the tuned path before the first request
     server = uvicorn.Server(uvicorn.Config(build_app(scorer), log_level="warning", timeout_graceful_shutdown=2))
     log.info("serving on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
     server.run([listener])

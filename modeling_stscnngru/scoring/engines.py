@@ -33,6 +33,11 @@ class PlainEngine:
     def __init__(self, model: StsCnnGruModel, tokenizer: Tokenizer) -> None:
         self.model, self.tokenizer, self.max_tokens = model, tokenizer, model.config.max_tokens
 
+    @staticmethod
+    def is_ready() -> bool:
+        """False if the first use would have to compile."""
+        return True
+
     def serves(self, model: StsCnnGruModel, tokenizer: Tokenizer) -> bool:
         """False once anything that the engine has worked out in advance is out of date."""
         return model is self.model and tokenizer is self.tokenizer

@@ -133,5 +133,5 @@ def _scores_without_each(scorer: Scorer, words: list[list[int]], other: list[lis
         np.array([i for text in texts for i in text], dtype=np.int32), np.cumsum(lengths) - lengths, lengths
     )
     shortened = np.arange(1, len(texts))
-    scores = Scores.expected(scorer.engine().probabilities(tokens, shortened, np.zeros_like(shortened)))
+    scores = Scores.expected(scorer.engine(len(words)).probabilities(tokens, shortened, np.zeros_like(shortened)))
     return [float(score) * (max(text, default=0) > UNKNOWN_ID) for score, text in zip(scores, texts[1:], strict=True)]

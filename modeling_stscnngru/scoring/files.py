@@ -64,7 +64,9 @@ class _Job:
             if path.exists() and path.stat().st_size == 8 * len(firsts):
                 self.summary.resumed += len(firsts)
                 return np.fromfile(path, dtype=np.float32).reshape(2, -1)
-        result = self.scorer.score_details(list(zip(firsts, seconds, strict=True)))
+        texts = [""] * (2 * len(firsts))  # no tuple for each pair: they would keep the garbage collector busy
+        texts[::2], texts[1::2] = firsts, seconds
+        result = self.scorer.score_chunks(len(firsts), lambda chunk: texts[2 * chunk.start : 2 * chunk.stop])
         values = np.stack([result.scores, result.flag_bits]).astype(np.float32)
         if path:
             with atomic(path) as scratch:
@@ -72,13 +74,13 @@ class _Job:
         return values
 
     def output(self, min_score: float | None) -> Generator[Columns, None, None]:
-        """Each batch with its two new columns. The next is read and scored while one is written."""
-        with ThreadPoolExecutor(1) as pool, tqdm(unit=" pairs", unit_scale=True, delay=1, desc="scoring") as progress:
+        """Each batch with its two new columns. The next are read and scored while one is written."""
+        with ThreadPoolExecutor(2) as pool, tqdm(unit=" pairs", unit_scale=True, delay=1, desc="scoring") as progress:
             waiting: list[tuple[Batch, Future[np.ndarray]]] = []
             try:
                 for batch in self.table.batches():
                     waiting.append((batch, pool.submit(self.scores, batch)))
-                    if len(waiting) > 1:
+                    if len(waiting) > 2:
                         yield self._finish(*waiting.pop(0), min_score)
                     progress.update(len(batch.numbers))
                 while waiting:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 MAX_TEXT_CHARS = 20_000
 """Read of each text. No model takes that many tokens, and the rest would cost time and memory for nothing."""
+_WORTH_COMPILING = 1000
+"""Just after installation, this many pairs, or twenty calls, are scored without waiting for the compiler."""
 
 
 class Scorer:
@@ -37,6 +39,7 @@ class Scorer:
     ) -> None:
         self.model, self.tokenizer, self.translator = model.eval(), tokenizer, translator
         self._engine: PlainEngine | None = None
+        self._work = 0
 
     @classmethod
     def from_pretrained(
@@ -66,25 +69,31 @@ class Scorer:
 
     def score_details(self, pairs: Iterable[Sequence[str]]) -> Scores:
         """Scores with their probabilities, 80% intervals and flags."""
-        engine, pairs = self.engine(), _as_list(pairs, "pairs")
-        probabilities, flags = np.empty((len(pairs), 6), dtype=np.float32), np.empty(len(pairs), dtype=np.int64)
+        items = _as_list(pairs, "pairs")
+        return self.score_chunks(len(items), lambda chunk: _flatten(items[chunk], chunk.start))
+
+    def score_chunks(self, count: int, texts_of: Callable[[slice], list[str]]) -> Scores:
+        """`texts_of` gives both texts of each pair in a slice, in turn. Not public."""
+        engine = self.engine(count)
+        probabilities, flags = np.empty((count, 6), dtype=np.float32), np.empty(count, dtype=np.int64)
 
         def score_chunk(start: int) -> None:
             chunk = slice(start, start + engine.chunk_pairs)
-            texts = _flatten(pairs[chunk], start)
+            texts = texts_of(chunk)
             texts, numbers = number_texts(texts) if engine.folds_repeats else (texts, np.arange(len(texts)))
             tokens, of_text = self.read(texts, engine)
             firsts, seconds = numbers[::2], numbers[1::2]
             probabilities[chunk] = engine.probabilities(tokens, firsts, seconds)
             flags[chunk] = of_text[firsts] | of_text[seconds]
 
-        engine.each(score_chunk, range(0, len(pairs), engine.chunk_pairs))
+        engine.each(score_chunk, range(0, count, engine.chunk_pairs))
         probabilities[(flags & (EMPTY | UNREADABLE)) != 0] = (1, 0, 0, 0, 0, 0)
         return Scores(probabilities, flags, self.model.config.interval_scale)
 
     def encode(self, texts: Iterable[str]) -> np.ndarray:
         """(n, width) unit vectors, to be compared by cosine. A text with no known word may give zeros."""
-        engine, texts = self.engine(), checked_texts(texts)
+        texts = checked_texts(texts)
+        engine = self.engine(len(texts))
         vectors = np.empty((len(texts), self.model.config.hidden_size), dtype=np.float32)
         flags = np.empty(len(texts), dtype=np.int64)
         for start in range(0, len(texts), 2 * engine.chunk_pairs):
@@ -100,11 +109,15 @@ class Scorer:
 
         return explain(self, a, b)
 
-    def engine(self) -> PlainEngine:
-        """The fastest way to run the model as it is now. Not public."""
+    def engine(self, pairs: int = _WORTH_COMPILING) -> PlainEngine:
+        """The fastest way to run the model, as it is now, on a job of this size. Not public."""
         engine = self._engine
         if engine is None or not engine.serves(self.model, self.tokenizer):
-            engine = self._engine = _choose_engine(self.model, self.tokenizer)
+            kind = _engine_class(self.model)
+            self._work += pairs + _WORTH_COMPILING // 20
+            if self._work < _WORTH_COMPILING and not kind.is_ready():
+                return PlainEngine(self.model, self.tokenizer)
+            engine = self._engine = kind(self.model, self.tokenizer)
         return engine
 
     def prepare(self, texts: Sequence[str]) -> Sequence[str]:
@@ -129,12 +142,12 @@ class Scorer:
         return self.__dict__ | {"_engine": None}  # worker processes build their own
 
 
-def _choose_engine(model: StsCnnGruModel, tokenizer: Tokenizer) -> PlainEngine:
+def _engine_class(model: StsCnnGruModel) -> type[PlainEngine]:
     if model.matcher is None:
-        return (PlainEngine if model.config.senses else PackedEngine)(model, tokenizer)
+        return PlainEngine if model.config.senses else PackedEngine
     from .fused.engine import FusedEngine, fits
 
-    return (FusedEngine if fits(model) else PlainEngine)(model, tokenizer)
+    return FusedEngine if fits(model) else PlainEngine
 
 
 def _as_list(items: Any, name: str) -> list[Any]:

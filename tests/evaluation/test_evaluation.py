@@ -62,6 +62,8 @@ def test_tracks_and_the_primary_score(cli, small_data, bundled):
     )
     assert report["primary"]["pearson"] == pytest.approx(sum(track["pearson"] for track in report["sets"].values()) / 7)
     out = cli("evaluate", "--dataset", "semeval2017", "--data-dir", small_data)[1]
+    one = json.loads(cli("evaluate", "--dataset", "semeval2017", "--data-dir", small_data, "--tracks", 3, "--json")[1])
+    assert (list(one["sets"]), "primary" in one) == (["3"], False)
     assert "4b es-en" in out and "primary" in out and "Vectors: distilled" in out
 
 

@@ -28,6 +28,7 @@ def plain(scorer, pairs):
 
 
 def assert_agrees(scorer, pairs):
+    scorer.engine()  # the tuned one, however small the job
     expected, result = plain(scorer, pairs), scorer.score_details(pairs)
     np.testing.assert_allclose(result.scores, expected.logits[:, 0], atol=1e-4, rtol=0)
     assert result.flag_bits.tolist() == expected.flags.tolist()
@@ -36,6 +37,17 @@ def assert_agrees(scorer, pairs):
 
 def test_the_tuned_path_is_the_default(any_preset):
     assert type(any_preset.engine()) is not PlainEngine
+
+
+def test_small_first_jobs_do_not_wait_for_the_compiler(monkeypatch):
+    monkeypatch.setattr(FusedEngine, "is_ready", staticmethod(lambda: False))
+    scorer = tiny.scorer("multilingual")
+    kinds = [type(scorer.engine(1)) for _ in range(25)]
+    assert (kinds[0], kinds[-1], type(tiny.scorer("multilingual").engine(5000))) == (
+        PlainEngine,
+        FusedEngine,
+        FusedEngine,
+    )
 
 
 @given(pairs=st.lists(st.tuples(SENTENCES, SENTENCES), min_size=1, max_size=6))

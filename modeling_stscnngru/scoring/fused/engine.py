@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -101,6 +102,11 @@ class FusedEngine(PlainEngine):
             _floats(rows + 1),
             _floats(rows + 1),
         )
+
+    @staticmethod
+    def is_ready() -> bool:
+        cache = network.score_pairs.stats.cache_path
+        return bool(network.score_pairs.signatures or (cache and any(Path(cache).glob("network.score_pairs*.nbc"))))
 
     def serves(self, model: StsCnnGruModel, tokenizer: Tokenizer) -> bool:
         return super().serves(model, tokenizer) and _signature(model) == self._signature
