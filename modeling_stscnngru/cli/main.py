@@ -22,6 +22,9 @@ _MODULES = {
 
 def main(arguments: Sequence[str] | None = None) -> None:
     args = build_parser().parse_args(arguments)
+    # `accelerate launch` holds even a lone process to one thread, which would leave the other cores idle.
+    if "ACCELERATE_USE_CPU" in os.environ and "WORLD_SIZE" not in os.environ and os.getenv("OMP_NUM_THREADS") == "1":
+        del os.environ["OMP_NUM_THREADS"]
     run(lambda: getattr(import_module(f".{_MODULES.get(args.command, 'pairs')}", __package__), args.command)(args))
 
 

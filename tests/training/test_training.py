@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -13,7 +14,7 @@ from modeling_stscnngru.data.pairs import to_dataset
 from modeling_stscnngru.training.trainer import Pairs, Settings, fit, training_arguments
 
 from ..support import tiny
-from ..support.processes import STSCNNGRU, launch_two
+from ..support.processes import STSCNNGRU, launch_two, run
 
 
 @pytest.fixture
@@ -122,3 +123,13 @@ def test_flags_that_do_not_apply_are_refused(refused, tmp_path):
     assert "at least 20" in refused(
         "train", "--train-file", tiny.write(tmp_path / "few.tsv", [("a", "b", "label"), *tiny.labelled(9, 0)]), *out
     )
+
+
+def test_a_lone_process_under_accelerate_gets_every_core(tmp_path):
+    script = tmp_path / "threads.py"
+    script.write_text(
+        "from modeling_stscnngru.cli.main import main\nmain(['score', 'a', 'b'])\n"
+        "import torch\nprint(torch.get_num_threads())"
+    )
+    usual = run([sys.executable, "-c", "import torch; print(torch.get_num_threads())"]).stdout.split()
+    assert run([sys.executable, "-m", "accelerate.commands.launch", script]).stdout.split()[-1:] == usual
