@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..data.reader import ReadOptions, open_table
-from ..data.table import TEXT, Table
+from ..data.table import TEXT, Table, cells_of
 from ..data.writer import free_name, output_format, write_table
 from ..errors import StsError
 from ..scoring.dedupe import dedupe as find_duplicates
@@ -36,7 +36,7 @@ def _read(path: str, column: str | None, args: Namespace) -> _Texts:
         found.texts += table.texts(batch, position)
         found.numbers += batch.numbers
         for target, cells in zip(found.columns, batch.columns, strict=True):
-            target += cells
+            target += cells_of(cells)
     if table.blank_rows:
         log.info("%s: %d blank rows skipped", table.name, table.blank_rows)
     return found

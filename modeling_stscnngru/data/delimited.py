@@ -2,8 +2,9 @@
 
 import csv
 import re
+import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 
 from ..errors import StsError
 from .text import MAX_CELL_CHARS
@@ -25,7 +26,10 @@ def plain_records(lines: Iterable[str]) -> Iterator[Record]:
         yield number, line.rstrip("\r\n").split("\t")
 
 
-def csv_records(lines: Iterable[str], name: str, delimiter: str = ",", first: int = 1) -> Iterator[Record]:
+def csv_records(
+    lines: Iterable[str], first: int = 1, stop: int = sys.maxsize, *, name: str, delimiter: str = ","
+) -> Generator[Record, None, int]:
+    """The rows that start before line `stop`. Returns the number of the first line that it has not read."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARS + 1))
     source, started = iter(lines), list[str]()
     # The csv module gets only the rows that hold a quote: splitting the rest is several times faster.
@@ -34,7 +38,7 @@ def csv_records(lines: Iterable[str], name: str, delimiter: str = ",", first: in
     )
     number = first
     try:
-        for line in source:
+        while number < stop and (line := next(source, "")):
             if '"' in line:
                 started.append(line)
                 before = reader.line_num
@@ -49,16 +53,18 @@ def csv_records(lines: Iterable[str], name: str, delimiter: str = ",", first: in
         else:
             cause = 'a quoted cell is not closed properly; a quote inside a quoted cell must be doubled ("")'
         raise StsError(f"{name}, row {number}: {cause}") from None
+    return number
 
 
-def tsv_records(lines: Iterable[str], width: int, first: int = 1) -> Iterator[Record]:
+def tsv_records(lines: Iterable[str], first: int, stop: int, *, width: int) -> Generator[Record, None, int]:
     """TSV from either tradition: quotes as plain text, or quotes around cells that need them.
 
     Quotes count as quoting only if they are well formed, are needed (the cell holds a quote, comma,
     tab or line break) and give a row of `width` cells. Lines that are each a full row stay separate rows.
+    Stops and returns as `csv_records` does, once it has used the lines that it read ahead.
     """
     source, ahead, number = iter(lines), deque[str](), first
-    while line := (ahead.popleft() if ahead else next(source, "")):
+    while (ahead or number < stop) and (line := ahead.popleft() if ahead else next(source, "")):
         cells, used = line.rstrip("\r\n").split("\t"), 1
         if '"' in line and (line[0] == '"' or '\t"' in line):
             cells, used = _quoted_row(line, source, ahead, width) or (cells, 1)
@@ -66,6 +72,7 @@ def tsv_records(lines: Iterable[str], width: int, first: int = 1) -> Iterator[Re
                 ahead.popleft()
         yield number, cells
         number += used
+    return number
 
 
 def _quoted_row(line: str, source: Iterator[str], ahead: deque[str], width: int) -> tuple[list[str], int] | None:

@@ -8,7 +8,7 @@ from ..errors import StsError
 from ..storage import PathLike
 from .pairs import Row, check_uses_scale, parse_score
 from .reader import ReadOptions, open_table
-from .table import LABEL, PAIR, cell_text
+from .table import LABEL, PAIR, cell_text, cells_of
 
 log = logging.getLogger(__name__)
 _ANSWERS = {
@@ -48,7 +48,11 @@ def read_labelled(
         (number, a, b, cell_text(cell).strip())
         for batch in table.batches()
         for number, a, b, cell in zip(
-            batch.numbers, table.texts(batch, first), table.texts(batch, second), batch.columns[label], strict=True
+            batch.numbers,
+            table.texts(batch, first),
+            table.texts(batch, second),
+            cells_of(batch.columns[label]),
+            strict=True,
         )
     ]
     labelled = [row for row in found if row[3]]

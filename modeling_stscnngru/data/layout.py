@@ -5,10 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 from ..errors import StsError
+from .blocks import BlockReader
 from .delimited import Record, csv_records, tsv_records
 from .table import PAIR, Role, Table, cell_text, is_blank
 
@@ -34,11 +36,12 @@ def delimited_table(
     top = _header_row(rows, role)
     # A TSV with a quoted header, as R writes it, quotes the way CSV does.
     if delimiter == "\t" and top and not re.fullmatch(r'("[^\t]*"\t?)+\s*', sample[top[0] - 1]):
-        records = tsv_records(chain(sample, lines), len(top[1]))
+        reader = BlockReader(chain(sample, lines), partial(tsv_records, width=len(top[1])), "\t", quoting=False)
     else:
-        records = csv_records(chain(sample, lines), name, delimiter)
-    table = headed_table(records, name, role, header=header, top=top)
-    table.all_text = True
+        parse_rows = partial(csv_records, name=name, delimiter=delimiter)
+        reader = BlockReader(chain(sample, lines), parse_rows, delimiter, quoting=True)
+    table = headed_table(reader, name, role, header=header, top=top)
+    table.all_text, reader.width = True, len(table.columns)
     return table
 
 
@@ -48,7 +51,7 @@ def _sample_rows(sample: list[str], delimiter: str) -> list[Record]:
         rows = [(number, line.rstrip("\r\n").split("\t")) for number, line in enumerate(sample, 1)]
     else:
         with suppress(StsError):  # the sample may end inside a cell; a real fault is reported when the file is read
-            rows.extend(csv_records(sample, "", delimiter))
+            rows.extend(csv_records(sample, name="", delimiter=delimiter))
     return [row for row in rows if not all(map(is_blank, row[1]))]
 
 
@@ -78,7 +81,7 @@ def _header_row(rows: Sequence[tuple[int, Sequence[Any]]], role: Role) -> tuple[
 
 
 def headed_table(
-    records: Iterable[tuple[int, Sequence[Any]]],
+    records: Iterable[Any],
     name: str,
     role: Role,
     *,

@@ -22,7 +22,7 @@ STSB_LANGUAGES = ("en", "es", "de", "fr", "zh", "tr")
 
 def _records(path: Path, cells: int, *, comma: bool = False) -> Iterator[Record]:
     lines = read_lines(path)
-    for number, row in csv_records(lines, str(path)) if comma else plain_records(lines):
+    for number, row in csv_records(lines, name=str(path)) if comma else plain_records(lines):
         if not any(row):
             continue
         if len(row) < cells:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 import pyarrow as pa
@@ -13,8 +13,8 @@ from ..errors import StsError
 from .text import MAX_CELL_CHARS
 
 BATCH_ROWS = 16_384
-_BATCH_CHARS = 8 << 20
-_STEP_ROWS = 64
+BATCH_CHARS = 8 << 20
+STEP_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -89,14 +89,20 @@ ABSENT: Any = type("Absent", (), {})()
 class Batch:
     numbers: Sequence[int]
     """Where each row is in the file, counted from 1."""
-    columns: list[Sequence[Any]]
+    columns: list[Sequence[Any] | pa.Array]
+
+
+def cells_of(column: Sequence[Any] | pa.Array) -> Sequence[Any]:
+    """A batch's column as Python values. One in Arrow's form always holds text."""
+    return column.to_numpy(zero_copy_only=False).tolist() if isinstance(column, pa.Array) else column
 
 
 @dataclass
 class Table:
     name: str
     columns: list[str]
-    records: Iterable[tuple[int, Sequence[Any]]]
+    records: Iterable[Any]
+    """Each row's number and cells, or a whole `Batch` that needs no checking."""
     types: list[pa.DataType] | None = None
     """For formats with typed columns."""
     all_text: bool = False
@@ -120,7 +126,7 @@ class Table:
 
     def texts(self, batch: Batch, column: int) -> Sequence[str]:
         """A column to be scored. An empty cell is empty text, and a number is its digits."""
-        cells = batch.columns[column]
+        cells = cells_of(batch.columns[column])
         if self.all_text:
             return cells
         for number, cell in zip(batch.numbers, cells, strict=True):
@@ -132,9 +138,16 @@ class Table:
 
     def batches(self) -> Iterator[Batch]:
         """The rows, column by column, in bounded memory. Rows with nothing in them are counted and left out."""
-        source, width = iter(self.records), len(self.columns)
+        for kind, records in groupby(self.records, type):
+            if kind is Batch:
+                yield from records
+            else:
+                yield from self._gathered(records)
+
+    def _gathered(self, source: Iterator[tuple[int, Sequence[Any]]]) -> Iterator[Batch]:
+        width = len(self.columns)
         batch, size = Batch([], [[] for _ in self.columns]), 0
-        while step := list(islice(source, _STEP_ROWS)):
+        while step := list(islice(source, STEP_ROWS)):
             numbers, rows = zip(*step, strict=True)
             regular = self.all_text and set(map(len, rows)) == {width}
             joined = list(map("".join, rows)) if regular else []
@@ -146,7 +159,7 @@ class Table:
             size += sum(map(len, joined)) + 16 * width * len(rows)
             for target, cells in zip([batch.numbers, *batch.columns], [numbers, *zip(*rows, strict=True)], strict=True):
                 target += cells  # type: ignore[operator]
-            if len(batch.numbers) >= BATCH_ROWS or size >= _BATCH_CHARS:
+            if len(batch.numbers) >= BATCH_ROWS or size >= BATCH_CHARS:
                 yield batch
                 batch, size = Batch([], [[] for _ in self.columns]), 0
         if batch.numbers:

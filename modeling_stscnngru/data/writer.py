@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -21,11 +21,12 @@ import pyarrow.parquet as pq
 from ..errors import StsError
 from ..storage import PathLike, atomic
 from .reader import suffix_of
-from .table import ABSENT, cell_text
+from .table import ABSENT, cell_text, cells_of
 
 log = logging.getLogger(__name__)
-Columns = Sequence[Sequence[Any] | np.ndarray]
-"""A batch of rows, column by column. An array holds scores, which are written to three decimals."""
+Column: TypeAlias = Sequence[Any] | pa.Array | np.ndarray
+Columns = Sequence[Column]
+"""A batch of rows, column by column. A NumPy array holds scores, which are written to three decimals."""
 
 _FORMATS = {
     ".csv": "csv",
@@ -133,11 +134,13 @@ def thousandths(scores: np.ndarray) -> np.ndarray:
     return np.rint(scores.astype(np.float64) * 1000).astype(np.int64)
 
 
-def _values(column: Sequence[Any] | np.ndarray) -> Sequence[Any]:
-    return (thousandths(column) / 1000).tolist() if isinstance(column, np.ndarray) else column
+def _values(column: Column) -> Sequence[Any]:
+    return (thousandths(column) / 1000).tolist() if isinstance(column, np.ndarray) else cells_of(column)
 
 
-def _strings(column: Sequence[Any] | np.ndarray) -> pa.Array:
+def _strings(column: Column) -> pa.Array:
+    if isinstance(column, pa.Array):
+        return column
     if isinstance(column, np.ndarray):
         return _DECIMALS.take(thousandths(column))
     return pa.array(column if set(map(type, column)) == {str} else [cell_text(cell) for cell in column], pa.string())
@@ -153,9 +156,8 @@ def _write_delimited(
         nonlocal guarded
         cells, quote = [_strings(column) for column in columns], []
         for i, column in enumerate(cells):
-            if (
-                isinstance(columns[i], np.ndarray) or not pc.max(pc.binary_length(column)).as_py()
-            ):  # scores, and flags as a rule
+            # Nothing to guard or quote in scores or, as a rule, in flags.
+            if isinstance(columns[i], np.ndarray) or not pc.max(pc.binary_length(column)).as_py():
                 quote.append(pa.repeat(False, len(column)))
                 continue
             if not verbatim and pc.any(risky := pc.match_substring_regex(column, _FORMULA)).as_py():
@@ -194,7 +196,9 @@ def _write_parquet(
 ) -> None:
     schema = pa.schema([(name, kind or pa.string()) for name, kind in zip(names, types, strict=True)])
 
-    def array(column: Sequence[Any] | np.ndarray, kind: pa.DataType) -> pa.Array:
+    def array(column: Column, kind: pa.DataType) -> pa.Array:
+        if isinstance(column, pa.Array):
+            return column
         convert = cell_text if kind == pa.string() else lambda cell: cell
         return pa.array([None if cell is None or cell is ABSENT else convert(cell) for cell in _values(column)], kind)
 

@@ -23,11 +23,12 @@ from ..data.writer import Columns, free_name, is_stream, output_format, thousand
 from ..errors import StsError
 from ..persistence.folder import checksum
 from ..storage import PathLike, atomic, digest
-from .results import FLAG_TEXT, check_threshold
+from .results import FLAG_NAMES, check_threshold
 from .scorer import Scorer
 
 log = logging.getLogger(__name__)
 Source = PathLike | Sequence[PathLike]
+_FLAG_TEXT = pa.array([" ".join(names) for names in FLAG_NAMES])
 
 
 @dataclass
@@ -90,12 +91,17 @@ class _Job:
 
     def _finish(self, batch: Batch, pending: Future[np.ndarray], min_score: float | None) -> Columns:
         scores, flag_values = pending.result()
-        columns = [*batch.columns, FLAG_TEXT[flag_values.astype(np.int64)].tolist()]
+        flags = flag_values.astype(np.int64)
+        columns = [*batch.columns, _FLAG_TEXT.take(flags)]
         self.summary.rows += len(scores)
-        self.summary.flagged.update(name for flags in filter(None, columns[-1]) for name in flags.split())
+        self.summary.flagged.update(name for bits in flags[flags > 0].tolist() for name in FLAG_NAMES[bits])
         if min_score is not None:
             keep = thousandths(scores) / 1000 >= min_score  # as written
-            columns, scores = [list(compress(column, keep)) for column in columns], scores[keep]
+            columns = [
+                column.filter(keep) if isinstance(column, pa.Array) else list(compress(column, keep))
+                for column in columns
+            ]
+            scores = scores[keep]
         self.summary.written += len(scores)
         return [*columns[:-1], scores, columns[-1]]
 

@@ -21,7 +21,6 @@ FLAG_NAMES = [
     [name for bit, name in ((EMPTY, "empty"), (CUT, "cut"), (UNREADABLE, "unreadable")) if flags & bit]
     for flags in range(8)
 ]
-FLAG_TEXT = np.array([" ".join(names) for names in FLAG_NAMES], dtype=object)
 _BINS = np.arange(len(LEVELS), dtype=np.float32)
 
 

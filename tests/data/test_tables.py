@@ -4,15 +4,17 @@ import io
 import zipfile
 
 import openpyxl
+import pyarrow as pa
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from modeling_stscnngru import StsError
 from modeling_stscnngru.data import text
+from modeling_stscnngru.data.blocks import BlockReader
 from modeling_stscnngru.data.labelled import read_labelled
 from modeling_stscnngru.data.reader import ReadOptions, open_table
-from modeling_stscnngru.data.table import PAIR, TEXT, cell_text
+from modeling_stscnngru.data.table import BATCH_ROWS, PAIR, TEXT, cell_text, cells_of
 from modeling_stscnngru.data.writer import write_table
 
 CLEAN = 'sentence1,sentence2,score\n"Tea, please",Café,4.5\nNA,007,1\n'
@@ -21,7 +23,8 @@ EXPECTED = [("Tea, please", "Café", 4.5), ("NA", "007", 1.0)]
 
 def rows_in(path, role=PAIR, **options):
     table = open_table(path, role, ReadOptions(**options))
-    return [[cell_text(cell) for cell in row] for batch in table.batches() for row in zip(*batch.columns, strict=True)]
+    batches = (map(cells_of, batch.columns) for batch in table.batches())
+    return [[cell_text(cell) for cell in row] for columns in batches for row in zip(*columns, strict=True)]
 
 
 def saved(tmp_path, content, name="pairs.csv"):
@@ -160,6 +163,47 @@ def test_any_table_survives_writing_and_reading(tmp_path, suffix, rows):
 def test_our_csv_is_what_the_csv_module_reads(tmp_path, rows):
     write_table(tmp_path / "t.csv", ["a", "b", "c"], [list(zip(*rows, strict=True))], verbatim=True)
     assert list(csv.reader(io.StringIO((tmp_path / "t.csv").read_bytes().decode(), newline="")))[1:] == rows
+
+
+def outcome(path):
+    """The rows with their places, or the error."""
+    try:
+        table = open_table(path, PAIR, ReadOptions())
+        rows = [
+            row for batch in table.batches() for row in zip(batch.numbers, *map(cells_of, batch.columns), strict=True)
+        ]
+    except StsError as error:
+        return str(error)
+    return rows, table.blank_rows
+
+
+RAW_CELLS = st.one_of(
+    st.sampled_from(["x", "", " ", "\u3000", "\x1c", "é y", '"x, y"', '""', '"a""b"', 'a"b', "\ufeffx", "\0", "NA"]),
+    st.text('"x, \t\n\r', max_size=3),
+)
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+@settings(max_examples=300)
+@given(rows=st.lists(st.tuples(RAW_CELLS, RAW_CELLS, st.sampled_from(["\n", "\r\n", "\r", ""])), max_size=3))
+@example(rows=[('"x"y', "x", "\n")])
+@example(rows=[("\ufeffx", "x", "\n")])
+def test_whole_blocks_are_read_as_single_rows_would_be(tmp_path, delimiter, rows):
+    content = f"a{delimiter}b\n" * 128 + "".join(a + delimiter + b + end for a, b, end in rows)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(BlockReader, "_split", lambda self, block: None)
+        by_row = outcome(saved(tmp_path, content))
+    assert outcome(saved(tmp_path, content)) == by_row
+
+
+def test_regular_blocks_stay_in_arrow_and_a_cell_may_span_two(tmp_path):
+    rows = [["a", "b"], *[[f"{n:03}", 'x, "y"'] for n in range(3 * BATCH_ROWS)]]
+    rows[127 + BATCH_ROWS][1] = "two\nlines"
+    with open(tmp_path / "t.csv", "w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    batches = list(open_table(tmp_path / "t.csv", PAIR, ReadOptions()).batches())
+    assert isinstance(batches[-1].columns[0], pa.Array) and batches[-1].numbers[-1] == len(rows) + 1
+    assert rows_in(tmp_path / "t.csv") == rows[1:]
 
 
 def test_text_stays_text_in_spreadsheets(tmp_path):

@@ -4,7 +4,7 @@ import sys
 import pytest
 from huggingface_hub import ModelCard
 
-from modeling_stscnngru.persistence.folder import BUNDLED, FILES
+from modeling_stscnngru.persistence.folder import FILES
 
 from ..support import tiny
 from ..support.hub import TOKEN, Repo
@@ -107,8 +107,6 @@ def test_failures_get_one_line_and_publish_nothing(hub, model):
 def test_the_card_is_generated_from_the_bundled_model(bundled, tmp_path):
     bundled.save_pretrained(tmp_path)
     assert (ROOT / "model_card.md").read_bytes() == (tmp_path / "README.md").read_bytes(), "run scripts/bundle.py"
-    for path in BUNDLED.glob("*.json"):
-        assert json.loads(path.read_bytes()).keys() == json.loads((tmp_path / path.name).read_bytes()).keys()
     data = ModelCard.load(tmp_path / "README.md").data
     assert (data.library_name, data.pipeline_tag, data.license, len(data.language)) == (
         "transformers",

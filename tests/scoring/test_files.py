@@ -133,7 +133,7 @@ def test_a_stopped_job_resumes(large, tmp_path, bundled, stop):
     ) as job:
         job.stdin.write(source.read_bytes())  # the pipe stays open, so the job cannot finish
         deadline = time.monotonic() + 120
-        while not list(tmp_path.glob(".*/[!.]*.f32")) and time.monotonic() < deadline:
+        while len(list(tmp_path.glob(".*/[!.]*.f32"))) < 2 and time.monotonic() < deadline:
             time.sleep(0.05)
         job.send_signal(stop)
         assert b"Traceback" not in job.stderr.read()
