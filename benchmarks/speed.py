@@ -22,7 +22,8 @@ from . import systems
 from .common import Pairs, machine, measure_command, parser_with_data, seconds, workloads, write_csv
 
 _BATCHES = {"ours": [0], "transformer": [16, 32, 64, 128], "onnx": [8, 16, 32, 64], "static": [256, 1024, 8192]}
-_ROUNDS, _RUN_SECONDS = 5, 0.7
+_ROUNDS = 5
+_RUN_SECONDS = 3  # on a smaller sample, a peer would lose to padding what sorting by length saves in real use
 
 
 def sized(score: systems.Score, kind: str, pairs: Pairs) -> tuple[Pairs, int]:
@@ -33,7 +34,7 @@ def sized(score: systems.Score, kind: str, pairs: Pairs) -> tuple[Pairs, int]:
         if kind in ("ours", "static")
         else pairs[: max(32, int(32 * _RUN_SECONDS / seconds(score, pairs[:32], 16)))]
     )
-    sample = sample[:6000] if kind == "ours" and seconds(score, sample[:1000], 0) > 0.08 else sample
+    sample = sample[:8192] if kind == "ours" and seconds(score, sample[:1000], 0) > 0.08 else sample
     return sample, min(_BATCHES[kind], key=lambda batch: seconds(score, sample, batch))
 
 
@@ -161,7 +162,7 @@ def plot(results: dict[str, dict[str, Any]], path: Path) -> None:
     for name, each in results.items():
         ours, point = not each["batch"]["short"], (median(each["short"]), each["pearson"])
         axes.scatter(*point, s=50, color="#1d4ed8" if ours else "#6b7280")
-        offset = (7, -12) if name == systems.BASELINE else (7, 5)
+        offset = {systems.BASELINE: (0, -14), "multilingual MiniLM-L12": (0, 8)}.get(name, (7, -3))
         axes.annotate(
             f"stscnngru {name}" if ours else name, point, xytext=offset, textcoords="offset points", fontsize=8
         )

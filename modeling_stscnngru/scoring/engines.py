@@ -85,7 +85,7 @@ class PackedEngine(PlainEngine):
     frozen vectors, the convolutions and the GRU's input gates are one product for each distinct word.
     """
 
-    chunk_pairs = 2048
+    chunk_pairs = 8192  # the larger the chunk, the more sentences share each word's projection
     _ROWS = 512  # sentences advanced together: their states stay in the cache
 
     @torch.inference_mode()
