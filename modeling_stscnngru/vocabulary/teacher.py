@@ -14,7 +14,7 @@ from ..storage import Arrays, cached
 
 TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _PART = 10_000
-_BATCH_TOKENS = 1536
+_BATCH_TOKENS = 768  # larger batches fall out of the processor's cache
 
 
 def load_pretrained(name: str, auto_class: Any, **options: Any) -> tuple[Any, Any]:
@@ -33,11 +33,20 @@ def _batches(lengths: Sequence[int]) -> Iterator[np.ndarray]:
         start += size
 
 
+def _finish_first_token_only(model: Any) -> None:
+    """A BERT-like pooler or classifier reads only the first token, so the last layer need not finish the others."""
+    after_attention = model.base_model.encoder.layer[-1].attention.output
+    after_attention.register_forward_pre_hook(lambda _, inputs: tuple(states[:, :1] for states in inputs))
+
+
 def _run(name: str, auto_class: Any, items: Sequence[Any], read: Callable[[Any, Any], torch.Tensor]) -> np.ndarray:
     @cache
     def loaded() -> tuple[Any, Any]:
         fast = torch.cpu._is_avx512_bf16_supported()
-        return load_pretrained(name, auto_class, dtype=torch.bfloat16 if fast else torch.float32)
+        model, tokenizer = load_pretrained(name, auto_class, dtype=torch.bfloat16 if fast else torch.float32)
+        if read is not _mean:
+            _finish_first_token_only(model)
+        return model, tokenizer
 
     @torch.inference_mode()
     def compute(part: Sequence[Any]) -> Arrays:
