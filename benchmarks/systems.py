@@ -25,11 +25,16 @@ BASELINE = "all-MiniLM-L6-v2"
 
 def locate(paper: Path, hcti: Path, work_dir: Path) -> dict[str, tuple[str, str]]:
     """Each system's kind and folder, downloading or distilling what is missing."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
+    from sentence_transformers import SentenceTransformer
 
     from modeling_stscnngru.persistence.folder import BUNDLED
 
-    torch_files = ["*.json", "*.txt", "model.safetensors"]
+    def saved(name: str) -> str:
+        folder = work_dir / name.split("/")[1]
+        SentenceTransformer(name, device="cpu").save(str(folder), create_model_card=False)
+        return str(folder)
+
     static = work_dir / "model2vec"
     if not static.exists():
         import torch
@@ -42,14 +47,15 @@ def locate(paper: Path, hcti: Path, work_dir: Path) -> dict[str, tuple[str, str]
         teacher.pooler = None
         tokenizer: Any = AutoTokenizer.from_pretrained(TEACHER)
         distill_from_model(teacher, tokenizer).save_pretrained(static)
-    onnx_files = ["tokenizer.json", "onnx/model_quantized.onnx"]
+    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
+        hf_hub_download(f"Xenova/{BASELINE}", name, local_dir=work_dir / "int8")
     return {
         "multilingual": ("ours", str(BUNDLED)),
         "paper": ("ours", str(paper)),
         "hcti": ("ours", str(hcti)),
-        BASELINE: ("transformer", snapshot_download(f"sentence-transformers/{BASELINE}", allow_patterns=torch_files)),
-        "multilingual MiniLM-L12": ("transformer", snapshot_download(TEACHER, allow_patterns=torch_files)),
-        "MiniLM-L6, int8 ONNX": ("onnx", snapshot_download(f"Xenova/{BASELINE}", allow_patterns=onnx_files)),
+        BASELINE: ("transformer", saved(f"sentence-transformers/{BASELINE}")),
+        "multilingual MiniLM-L12": ("transformer", saved(TEACHER)),
+        "MiniLM-L6, int8 ONNX": ("onnx", str(work_dir / "int8")),
         "model2vec": ("static", str(static)),
     }
 
