@@ -50,6 +50,18 @@ def small_teachers(monkeypatch, tmp_path):
     return loaded
 
 
+def test_teachers_give_what_the_unaltered_models_give(small_teachers, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    texts = ["a cat", "the man is playing a guitar", "dog", "zebu 7 keeper"]
+    model, tokenizer = teacher.load_pretrained("encoder", BertModel)
+    with torch.no_grad():
+        outputs = [model(**tokenizer(text, return_tensors="pt")) for text in texts]
+    pooled = torch.cat([output.pooler_output for output in outputs])
+    means = torch.cat([output.last_hidden_state.mean(1) for output in outputs])
+    np.testing.assert_allclose(teacher.embed(texts, "encoder", pooler=True), pooled, atol=1e-3)
+    np.testing.assert_allclose(teacher.embed(texts, "encoder"), means, atol=2e-3)
+
+
 def test_teacher_vectors_are_centred_scaled_and_cached(small_teachers):
     vectors = teacher_vectors(count_words(["A zebu-keeper!"]), cap=600)
     assert {"the", "7", "zebu"} <= set(vectors.words) and vectors.table.shape == (len(vectors.words), 300)
