@@ -179,6 +179,10 @@ def fit(
     finally:
         model._keys_to_ignore_on_save = ignored
     trainer.accelerator.wait_for_everyone()
+    # L2 drives the weights of dead units to subnormal numbers, which slow Intel processors several times over.
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.masked_fill_(parameter.abs() < 1e-15, 0)
     model.eval()
     return {"dev_pearson": trainer.state.best_metric, "steps": trainer.state.global_step, "world_size": args.world_size}
 

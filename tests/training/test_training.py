@@ -69,6 +69,15 @@ def test_the_steps_are_adam_on_the_papers_loss(tmp_path):
     assert torch.equal(ours.model.encoder.vectors.table, model.encoder.vectors.table)
 
 
+def test_training_leaves_no_subnormal_weight(tmp_path):
+    scorer, data, settings = tiny.scorer("paper"), to_dataset(tiny.labelled(64, 0)), Settings(epochs=1)
+    hidden = scorer.model.head.hidden.weight
+    with torch.no_grad():  # a dead unit: no gradient reaches it, and only L2 moves it
+        hidden[0], scorer.model.head.bins.weight[:, 0] = 1e-40, 0
+    fit(scorer.model, scorer.tokenizer, data, data, settings, training_arguments(tmp_path, settings))
+    assert not hidden[0].any() and hidden[1].any()
+
+
 def test_two_ranks_make_the_same_update_as_one(cli, flags, tmp_path):
     flags = [*flags, "--preset", "hcti", "--epochs", 1, "--dropout", 0, "--json"]
     summary = json.loads(launch_two("train.py", *flags, "--output-dir", tmp_path / "two").stdout)
