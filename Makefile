@@ -8,7 +8,7 @@ run: .venv/core
 	$(BIN)/stscnngru score --input docs/examples/pairs.csv
 
 test: .venv/all
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/all
 	$(BIN)/ruff check .
