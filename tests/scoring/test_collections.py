@@ -74,12 +74,11 @@ def test_a_chain_merges_nothing_unrelated(bundled):
     words = "piano river doctor bread winter engine garden letter".split()
     words += "tiger market candle bridge cloud hammer island pepper".split()
     chain = [" ".join(words[start : start + 8]) for start in range(9)]
-    least = float(bundled.score(pairwise(chain)).min()) - 0.01  # every link holds
-    assert least > 2 and bundled.score([(chain[0], chain[-1])])[0] < 1
-    groups = dedupe(chain, min_score=least, scorer=bundled)
+    assert bundled.score(pairwise(chain)).min() > 3 > bundled.score([(chain[0], chain[-1])])[0]
+    groups = dedupe(chain, min_score=3, scorer=bundled)
     assert len(groups) > 1
     for group in groups:
-        assert bundled.score([(chain[group.keep], chain[i]) for i in group.duplicates]).min() >= least
+        assert bundled.score([(chain[group.keep], chain[i]) for i in group.duplicates]).min() >= 3
 
 
 def test_the_commands(cli, tmp_path):
