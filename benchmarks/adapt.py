@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 from modeling_stscnngru import Scorer, evaluate_file, fine_tune
-from modeling_stscnngru.data import sts_files
-from modeling_stscnngru.data.protocols import hold_out
-from modeling_stscnngru.tables import markdown_table
+from modeling_stscnngru.corpora import sts_files
+from modeling_stscnngru.corpora.protocols import hold_out
+from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.training.multilingual.corpus import UNSEEN_DOMAIN
 
 from .common import parser_with_data, write_csv

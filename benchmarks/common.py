@@ -77,7 +77,7 @@ def _distinct(pairs: Iterable[tuple[str, str]]) -> Pairs:
 
 
 def workloads(data_dir: Path) -> dict[str, Pairs]:
-    from modeling_stscnngru.data import sts_files
+    from modeling_stscnngru.corpora import sts_files
 
     def benchmark(language: str) -> Pairs:
         return [row[:2] for split in ("train", "dev", "test") for row in sts_files.stsb(data_dir, split, language)]

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from modeling_stscnngru import Scorer
-from modeling_stscnngru.data import sts_files
+from modeling_stscnngru.corpora import sts_files
+from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.scoring.collection import Collection
-from modeling_stscnngru.scoring.dedupe import Matches
-from modeling_stscnngru.tables import markdown_table
+from modeling_stscnngru.tasks.dedupe import Matches
 
 from .common import machine, measure_command, parser_with_data, write_csv
 

@@ -13,10 +13,10 @@ import numpy as np
 import torch
 
 from modeling_stscnngru import Scorer, score_file
-from modeling_stscnngru.data import sts_files
-from modeling_stscnngru.data.tokens import tokenize
+from modeling_stscnngru.corpora import sts_files
 from modeling_stscnngru.evaluation.metrics import pearson
-from modeling_stscnngru.tables import markdown_table
+from modeling_stscnngru.markdown import markdown_table
+from modeling_stscnngru.text.tokens import tokenize
 
 from . import systems
 from .common import Pairs, machine, measure_command, parser_with_data, seconds, workloads, write_csv

@@ -28,7 +28,7 @@ def locate(paper: Path, hcti: Path, work_dir: Path) -> dict[str, tuple[str, str]
     from huggingface_hub import hf_hub_download
     from sentence_transformers import SentenceTransformer
 
-    from modeling_stscnngru.persistence.folder import BUNDLED
+    from modeling_stscnngru.folders.folder import BUNDLED
 
     def saved(name: str) -> str:
         folder = work_dir / name.split("/")[1]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from modeling_stscnngru.vocabulary.vector_file import file_vectors
-from modeling_stscnngru.vocabulary.word_vectors import common_words
+from modeling_stscnngru.training.paper.vector_file import file_vectors
+from modeling_stscnngru.training.paper.word_vectors import common_words
 
 from .common import machine, peak_megabytes, seconds
 

@@ -7,10 +7,10 @@ from .errors import StsError
 
 if TYPE_CHECKING:
     from .evaluation.labelled import evaluate_file
-    from .scoring.dedupe import dedupe
-    from .scoring.files import score_file
     from .scoring.scorer import Scorer
-    from .scoring.search import search
+    from .tasks.dedupe import dedupe
+    from .tasks.score_file import score_file
+    from .tasks.search import search
     from .training.adapt import fine_tune
 
 __version__ = "0.1.0"
@@ -19,11 +19,11 @@ __all__ = ["Scorer", "StsError", "dedupe", "evaluate_file", "fine_tune", "score_
 # Imported on first use, so that `stscnngru --help` does not wait for torch.
 _HOMES = {
     "Scorer": "scoring.scorer",
-    "dedupe": "scoring.dedupe",
+    "dedupe": "tasks.dedupe",
     "evaluate_file": "evaluation.labelled",
     "fine_tune": "training.adapt",
-    "score_file": "scoring.files",
-    "search": "scoring.search",
+    "score_file": "tasks.score_file",
+    "search": "tasks.search",
 }
 
 

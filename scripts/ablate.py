@@ -6,7 +6,7 @@ from modeling_stscnngru.cli.main import run
 
 
 def ablate(args: argparse.Namespace) -> None:
-    from modeling_stscnngru.data.protocols import require_data_dir
+    from modeling_stscnngru.corpora.protocols import require_data_dir
     from modeling_stscnngru.errors import needs_extra
 
     with needs_extra("train"):

@@ -4,8 +4,8 @@ import argparse
 import shutil
 from pathlib import Path
 
-from modeling_stscnngru.persistence.card import render_card
-from modeling_stscnngru.persistence.folder import BUNDLED, DATA_FILES, load_model
+from modeling_stscnngru.folders.card import render_card
+from modeling_stscnngru.folders.folder import BUNDLED, DATA_FILES, load_model
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

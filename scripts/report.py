@@ -7,9 +7,9 @@ from modeling_stscnngru.cli.main import run
 
 def report(args: argparse.Namespace) -> None:
     from modeling_stscnngru import Scorer
-    from modeling_stscnngru.data.protocols import require_data_dir
+    from modeling_stscnngru.corpora.protocols import require_data_dir
     from modeling_stscnngru.errors import needs_extra
-    from modeling_stscnngru.persistence.card import results_markdown
+    from modeling_stscnngru.folders.card import results_markdown
 
     with needs_extra("train"):
         from modeling_stscnngru.evaluation.suite import measure_model

@@ -7,8 +7,8 @@ from modeling_stscnngru.cli.main import run
 
 
 def reproduce(args: argparse.Namespace) -> None:
-    from modeling_stscnngru.data.protocols import require_data_dir
-    from modeling_stscnngru.training.reproduce import paper_tables
+    from modeling_stscnngru.corpora.protocols import require_data_dir
+    from modeling_stscnngru.training.paper.reproduce import paper_tables
     from modeling_stscnngru.training.trainer import Settings
 
     data_dir = require_data_dir(args.data_dir, "rebuilding the tables")

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..data.reader import ReadOptions, open_table
-from ..data.table import TEXT, Table, cells_of
-from ..data.writer import free_name, output_format, write_table
 from ..errors import StsError
-from ..scoring.dedupe import dedupe as find_duplicates
-from ..scoring.search import search as find_best
+from ..tables.reader import ReadOptions, open_table
+from ..tables.table import TEXT, Table, cells_of
+from ..tables.writer import free_name, output_format, write_table
+from ..tasks.dedupe import dedupe as find_duplicates
+from ..tasks.search import search as find_best
 from .common import load_scorer, print_json, read_options
 
 log = logging.getLogger(__name__)

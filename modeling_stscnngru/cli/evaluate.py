@@ -3,12 +3,12 @@
 from argparse import Namespace
 from typing import Any
 
-from ..data.protocols import load_test_sets
-from ..data.sts_files import TRACKS
+from ..corpora.protocols import load_test_sets
+from ..corpora.sts_files import TRACKS
 from ..errors import StsError
 from ..evaluation.labelled import evaluate_file
 from ..evaluation.report import evaluate_sets
-from ..tables import markdown_table
+from ..markdown import markdown_table
 from .common import label_options, load_scorer, print_json
 from .main import printable
 

@@ -12,7 +12,7 @@ from .common import load_scorer
 def serve(args: Namespace) -> None:
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
     with needs_extra("serve"):
-        from ..hub import server
+        from ..serving import server
     server.serve(load_scorer(args), args.host, args.port)
 
 

@@ -5,11 +5,11 @@ import os
 from argparse import Namespace
 
 from ..errors import StsError
-from ..scoring.files import score_file, score_share
+from ..markdown import markdown_table
 from ..scoring.heatmap import heatmap_page
 from ..scoring.results import LEVELS
 from ..storage import atomic
-from ..tables import markdown_table
+from ..tasks.score_file import score_file, score_share
 from .common import load_scorer, print_json, read_options
 from .main import printable
 
@@ -65,7 +65,7 @@ def _score_own_share(args: Namespace, options: dict) -> bool:
 
     from accelerate import PartialState
 
-    from ..data.writer import is_stream
+    from ..tables.writer import is_stream
 
     if is_stream(args.output) or "-" in args.input:
         raise StsError("several processes need an input file and an --output file, on a disk that they share")

@@ -9,13 +9,13 @@ from typing import Any
 
 from datasets import DatasetDict
 
-from ..data.labelled import read_labelled
-from ..data.pairs import to_dataset
-from ..data.protocols import load_training_data, require_data_dir
-from ..data.reader import ReadOptions
+from ..corpora.labelled import read_labelled
+from ..corpora.pairs import to_dataset
+from ..corpora.protocols import load_training_data, require_data_dir
 from ..errors import StsError, needs_extra
+from ..folders.folder import check_free
 from ..hub.publish import publish_folder, resolve_repo
-from ..persistence.folder import check_free
+from ..tables.reader import ReadOptions
 from ..training.adapt import fine_tune, split_labelled
 from ..training.trainer import Settings
 from .common import label_options, print_json, read_options
@@ -44,7 +44,7 @@ def train(args: Namespace) -> None:
         chosen = dataclasses.replace(recipe.SETTINGS, **settings)
         summary = recipe.train_multilingual(data_dir, args.output_dir, chosen, **_given(args, "dropout"))
     else:
-        from ..training.paper import train_paper
+        from ..training.paper.recipe import train_paper
 
         options = _given(args, "vectors", "max_vocabulary", "translator", "dropout")
         summary = train_paper(args.preset or "paper", *_data(args), args.output_dir, Settings(**settings), **options)

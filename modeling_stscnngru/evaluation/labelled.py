@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..data.labelled import read_labelled
-from ..data.reader import ReadOptions
-from ..data.writer import check_output
+from ..corpora.labelled import read_labelled
 from ..errors import StsError
 from ..scoring.scorer import Scorer
 from ..storage import PathLike, atomic
+from ..tables.reader import ReadOptions
+from ..tables.writer import check_output
 from .metrics import bootstrap
 from .report import intervals, measure
 

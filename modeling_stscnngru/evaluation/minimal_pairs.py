@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..scoring.scorer import Scorer
-from ..vocabulary.numbers import number_word
+from ..text.numbers import number_word
 
 _EACH = 12
 _NUMBER_FORMS = ("digits", "decimals", "words")

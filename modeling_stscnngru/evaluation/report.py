@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from datasets import Dataset
 
-from ..data.overlap import fingerprints
-from ..data.pairs import Row, rows_of
-from ..data.sts_files import TRACKS
+from ..corpora.overlap import fingerprints
+from ..corpora.pairs import Row, rows_of
+from ..corpora.sts_files import TRACKS
 from ..errors import StsError
 from ..scoring.results import Scores
 from ..scoring.scorer import Scorer

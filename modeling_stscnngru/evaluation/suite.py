@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..data import sts_files
-from ..data.pairs import Row
-from ..data.protocols import load_test_sets
+from ..corpora import sts_files
+from ..corpora.pairs import Row
+from ..corpora.protocols import load_test_sets
 from ..scoring.scorer import Scorer
-from ..vocabulary.teacher import embed
 from .metrics import pearson
 from .minimal_pairs import ranked_rightly
 from .report import evaluate_sets
+from .teachers import embed
 
 # Pairs that show what the model gets wrong, each with the range that it should be in (model-labelled).
 _HARD_PAIRS = [

@@ -1,1 +1,1 @@
-"""Model card, publishing, server and demo."""
+"""Publishing to the Hugging Face Hub."""

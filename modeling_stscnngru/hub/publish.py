@@ -11,7 +11,7 @@ from huggingface_hub import CommitOperationAdd, HfApi, get_token
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
 from ..errors import StsError, first_line, needs_extra
-from ..persistence.folder import FILES
+from ..folders.folder import FILES
 from ..scoring.scorer import Scorer
 
 _PACKAGE = Path(__file__).parent.parent
@@ -21,7 +21,7 @@ _REFUSALS = {
     429: "the Hub's rate limit is reached; try again in a few minutes",
 }
 _APP = """from modeling_stscnngru import Scorer
-from modeling_stscnngru.hub.demo import build_demo, page_options
+from ..serving.demo import build_demo, page_options
 
 demo = build_demo(Scorer.from_pretrained("model"))
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""Scoring pairs and files, search and explanations."""
+"""`Scorer`, its results and explanations, and translation in front of it."""

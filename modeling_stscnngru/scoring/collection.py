@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import faiss
 import numpy as np
 
-from ..data.tokens import Tokens
 from ..model.modeling import EMPTY, UNREADABLE
+from ..text.tokens import Tokens
 from .results import Scores
 from .scorer import Scorer
 

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from ..data.tokens import Tokens, without_surrogates
 from ..model.modeling import EMPTY, UNKNOWN_ID, UNREADABLE
-from ..vocabulary.pieces import WORD_START
+from ..text.pieces import WORD_START
+from ..text.tokens import Tokens, without_surrogates
 from .results import LEVELS, Scores
 from .scorer import Scorer
 

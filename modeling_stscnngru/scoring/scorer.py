@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 
-from ..data.tokens import Tokens, number_texts
+from ..engines.torch_engines import PackedEngine, PlainEngine
 from ..errors import StsError, first_line
+from ..folders.folder import load_model, save_model
 from ..model.modeling import CUT, EMPTY, UNKNOWN_ID, UNREADABLE, StsCnnGruModel, text_flags
-from ..persistence.folder import load_model, save_model
 from ..storage import PathLike
-from .engines import PackedEngine, PlainEngine
+from ..text.tokens import Tokens, number_texts
 from .results import FLAG_NAMES, Scores
 
 if TYPE_CHECKING:
@@ -145,7 +145,7 @@ class Scorer:
 def _engine_class(model: StsCnnGruModel) -> type[PlainEngine]:
     if model.matcher is None:
         return PlainEngine if model.config.senses else PackedEngine
-    from .fused.engine import FusedEngine, fits
+    from ..engines.compiled.engine import FusedEngine, fits
 
     return FusedEngine if fits(model) else PlainEngine
 

@@ -13,8 +13,8 @@ import wordfreq
 from tqdm.auto import tqdm
 from transformers import AutoModelForSeq2SeqLM
 
+from ..evaluation.teachers import load_pretrained
 from ..storage import cache_dir
-from ..vocabulary.teacher import load_pretrained
 
 # Code -> the name that T5 reads, and NLLB's tag.
 _LANGUAGES = {

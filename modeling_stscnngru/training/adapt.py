@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..data.labelled import read_labelled
-from ..data.pairs import Row, to_dataset
-from ..data.protocols import hold_out
-from ..data.reader import ReadOptions
+from ..corpora.labelled import read_labelled
+from ..corpora.pairs import Row, to_dataset
+from ..corpora.protocols import hold_out
 from ..errors import StsError
 from ..evaluation.metrics import StsMetric
 from ..scoring.scorer import Scorer
 from ..storage import PathLike
+from ..tables.reader import ReadOptions
 from . import run
 from .trainer import Settings, fit
 

@@ -11,12 +11,12 @@ from datasets import Dataset
 from tokenizers import Tokenizer
 from transformers import TrainingArguments, set_seed
 
-from ..data.overlap import fingerprints
-from ..data.pairs import Row, rows_of
+from ..corpora.overlap import fingerprints
+from ..corpora.pairs import Row, rows_of
 from ..evaluation.metrics import StsMetric
+from ..folders.folder import check_free, save_model
 from ..model.configuration import StsCnnGruConfig
 from ..model.modeling import StsCnnGruModel
-from ..persistence.folder import check_free, save_model
 from ..scoring.results import spread
 from ..scoring.scorer import Scorer
 from ..storage import PathLike

@@ -16,11 +16,11 @@ from datasets import Dataset
 from tokenizers import Tokenizer
 from transformers import EvalPrediction, PrinterCallback, ProgressCallback, Trainer, TrainingArguments
 
-from ..data.tokens import number_texts, tokenize
 from ..errors import StsError
 from ..evaluation.metrics import StsMetric
 from ..model.modeling import StsCnnGruModel
 from ..storage import atomic, digest
+from ..text.tokens import number_texts, tokenize
 
 log = logging.getLogger(__name__)
 

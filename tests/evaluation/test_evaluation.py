@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.metrics import precision_recall_curve
 
 from modeling_stscnngru import evaluate_file
-from modeling_stscnngru.data.protocols import load_test_sets
+from modeling_stscnngru.corpora.protocols import load_test_sets
 from modeling_stscnngru.evaluation.labelled import best_threshold
 from modeling_stscnngru.evaluation.metrics import StsMetric, bootstrap, interval_95
 from modeling_stscnngru.evaluation.minimal_pairs import ranked_rightly, triples

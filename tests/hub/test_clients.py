@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from datasets import Dataset, DatasetDict
 
-from modeling_stscnngru.data.pairs import to_dataset
+from modeling_stscnngru.corpora.pairs import to_dataset
 from modeling_stscnngru.evaluation.report import evaluate_sets
 
 from ..support import tiny

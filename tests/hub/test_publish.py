@@ -4,7 +4,7 @@ import sys
 import pytest
 from huggingface_hub import ModelCard
 
-from modeling_stscnngru.persistence.folder import FILES
+from modeling_stscnngru.folders.folder import FILES
 
 from ..support import tiny
 from ..support.hub import TOKEN, Repo

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from modeling_stscnngru import Scorer
-from modeling_stscnngru.data.sts_files import TRACKS
+from modeling_stscnngru.corpora.sts_files import TRACKS
+from modeling_stscnngru.text.pieces import piece_tokenizer
+from modeling_stscnngru.text.words import word_tokenizer
 from modeling_stscnngru.training.run import new_model
-from modeling_stscnngru.vocabulary.pieces import piece_tokenizer
-from modeling_stscnngru.vocabulary.words import word_tokenizer
 
 WORDS = """the a is not dog cat bus kettle boiled late delayed can i pay later payment allowed reset my badge
 café runs sleeps eats red blue green tea ready sep script valve sealed old new two three""".split()

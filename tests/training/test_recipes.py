@@ -9,18 +9,18 @@ from safetensors.torch import load_file
 from transformers import BertConfig, BertForSequenceClassification, BertModel, BertTokenizer
 
 from modeling_stscnngru import Scorer
-from modeling_stscnngru.data import sts_files
-from modeling_stscnngru.data.overlap import held_out_keys, sentence_key
+from modeling_stscnngru.corpora import sts_files
+from modeling_stscnngru.corpora.overlap import held_out_keys, sentence_key
+from modeling_stscnngru.evaluation import teacher
 from modeling_stscnngru.evaluation.minimal_pairs import triples
+from modeling_stscnngru.text.words import count_words
 from modeling_stscnngru.training.multilingual import edits, lexicon, recipe
 from modeling_stscnngru.training.multilingual.ablation import ablation_table
 from modeling_stscnngru.training.multilingual.corpus import load_corpus
 from modeling_stscnngru.training.multilingual.roles import role_pairs
-from modeling_stscnngru.training.reproduce import paper_tables
+from modeling_stscnngru.training.paper.reproduce import paper_tables
+from modeling_stscnngru.training.paper.word_vectors import teacher_vectors
 from modeling_stscnngru.training.trainer import Settings
-from modeling_stscnngru.vocabulary import teacher
-from modeling_stscnngru.vocabulary.word_vectors import teacher_vectors
-from modeling_stscnngru.vocabulary.words import count_words
 
 from ..support import tiny
 

@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file
 
 from modeling_stscnngru import Scorer, fine_tune
-from modeling_stscnngru.data.pairs import to_dataset
+from modeling_stscnngru.corpora.pairs import to_dataset
 from modeling_stscnngru.training.trainer import Pairs, Settings, fit, training_arguments
 
 from ..support import tiny

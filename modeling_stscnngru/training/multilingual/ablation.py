@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ...data.pairs import Row, to_dataset
+from ...corpora.pairs import Row, to_dataset
 from ...evaluation.metrics import pearson
+from ...markdown import markdown_table
 from ...scoring.scorer import Scorer
-from ...tables import markdown_table
 from ..trainer import fit, training_arguments
 from . import recipe
 from .edits import negate

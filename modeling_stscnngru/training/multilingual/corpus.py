@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...data import sts_files
-from ...data.overlap import held_out_keys, sentence_key
-from ...data.pairs import Row
+from ...corpora import sts_files
+from ...corpora.overlap import held_out_keys, sentence_key
+from ...corpora.pairs import Row
 
 UNSEEN_DOMAIN = "2015/answers-students.test"
 """Kept out, so that fine-tuning can be shown on a domain that the model has not met."""

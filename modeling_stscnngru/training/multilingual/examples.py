@@ -4,7 +4,7 @@ import random
 import string
 from collections.abc import Iterator, Sequence
 
-from ...data.pairs import Row
+from ...corpora.pairs import Row
 from . import edits
 from .corpus import Corpus
 from .roles import role_pairs

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 from pathlib import Path
 
-from ...vocabulary.numbers import number_word
+from ...text.numbers import number_word
 
 _VALUES = [*range(101), *range(200, 1001, 100)]
 

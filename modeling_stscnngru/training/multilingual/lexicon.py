@@ -10,7 +10,7 @@ from itertools import islice
 import wordfreq
 from tokenizers import Tokenizer
 
-from ...vocabulary.pieces import WORD_START, piece_tokenizer, runs_of
+from ...text.pieces import WORD_START, piece_tokenizer, runs_of
 from .corpus import Corpus
 from .glossary import aligned_words, listed_words, number_words
 

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
+from ...evaluation.teachers import TEACHER, embed, principal_components
 from ...storage import Arrays, cached
-from ...vocabulary.teacher import TEACHER, embed, principal_components
 from .lexicon import Entry
 
 TRANSLATION_TEACHER = "sentence-transformers/LaBSE"

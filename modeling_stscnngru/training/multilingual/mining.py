@@ -5,9 +5,9 @@ import random
 import numpy as np
 import torch
 
-from ...data.overlap import sentence_key
-from ...data.pairs import Row
-from ...vocabulary.teacher import embed, judge
+from ...corpora.overlap import sentence_key
+from ...corpora.pairs import Row
+from ...evaluation.teachers import embed, judge
 from .corpus import Corpus
 
 JUDGE = "cross-encoder/stsb-distilroberta-base"

@@ -9,13 +9,13 @@ import numpy as np
 from datasets import Dataset
 from tokenizers import Tokenizer
 
-from ...data import sts_files
-from ...data.pairs import Row, to_dataset
+from ...corpora import sts_files
+from ...corpora.pairs import Row, to_dataset
 from ...evaluation.suite import measure_model
+from ...evaluation.teachers import TEACHER
 from ...model.modeling import StsCnnGruModel
 from ...scoring.scorer import Scorer
 from ...storage import Arrays, PathLike, cached
-from ...vocabulary.teacher import TEACHER
 from .. import run
 from ..trainer import Settings, fit
 from .corpus import Corpus, load_corpus

@@ -7,7 +7,7 @@ import torch
 
 from ...model.encoder import Senses
 from ...storage import Arrays
-from ...vocabulary.special import SPECIAL_TOKENS
+from ...text.special import SPECIAL_TOKENS
 from .lexicon import Entry
 
 # "but also ...": enough to tell the teachers the language, and little else.

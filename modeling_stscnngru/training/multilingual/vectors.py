@@ -16,12 +16,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from tqdm.auto import trange
 
-from ...data.pairs import Row
-from ...data.tokens import number_texts, tokenize
+from ...corpora.pairs import Row
+from ...evaluation.teachers import embed, principal_components
 from ...storage import Arrays
-from ...vocabulary.pieces import WORD_START
-from ...vocabulary.special import SPECIAL_TOKENS
-from ...vocabulary.teacher import embed, principal_components
+from ...text.pieces import WORD_START
+from ...text.special import SPECIAL_TOKENS
+from ...text.tokens import number_texts, tokenize
 from .examples import TRANSLATED, Examples
 from .lexicon import Entry
 from .links import VIEW_WIDTH

@@ -1,0 +1,85 @@
+"""Users' labelled pairs, on any stated scale or yes/no."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..errors import StsError
+from ..storage import PathLike
+from ..tables.reader import ReadOptions, open_table
+from ..tables.table import LABEL, PAIR, cell_text, cells_of
+from .pairs import Row, check_uses_scale, parse_score
+
+log = logging.getLogger(__name__)
+_ANSWERS = {
+    "yes": 5.0,
+    "y": 5.0,
+    "true": 5.0,
+    "1": 5.0,
+    "1.0": 5.0,
+    "no": 0.0,
+    "n": 0.0,
+    "false": 0.0,
+    "0": 0.0,
+    "0.0": 0.0,
+}
+
+
+@dataclass
+class Labelled:
+    rows: list[Row]
+    """On the 0-5 scale; yes is 5 and no is 0."""
+    numbers: list[int]
+    yes_no: bool
+
+
+def read_labelled(
+    path: PathLike,
+    columns: Sequence[str] | None,
+    label_column: str | None,
+    scale: tuple[float, float] | None,
+    options: ReadOptions,
+) -> Labelled:
+    role = PAIR.choosing(columns)
+    table = open_table(path, role, options)
+    first, second = table.find(role)
+    (label,) = table.find(LABEL.choosing(label_column))
+    found = [
+        (number, a, b, cell_text(cell).strip())
+        for batch in table.batches()
+        for number, a, b, cell in zip(
+            batch.numbers,
+            table.texts(batch, first),
+            table.texts(batch, second),
+            cells_of(batch.columns[label]),
+            strict=True,
+        )
+    ]
+    labelled = [row for row in found if row[3]]
+    if unused := len(found) - len(labelled) + table.blank_rows:
+        log.warning("%s: left out %d rows that are empty or have no label", table.name, unused)
+    if not labelled:
+        raise StsError(f"{table.name}: no labelled rows")
+    if scale and not scale[0] < scale[1]:
+        raise StsError(f"the scale must run from low to high, not from {scale[0]:g} to {scale[1]:g}")
+
+    answers = [_ANSWERS.get(row[3].casefold().replace(",", ".")) for row in labelled]
+    yes_no = None not in answers and scale in (None, (0, 1))
+    if not yes_no and answers[0] is not None and labelled[0][3].isalpha():
+        number, _, _, cell = labelled[answers.index(None) if None in answers else 0]
+        raise StsError(
+            f"{table.name}, row {number}: the label {cell[:40]!r} does not fit; use yes/no, or numbers on a scale"
+        )
+    rows = [
+        (
+            a,
+            b,
+            answer
+            if yes_no and answer is not None
+            else parse_score(cell, f"{table.name}, row {n}", *(scale or (0, 5))),
+        )
+        for (n, a, b, cell), answer in zip(labelled, answers, strict=True)
+    ]
+    if scale is None and not yes_no:
+        check_uses_scale([row[2] for row in rows], table.name)
+    return Labelled(rows, [row[0] for row in labelled], yes_no)

@@ -1,1 +1,0 @@
-"""Reading and writing tables, pair files and the STS data sets."""

@@ -1,0 +1,1 @@
+"""The multilingual model and its reader as compiled loops, for large jobs on CPUs."""

@@ -1,0 +1,160 @@
+"""The ways to run a model on tokenised text, and the choice among them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+from torch.nn import functional as F
+
+from ..model.modeling import StsCnnGruModel
+from ..text.tokens import Tokens, tokenize
+
+_BATCH_TOKENS = 8192
+
+
+def _by_length(lengths: np.ndarray, tokens_each: int) -> Iterator[np.ndarray]:
+    """Positions in batches of like length, longest first."""
+    order, start = np.argsort(-lengths, kind="stable"), 0
+    while start < len(order):
+        size = max(1, tokens_each // max(int(lengths[order[start]]), 1))
+        yield order[start : start + size]
+        start += size
+
+
+class PlainEngine:
+    """The model's own `forward`, on batches of like length. It serves any shape on any device."""
+
+    chunk_pairs = 4096
+    folds_repeats = True
+
+    def __init__(self, model: StsCnnGruModel, tokenizer: Tokenizer) -> None:
+        self.model, self.tokenizer, self.max_tokens = model, tokenizer, model.config.max_tokens
+
+    @staticmethod
+    def is_ready() -> bool:
+        """False if the first use would have to compile."""
+        return True
+
+    def serves(self, model: StsCnnGruModel, tokenizer: Tokenizer) -> bool:
+        """False once anything that the engine has worked out in advance is out of date."""
+        return model is self.model and tokenizer is self.tokenizer
+
+    def each(self, work: Callable[[int], None], starts: range) -> None:
+        """Run `work` on each chunk. Here torch's own threads share each operation."""
+        for start in starts:
+            work(start)
+
+    def tokenize(self, texts: Sequence[str]) -> Tokens:
+        return tokenize(self.tokenizer, texts, self.max_tokens)
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.model.device)
+
+    @torch.inference_mode()
+    def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        result = np.empty((len(firsts), 6), dtype=np.float32)
+        for batch in _by_length(np.maximum(tokens.lengths[firsts], tokens.lengths[seconds]), _BATCH_TOKENS // 2):
+            inputs = {
+                name: self._tensor(array) for name, array in tokens.pair_inputs(firsts[batch], seconds[batch]).items()
+            }
+            result[batch] = self.model(**inputs).probabilities.float().cpu().numpy()
+        return result
+
+    @torch.inference_mode()
+    def embed(self, tokens: Tokens) -> np.ndarray:
+        result = np.empty((len(tokens.lengths), self.model.config.hidden_size), dtype=np.float32)
+        for batch in _by_length(tokens.lengths, _BATCH_TOKENS):
+            result[batch] = self.model(self._tensor(tokens.padded(batch))).last_hidden_state[:, 0].float().cpu().numpy()
+        return result
+
+
+def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`F.linear`, through oneDNN where that is built in: torch's default library is slower on AMD processors."""
+    if len(x) >= 16 and x.is_cpu and x.dtype == torch.float32 and torch.backends.mkldnn.is_available():
+        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+    return F.linear(x, weight, bias)
+
+
+class PackedEngine(PlainEngine):
+    """The tuned path for models without matching (`paper`, `hcti`), where wide matrix products are the cost.
+
+    Sentences are sorted by length and advanced a word at a time, so nothing is computed for padding. With
+    frozen vectors, the convolutions and the GRU's input gates are one product for each distinct word.
+    """
+
+    chunk_pairs = 8192  # the larger the chunk, the more sentences share each word's projection
+    _ROWS = 512  # sentences advanced together: their states stay in the cache
+
+    @torch.inference_mode()
+    def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        texts, slots = np.unique(np.stack([firsts, seconds]), return_inverse=True)
+        sentences, head = self._sentences(tokens, texts), self.model.head
+        parts = []
+        for left, right in zip(*(side.split(self._ROWS) for side in self._tensor(slots.reshape(2, -1))), strict=True):
+            u, v = sentences[left], sentences[right]
+            difference, product = (u - v).abs_(), u.mul_(v)
+            if head.summed:
+                h = _linear(difference, head.difference.weight, head.difference.bias)
+                h += _linear(product, head.product.weight, head.product.bias)
+            else:
+                h = torch.cat([difference, product], 1)
+            parts.append(head.bins(_linear(h, head.hidden.weight, head.hidden.bias).tanh_()).softmax(1))
+        return torch.cat(parts).float().cpu().numpy()
+
+    @torch.inference_mode()
+    def embed(self, tokens: Tokens) -> np.ndarray:
+        return F.normalize(self._sentences(tokens, np.arange(len(tokens.lengths))).float()).cpu().numpy()
+
+    def _sentences(self, tokens: Tokens, texts: np.ndarray) -> Tensor:
+        encoder, config = self.model.encoder, self.model.config
+        lengths = np.minimum(tokens.lengths[texts], self.max_tokens)
+        order = np.argsort(-lengths, kind="stable")
+        ids = np.pad(tokens.padded(texts[order], self.max_tokens), ((0, 0), (0, max(config.windows, default=1))))
+        words, slots = np.unique(ids, return_inverse=True)
+        x = encoder.inputs(encoder.vectors(self._tensor(words)) * self._tensor(words > 0)[:, None])
+        # Row (word * window + k) is what the word adds to a window in which it stands k-th.
+        tables = [
+            _linear(x, torch.cat(convolution.weight.split(x.shape[1], 1))).view(-1, config.kernels)
+            for convolution in encoder.convolutions
+        ]
+        gru = encoder.gru
+        gates = None if gru is None else _linear(x, gru.weight_ih_l0, gru.bias_ih_l0)
+
+        result = x.new_zeros(len(texts), config.sentence_width)
+        slots = slots.reshape(ids.shape)
+        for start in range(0, len(texts), self._ROWS):
+            rows = order[start : start + self._ROWS]
+            block = self._tensor(slots[start : start + self._ROWS])
+            running = [int((lengths[rows] > t).sum()) for t in range(lengths[rows[0]])]  # sentences with a word t
+            parts = [
+                self._window_maxima(block, running, table, convolution.bias, window)
+                for table, convolution, window in zip(tables, encoder.convolutions, config.windows, strict=True)
+            ]
+            if gru is not None and gates is not None:
+                parts.append(self._last_states(block, running, gates, gru))
+            result[self._tensor(rows)] = torch.cat(parts, 1)
+        return result
+
+    @staticmethod
+    def _window_maxima(block: Tensor, running: list[int], table: Tensor, bias: Tensor, window: int) -> Tensor:
+        best = (-bias).repeat(len(block), 1)  # the bias is added last, so this start is the ReLU
+        offsets = torch.arange(window, device=block.device)
+        for t, n in enumerate(running):
+            sums = F.embedding_bag(block[:n, t : t + window] * window + offsets, table, mode="sum")
+            torch.maximum(best[:n], sums, out=best[:n])
+        return best.add_(bias)
+
+    @staticmethod
+    def _last_states(block: Tensor, running: list[int], gates: Tensor, gru: Any) -> Tensor:
+        units = gru.hidden_size
+        h = gates.new_zeros(len(block), units)
+        for t, n in enumerate(running):
+            x = gates.index_select(0, block[:n, t])
+            carried = _linear(h[:n], gru.weight_hh_l0, gru.bias_hh_l0) if t else gru.bias_hh_l0.expand(n, -1)
+            reset, update = x[:, : 2 * units].add_(carried[:, : 2 * units]).sigmoid_().chunk(2, 1)
+            candidate = torch.addcmul(x[:, 2 * units :], reset, carried[:, 2 * units :]).tanh_()
+            torch.lerp(candidate, h[:n], update, out=h[:n])
+        return h

@@ -1,0 +1,1 @@
+"""Finding, reading and saving a model folder, and its card."""

@@ -1,1 +1,0 @@
-"""Model folders: writing, reading and describing them."""

@@ -1,0 +1,1 @@
+"""One module a job: each finds candidates, then scores them."""
