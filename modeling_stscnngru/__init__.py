@@ -19,6 +19,11 @@ __all__ = ["Scorer", "StsError", "dedupe", "evaluate_file", "fine_tune", "score_
 # Imported on first use, so that `stscnngru --help` does not wait for torch.
 _HOMES = {
     "Scorer": "scoring.scorer",
+    "Index": "tasks.index",
+    "adapt": "training.adapt",
+    "align": "tasks.align",
+    "check": "tasks.check",
+    "join": "tasks.join",
     "dedupe": "tasks.dedupe",
     "evaluate_file": "evaluation.labelled",
     "fine_tune": "training.adapt",

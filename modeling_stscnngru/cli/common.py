@@ -2,12 +2,15 @@
 
 import json
 from argparse import Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..scoring.scorer import Scorer
+if TYPE_CHECKING:
+    from ..scoring.scorer import Scorer
 
 
-def load_scorer(args: Namespace) -> Scorer:
+def load_scorer(args: Namespace) -> "Scorer":
+    from ..scoring.scorer import Scorer
+
     return Scorer.from_pretrained(args.model, device=args.device, translator=args.translator)
 
 
@@ -22,3 +25,8 @@ def label_options(args: Namespace) -> dict[str, Any]:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with no control character left for the terminal to act on."""
+    return "".join(c if c.isprintable() else " " for c in text)

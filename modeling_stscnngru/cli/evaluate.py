@@ -1,19 +1,36 @@
 """The `evaluate` command."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from ..corpora.protocols import load_test_sets
-from ..corpora.sts_files import TRACKS
 from ..errors import StsError
-from ..evaluation.labelled import evaluate_file
-from ..evaluation.report import evaluate_sets
 from ..markdown import markdown_table
-from .common import label_options, load_scorer, print_json
-from .main import printable
+from ..names import TRACKS
+from .common import label_options, load_scorer, print_json, printable
+from .options import add_data_dir, add_json, add_model, add_reading, number
 
 
-def evaluate(args: Namespace) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--dataset", default="stsb", help="stsb, semeval2017 or a Hub id (default: stsb)")
+    source.add_argument("--input", metavar="FILE", help="your own labelled pairs")
+    add_data_dir(parser)
+    parser.add_argument("--english", action="store_true", help="use the English translation of the SemEval-2017 tracks")
+    parser.add_argument("--tracks", nargs="+", metavar="N", help="only these SemEval-2017 tracks, such as 3 4a")
+    parser.add_argument("--plot", metavar="FILE.png", help="with --input: write a scatter plot")
+    parser.add_argument(
+        "--worst", type=number(int, 0), default=10, metavar="N", help="with --input: disagreements to list"
+    )
+    add_json(parser)
+    add_model(parser)
+    add_reading(parser, labels=True)
+
+
+def run(args: Namespace) -> None:
+    from ..corpora.protocols import load_test_sets
+    from ..evaluation.labelled import evaluate_file
+    from ..evaluation.report import evaluate_sets
+
     if args.input:
         report = evaluate_file(
             args.input, scorer=load_scorer(args), plot=args.plot, worst=args.worst, **label_options(args)

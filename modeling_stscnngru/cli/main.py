@@ -5,19 +5,10 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib import import_module
 
 from ..errors import StsError, first_line
 from .arguments import build_parser
-
-_MODULES = {
-    "train": "train",
-    "evaluate": "evaluate",
-    "serve": "hub",
-    "publish": "hub",
-    "search": "collections",
-    "dedupe": "collections",
-}
+from .common import printable
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -25,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # `accelerate launch` holds even a lone process to one thread, which would leave the other cores idle.
     if "ACCELERATE_USE_CPU" in os.environ and "WORLD_SIZE" not in os.environ and os.getenv("OMP_NUM_THREADS") == "1":
         del os.environ["OMP_NUM_THREADS"]
-    run(lambda: getattr(import_module(f".{_MODULES.get(args.command, 'pairs')}", __package__), args.command)(args))
+    run(lambda: args.run(args))
 
 
 def run(work: Callable[[], object]) -> None:
@@ -67,8 +58,3 @@ def run(work: Callable[[], object]) -> None:
 def _drop_output() -> None:
     """Or Python would try again, and complain, as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def printable(text: str) -> str:
-    """Users' text on one line, with no control character left for the terminal to act on."""
-    return "".join(c if c.isprintable() else " " for c in text)

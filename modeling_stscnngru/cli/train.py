@@ -3,27 +3,51 @@
 import dataclasses
 import logging
 import os
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from datasets import DatasetDict
-
-from ..corpora.labelled import read_labelled
-from ..corpora.pairs import to_dataset
-from ..corpora.protocols import load_training_data, require_data_dir
 from ..errors import StsError, needs_extra
-from ..folders.folder import check_free
-from ..hub.publish import publish_folder, resolve_repo
-from ..tables.reader import ReadOptions
-from ..training.adapt import fine_tune, split_labelled
-from ..training.trainer import Settings
 from .common import label_options, print_json, read_options
+from .options import add_data_dir, add_json, add_reading, add_translator, count, number
 
 log = logging.getLogger(__name__)
 
 
-def train(args: Namespace) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument(
+        "--preset", choices=("paper", "hcti", "multilingual"), help="train from nothing (default: paper)"
+    )
+    start.add_argument("--from", dest="base", metavar="MODEL", help="fine-tune this folder or Hub id, or `bundled`")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--dataset", help="stsb, semeval2017 or a Hub id (default: stsb)")
+    source.add_argument("--train-file", metavar="FILE", help="your own labelled pairs; a fifth is held out as dev")
+    add_data_dir(parser)
+    parser.add_argument("--output-dir", default="out/model", metavar="OUT", help="(default: out/model)")
+    parser.add_argument("--vectors", metavar="FILE", help="paragram, GloVe or word2vec text, plain or zipped")
+    parser.add_argument("--max-vocabulary", type=count, metavar="N", help="words kept (default: 60000)")
+    add_translator(parser)
+    parser.add_argument("--epochs", type=count)
+    parser.add_argument("--batch-size", type=count, help="over all processes together")
+    parser.add_argument("--learning-rate", type=number(float, 0))
+    parser.add_argument("--dropout", type=number(float, 0, 0.95))
+    parser.add_argument("--seed", type=number(int, 0, 2**32 - 1), default=0)
+    parser.add_argument(
+        "--push-to-hub", nargs="?", const="", metavar="USER/NAME", help="publish the result (default name: OUT's)"
+    )
+    parser.add_argument("--private", action="store_true", help="with --push-to-hub")
+    add_json(parser)
+    add_reading(parser, labels=True)
+
+
+def run(args: Namespace) -> None:
+    from ..corpora.protocols import require_data_dir
+    from ..folders.folder import check_free
+    from ..hub.publish import publish_folder, resolve_repo
+    from ..training.adapt import fine_tune
+    from ..training.trainer import Settings
+
     check_free(args.output_dir)
     # The login is checked now, not after an hour of training.
     repo = None if args.push_to_hub is None else resolve_repo(args.push_to_hub or Path(args.output_dir).resolve().name)
@@ -65,7 +89,15 @@ def _refuse(args: Namespace, what: str, *names: str) -> None:
         raise StsError(f"--{name.replace('_', '-')} does not apply to {what}")
 
 
-def _data(args: Namespace) -> tuple[DatasetDict, str]:
+def _data(args: Namespace) -> tuple[Any, str]:
+    from datasets import DatasetDict
+
+    from ..corpora.labelled import read_labelled
+    from ..corpora.pairs import to_dataset
+    from ..corpora.protocols import load_training_data
+    from ..tables.reader import ReadOptions
+    from ..training.adapt import split_labelled
+
     if not args.train_file:
         return load_training_data(args.dataset or "stsb", args.data_dir), args.dataset or "stsb"
     scale, options = label_options(args)["scale"], ReadOptions(**read_options(args))

@@ -1,50 +1,9 @@
-"""Data sets from the Hugging Face Hub."""
+"""Labelled pairs from the Hugging Face Hub."""
 
-from dataclasses import dataclass
-from typing import Any
-
-import datasets
-from datasets.exceptions import DatasetNotFoundError
-
-from ..errors import StsError, first_line
+from ..errors import StsError
+from ..names import HUB_SETS, HubSet
+from ..tables.hub import load_split
 from .pairs import Row, parse_score
-
-
-@dataclass(frozen=True)
-class HubSet:
-    """What differs from one STS data set to the next."""
-
-    label: str = "score"
-    top: float = 5
-    dev: str = "validation"
-    config: str | None = None
-
-
-HUB_SETS = {
-    "sentence-transformers/stsb": HubSet(top=1),
-    "mteb/stsbenchmark-sts": HubSet(),
-    "nyu-mll/glue": HubSet(label="label", config="stsb"),
-    "PhilipMay/stsb_multi_mt": HubSet(label="similarity_score", dev="dev", config="en"),
-    "mteb/sts17-crosslingual-sts": HubSet(config="en-en"),
-    **{f"mteb/sts{year}-sts": HubSet() for year in range(12, 17)},
-}
-
-
-def load_split(name: str, split: str, *, streaming: bool = False) -> Any:
-    """A split of `OWNER/NAME` or `OWNER/NAME:CONFIG`. `dev` stands for the data set's own name for it."""
-    repo, _, config = name.partition(":")
-    known = HUB_SETS.get(repo, HubSet())
-    try:
-        split = known.dev if split == "dev" else split
-        return datasets.load_dataset(repo, config or known.config, split=split, streaming=streaming)
-    except DatasetNotFoundError:
-        raise StsError(f"the Hub has no data set {repo} that you can read; for local files use --data-dir") from None
-    except ValueError as error:
-        raise StsError(f"{name}: {first_line(error)}") from None
-    except Exception as error:  # each version of the HTTP client has its own family of errors
-        raise StsError(
-            f"cannot get {name} from the Hub ({first_line(error)}); for local files use --data-dir or STS_DATA_DIR"
-        ) from None
 
 
 def hub_rows(name: str, split: str) -> list[Row]:

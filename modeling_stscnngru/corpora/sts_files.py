@@ -4,19 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import StsError
+from ..names import TRACKS
 from ..tables.delimited import Record, csv_records, plain_records
 from ..tables.text import read_lines
 from .pairs import Row, parse_score
 
-TRACKS = {
-    "1": "ar-ar",
-    "2": "ar-en",
-    "3": "es-es",
-    "4a": "es-en",
-    "4b": "es-en",
-    "5": "en-en",
-    "6": "tr-en",
-}
 STSB_LANGUAGES = ("en", "es", "de", "fr", "zh", "tr")
 
 

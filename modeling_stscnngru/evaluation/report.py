@@ -9,8 +9,8 @@ from datasets import Dataset
 
 from ..corpora.overlap import fingerprints
 from ..corpora.pairs import Row, rows_of
-from ..corpora.sts_files import TRACKS
 from ..errors import StsError
+from ..names import TRACKS
 from ..scoring.results import Scores
 from ..scoring.scorer import Scorer
 from .metrics import StsMetric, bootstrap, interval_95, pearson

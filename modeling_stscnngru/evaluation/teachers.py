@@ -7,22 +7,14 @@ from typing import Any
 import numpy as np
 import torch
 from tqdm.auto import tqdm
-from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModel, AutoModelForSequenceClassification
 
-from ..errors import StsError, first_line
+from ..folders.pretrained import load_pretrained
+from ..names import TEACHER
 from ..storage import Arrays, cached
 
-TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _PART = 10_000
 _BATCH_TOKENS = 768  # larger batches fall out of the processor's cache
-
-
-def load_pretrained(name: str, auto_class: Any, **options: Any) -> tuple[Any, Any]:
-    """Someone else's model and tokenizer, from safetensors only."""
-    try:
-        return auto_class.from_pretrained(name, use_safetensors=True, **options), AutoTokenizer.from_pretrained(name)
-    except (OSError, ValueError) as error:
-        raise StsError(f"cannot load {name}: {first_line(error)}") from None
 
 
 def _batches(lengths: Sequence[int]) -> Iterator[np.ndarray]:

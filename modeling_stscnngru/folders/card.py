@@ -7,24 +7,9 @@ from typing import Any
 import yaml
 from transformers import PretrainedConfig
 
-from ..corpora.sts_files import TRACKS
 from ..markdown import markdown_table
+from ..names import LANGUAGE_NAMES, TRACKS
 
-LANGUAGE_NAMES = {
-    "en": "English",
-    "es": "Spanish",
-    "ar": "Arabic",
-    "tr": "Turkish",
-    "de": "German",
-    "fr": "French",
-    "it": "Italian",
-    "pt": "Portuguese",
-    "nl": "Dutch",
-    "pl": "Polish",
-    "ru": "Russian",
-    "zh": "Chinese",
-    "ja": "Japanese",
-}
 _WIDGET = [
     (
         "Rewording",

@@ -1,16 +1,13 @@
-"""Texts made ready for many comparisons: tokenised once, with repeats folded, behind a vector index."""
+"""Texts made ready for many comparisons: tokenised once, with repeats folded."""
 
 from collections.abc import Sequence
 
-import faiss
 import numpy as np
 
 from ..model.modeling import EMPTY, UNREADABLE
 from ..text.tokens import Tokens
 from .results import Scores
 from .scorer import Scorer
-
-_EXACT_UP_TO = 10_000
 
 
 class Collection:
@@ -53,21 +50,3 @@ class Collection:
 
         self._engine.each(score_chunk, range(0, len(firsts), size))
         return scores
-
-
-class Index:
-    """Nearest neighbours by cosine: exact for small collections, HNSW for large ones."""
-
-    def __init__(self, vectors: np.ndarray) -> None:
-        self._vectors, width = vectors, vectors.shape[1]
-        self._exact = len(vectors) <= _EXACT_UP_TO
-        self._index = (
-            faiss.IndexFlatIP(width) if self._exact else faiss.IndexHNSWFlat(width, 24, faiss.METRIC_INNER_PRODUCT)
-        )
-        self._index.add(vectors)
-
-    def nearest(self, queries: np.ndarray, count: int) -> np.ndarray:
-        """(queries, up to `count`) positions, nearest first; -1 where the index found too few."""
-        count = min(count, len(self._vectors))
-        options = None if self._exact else faiss.SearchParametersHNSW(efSearch=max(96, count))  # type: ignore[call-arg]
-        return self._index.search(queries, count, params=options)[1]

@@ -1,8 +1,6 @@
 """`Scorer`: text in, scores out."""
 
-import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,16 +9,16 @@ from tokenizers import Tokenizer
 
 from ..engines.torch_engines import PackedEngine, PlainEngine
 from ..errors import StsError, first_line
-from ..folders.folder import load_model, save_model
+from ..folders.folder import checksum, load_model, save_model
 from ..model.modeling import CUT, EMPTY, UNKNOWN_ID, UNREADABLE, StsCnnGruModel, text_flags
-from ..storage import PathLike
+from ..storage import PathLike, digest
 from ..text.tokens import Tokens, number_texts
-from .results import FLAG_NAMES, Scores
+from .inputs import as_list, checked_texts, flatten, report_flags
+from .results import Scores
 
 if TYPE_CHECKING:
     from .explain import Explanation
 
-log = logging.getLogger(__name__)
 MAX_TEXT_CHARS = 20_000
 """Read of each text. No model takes that many tokens, and the rest would cost time and memory for nothing."""
 _WORTH_COMPILING = 1000
@@ -57,6 +55,17 @@ class Scorer:
 
         return cls(network, tokenizer, translator=Translator(translator, device))
 
+    @property
+    def config(self) -> Any:
+        return self.model.config
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs for scorers that would give different scores or vectors."""
+        return digest(
+            checksum(self.model.state_dict()), self.config.to_diff_dict(), getattr(self.translator, "name", None)
+        )
+
     def save_pretrained(self, folder: PathLike, *, overwrite: bool = False) -> None:
         """Write a complete Hub repository: weights, tokenizer, remote code and card."""
         save_model(self.model, self.tokenizer, folder, overwrite=overwrite)
@@ -69,8 +78,8 @@ class Scorer:
 
     def score_details(self, pairs: Iterable[Sequence[str]]) -> Scores:
         """Scores with their probabilities, 80% intervals and flags."""
-        items = _as_list(pairs, "pairs")
-        return self.score_chunks(len(items), lambda chunk: _flatten(items[chunk], chunk.start))
+        items = as_list(pairs, "pairs")
+        return self.score_chunks(len(items), lambda chunk: flatten(items[chunk], chunk.start))
 
     def score_chunks(self, count: int, texts_of: Callable[[slice], list[str]]) -> Scores:
         """`texts_of` gives both texts of each pair in a slice, in turn. Not public."""
@@ -148,39 +157,3 @@ def _engine_class(model: StsCnnGruModel) -> type[PlainEngine]:
     from ..engines.compiled.engine import FusedEngine, fits
 
     return FusedEngine if fits(model) else PlainEngine
-
-
-def _as_list(items: Any, name: str) -> list[Any]:
-    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
-        raise StsError(f"{name} must be a list of {name}, not {type(items).__name__}")
-    return items if isinstance(items, list) else list(items)
-
-
-def checked_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
-    items = _as_list(texts, name)
-    for position, text in enumerate(items):
-        if not isinstance(text, str):
-            raise StsError(f"{name}[{position}] is {type(text).__name__}, not text")
-    return items
-
-
-def _flatten(pairs: list[Any], offset: int) -> list[str]:
-    """Both texts of every pair, in turn. Only a list with something unusual in it is checked item by item."""
-    if set(map(type, pairs)) <= {tuple, list} and set(map(len, pairs)) == {2}:
-        texts = list(chain.from_iterable(pairs))
-        if set(map(type, texts)) == {str}:
-            return texts
-    texts = []
-    for position, pair in enumerate(pairs, offset):
-        if isinstance(pair, str | bytes | Mapping) or not hasattr(pair, "__len__") or len(pair) != 2:
-            raise StsError(f"pairs[{position}] is not a pair of two texts")
-        texts += checked_texts(pair, f"pairs[{position}]")
-    return texts
-
-
-def report_flags(flags: np.ndarray, unit: str) -> None:
-    for bit in (EMPTY, CUT, UNREADABLE) if flags.any() else ():
-        if len(found := np.flatnonzero(flags & bit)):
-            log.warning(
-                "%s: %d of %d %s, first at position %d", FLAG_NAMES[bit][0], len(found), len(flags), unit, found[0]
-            )

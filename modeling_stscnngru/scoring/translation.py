@@ -13,7 +13,7 @@ import wordfreq
 from tqdm.auto import tqdm
 from transformers import AutoModelForSeq2SeqLM
 
-from ..evaluation.teachers import load_pretrained
+from ..folders.pretrained import load_pretrained
 from ..storage import cache_dir
 
 # Code -> the name that T5 reads, and NLLB's tag.

@@ -98,7 +98,7 @@ def build_app(scorer: Scorer) -> FastAPI:
 
     @app.get("/health")
     async def health() -> dict[str, str]:
-        return {"status": "ok", "preset": scorer.model.config.preset}
+        return {"status": "ok", "preset": scorer.config.preset}
 
     app.add_middleware(_Guard)
     return gradio.mount_gradio_app(app, build_demo(scorer), path="/", **page_options())

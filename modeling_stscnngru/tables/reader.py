@@ -150,7 +150,7 @@ def _parquet_table(path: Path) -> Table:
 
 
 def _hub_table(name: str, split: str) -> Table:
-    from ..corpora.hub import load_split
+    from .hub import load_split
 
     dataset = load_split(name, split)
     return _arrow_table(name, dataset.data.schema, dataset.with_format("arrow").iter(1024))

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from tqdm.auto import tqdm
 
-from ..scoring.collection import Collection, Index
+from ..scoring.collection import Collection
+from ..scoring.inputs import checked_texts, report_flags
 from ..scoring.results import check_threshold
-from ..scoring.scorer import Scorer, checked_texts, report_flags
+from ..scoring.scorer import Scorer
+from .neighbours import Neighbours
 
 _CANDIDATES = (24, 128)
 """Neighbours scored for every text, and for those whose far neighbours still come close to matching."""
@@ -28,7 +30,7 @@ class Matches:
     """The pairs of items that reach `min_score`, found through the index."""
 
     def __init__(self, items: Collection, min_score: float) -> None:
-        self.items, self.min_score, self.index = items, min_score, Index(items.vectors)
+        self.items, self.min_score, self.index = items, min_score, Neighbours(items.vectors)
         count = len(items.vectors)
         self.partners: list[dict[int, float]] = [{} for _ in range(count)]
         """For each item, the later items that match it."""

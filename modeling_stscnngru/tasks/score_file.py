@@ -18,10 +18,9 @@ from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
 from ..errors import StsError
-from ..folders.folder import checksum
 from ..scoring.results import FLAG_NAMES, check_threshold
 from ..scoring.scorer import Scorer
-from ..storage import PathLike, atomic, digest
+from ..storage import PathLike, atomic
 from ..tables.reader import ReadOptions, open_table
 from ..tables.table import PAIR, Batch, Table
 from ..tables.writer import Columns, free_name, is_stream, output_format, thousandths, write_table
@@ -52,8 +51,7 @@ class _Job:
         self.scorer, self.table, self.columns, self.parts = scorer, table, columns, parts
         self.summary = FileSummary()
         if parts:
-            model, translator = scorer.model, getattr(scorer.translator, "name", None)
-            self.key = digest(checksum(model.state_dict()), model.config.to_diff_dict(), translator)
+            self.key = scorer.fingerprint
 
     def scores(self, batch: Batch) -> np.ndarray:
         """(2, rows): scores and flags."""

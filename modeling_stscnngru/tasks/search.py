@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import StsError
-from ..scoring.collection import Collection, Index
-from ..scoring.scorer import Scorer, checked_texts, report_flags
+from ..scoring.collection import Collection
+from ..scoring.inputs import checked_texts, report_flags
+from ..scoring.scorer import Scorer
+from .neighbours import Neighbours
 
 _QUERIES_AT_ONCE = 4096
 
@@ -35,7 +37,7 @@ def search(
     results: list[list[Hit]] = [[] for _ in queries]
     if not stored:
         return results
-    index, usable = Index(both.vectors[:stored]), np.flatnonzero(asked >= 0)
+    index, usable = Neighbours(both.vectors[:stored]), np.flatnonzero(asked >= 0)
     for start in range(0, len(usable), _QUERIES_AT_ONCE):
         part = usable[start : start + _QUERIES_AT_ONCE]
         candidates = index.nearest(both.vectors[asked[part]], max(64, 4 * k))

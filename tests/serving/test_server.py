@@ -82,8 +82,8 @@ def test_a_large_body_is_refused_before_it_is_sent(url):
 def test_a_taken_port_and_a_missing_extra_are_named(url, refused, monkeypatch):
     assert "cannot listen" in refused("serve", "--port", urlsplit(url).port)
     monkeypatch.setitem(sys.modules, "gradio", None)
-    monkeypatch.delitem(sys.modules, "modeling_stscnngru.hub.server")
-    monkeypatch.delattr("modeling_stscnngru.hub.server")
+    monkeypatch.delitem(sys.modules, "modeling_stscnngru.serving.server")
+    monkeypatch.delattr("modeling_stscnngru.serving.server")
     assert "pip install '.[serve]'" in refused("serve")
 
 

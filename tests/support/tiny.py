@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from modeling_stscnngru import Scorer
-from modeling_stscnngru.corpora.sts_files import TRACKS
+from modeling_stscnngru.names import TRACKS
 from modeling_stscnngru.text.pieces import piece_tokenizer
 from modeling_stscnngru.text.words import word_tokenizer
 from modeling_stscnngru.training.run import new_model

@@ -8,6 +8,7 @@ import pytest
 
 from modeling_stscnngru import dedupe, search
 from modeling_stscnngru.scoring import collection
+from modeling_stscnngru.tasks import neighbours
 
 from ..support import tiny
 
@@ -37,7 +38,7 @@ def test_groups_cross_languages(bundled):
 
 @pytest.mark.parametrize("exact_up_to", [0, 10_000])
 def test_search_agrees_with_scoring_everything(bundled, monkeypatch, exact_up_to):
-    monkeypatch.setattr(collection, "_EXACT_UP_TO", exact_up_to)
+    monkeypatch.setattr(neighbours, "_EXACT_UP_TO", exact_up_to)
     texts, queries = (
         [row[0] for row in tiny.labelled(300, 0)] + QUESTIONS,
         ["I forgot my password", "火车站在哪里", ""],

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ...corpora.protocols import load_test_sets, load_training_data
-from ...corpora.sts_files import TRACKS
 from ...evaluation.report import evaluate_sets
 from ...markdown import markdown_table
+from ...names import TRACKS
 from ...scoring.scorer import Scorer
 from ...storage import digest
 from ..trainer import Settings

@@ -1,22 +1,31 @@
-"""The `score` and `explain` commands."""
+"""The `score` command."""
 
 import logging
 import os
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from ..errors import StsError
-from ..markdown import markdown_table
-from ..scoring.heatmap import heatmap_page
-from ..scoring.results import LEVELS
-from ..storage import atomic
-from ..tasks.score_file import score_file, score_share
 from .common import load_scorer, print_json, read_options
-from .main import printable
+from .options import add_json, add_model, add_reading, add_writing, score_value
 
 log = logging.getLogger(__name__)
 
 
-def score(args: Namespace) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("texts", nargs="*", metavar="TEXT", help="two texts")
+    parser.add_argument(
+        "--input", nargs="+", metavar="FILE", help="a table, two line-aligned files, - or a Hub data set"
+    )
+    add_writing(parser)
+    parser.add_argument(
+        "--min-score", type=score_value, metavar="S", help="write only the rows that score this or more"
+    )
+    add_json(parser)
+    add_model(parser)
+    add_reading(parser)
+
+
+def run(args: Namespace) -> None:
     if args.input and not args.texts:
         return _score_input(args)
     if len(args.texts) != 2 or args.input or args.output or args.min_score is not None:
@@ -32,6 +41,8 @@ def score(args: Namespace) -> None:
 
 
 def _score_input(args: Namespace) -> None:
+    from ..tasks.score_file import score_file
+
     if args.json and not args.output:
         raise StsError(
             "with --input, --json prints a summary and needs --output; for JSON rows use --output FILE.jsonl"
@@ -66,6 +77,7 @@ def _score_own_share(args: Namespace, options: dict) -> bool:
     from accelerate import PartialState
 
     from ..tables.writer import is_stream
+    from ..tasks.score_file import score_share
 
     if is_stream(args.output) or "-" in args.input:
         raise StsError("several processes need an input file and an --output file, on a disk that they share")
@@ -77,36 +89,3 @@ def _score_own_share(args: Namespace, options: dict) -> bool:
     state.wait_for_everyone()
     state.destroy_process_group()
     return rank == 0
-
-
-def explain(args: Namespace) -> None:
-    if args.heatmap and not args.heatmap.lower().endswith((".html", ".htm")):
-        raise StsError(f"{args.heatmap}: the heat map is a web page, so its name must end in .html")
-    result = load_scorer(args).explain(*args.texts)
-    if args.heatmap:
-        with atomic(args.heatmap) as scratch:
-            scratch.write_text(heatmap_page(result), encoding="utf-8")
-    if args.json:
-        return print_json(result.to_dict())
-    print(f"{result.score:.3f}: {result.meaning} (80% interval {result.interval[0]:.1f} to {result.interval[1]:.1f})\n")
-    for level, (meaning, probability) in enumerate(zip(LEVELS, result.probabilities, strict=True)):
-        print(f"{level} {probability:4.0%} {'#' * round(20 * probability):20} {meaning}")
-    for title, words, others in (
-        ("First text", result.first, result.second),
-        ("Second text", result.second, result.first),
-    ):
-        rows = [
-            (
-                printable(word.text),
-                f"({word.status})" if word.match is None else printable(others[word.match].text),
-                f"{word.similarity:.2f}",
-                f"{word.effect:+.2f}",
-            )
-            for word in words
-            if word.status != "cut"
-        ]
-        print("\n" + markdown_table([title, "Match", "Cosine", "Effect"], rows))
-    if cut := result.words("cut"):
-        print(f"\nCut: {len(cut)} words, from {printable(' '.join(cut[:8]))!r}")
-    if result.flags:
-        print(f"\nFlags: {', '.join(result.flags)}")

@@ -1,0 +1,75 @@
+"""The flags that several commands share."""
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import Any
+
+
+def number(kind: Callable[[str], Any], low: float, high: float = math.inf) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        value = kind(text)
+        if not (low <= value <= high and math.isfinite(value)):
+            raise argparse.ArgumentTypeError(
+                f"must be {low:g} or more" if high == math.inf else f"must be {low:g} to {high:g}"
+            )
+        return value
+
+    parse.__name__ = "number"  # argparse names it in its message
+    return parse
+
+
+count, score_value = number(int, 1), number(float, 0, 5)
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", help="a model folder or Hub id (default: the bundled model)")
+    parser.add_argument("--device", default="cpu", help="cpu or cuda (default: cpu)")
+    add_translator(parser)
+
+
+def add_translator(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--translator", metavar="MODEL", help="a Marian, NLLB or T5 model that puts text into English first"
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_reading(parser: argparse.ArgumentParser, *, pairs: bool = True, labels: bool = False) -> None:
+    group = parser.add_argument_group("reading files")
+    if pairs:
+        group.add_argument("--columns", nargs=2, metavar=("A", "B"), help="the two text columns")
+    else:
+        group.add_argument("--column", metavar="NAME", help="the text column")
+    if labels:
+        group.add_argument("--label-column", metavar="NAME")
+        group.add_argument(
+            "--scale", nargs=2, type=float, metavar=("LOW", "HIGH"), help="of the labels (default: 0 5, or yes/no)"
+        )
+    group.add_argument("--encoding", default="utf-8", help="such as cp1252 or utf-16 (default: utf-8)")
+    group.add_argument(
+        "--delimiter", type=lambda text: {"tab": "\t", "\\t": "\t"}.get(text, text), help="one character, or tab"
+    )
+    group.add_argument(
+        "--no-header", dest="header", action="store_false", help="the first row is data; columns are 1, 2, ..."
+    )
+    group.add_argument("--sheet", help="of an xlsx file (default: the first)")
+    group.add_argument("--split", default="test", help="of a data set (default: test)")
+
+
+def add_writing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--output", metavar="FILE", help=".csv, .tsv, .jsonl, .parquet or .xlsx (default: CSV on standard output)"
+    )
+    parser.add_argument(
+        "--verbatim", action="store_true", help="put no apostrophe before cells that a spreadsheet would run"
+    )
+
+
+def add_data_dir(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data-dir", metavar="DIR", help="the original STS files (default: STS_DATA_DIR, or else the Hub)"
+    )
