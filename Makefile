@@ -13,6 +13,7 @@ test: .venv/all
 lint: .venv/all
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
 # The Hub clients under transformers 5, then under 4.57 in an environment that lacks this package.
