@@ -12,7 +12,7 @@ from .options import add_data_dir, add_json, add_model, add_reading, number
 
 def add_arguments(parser: ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--dataset", default="stsb", help="stsb, semeval2017 or a Hub id (default: stsb)")
+    source.add_argument("--dataset", default="stsb", help="stsb, semeval2017, jobs or a Hub id (default: stsb)")
     source.add_argument("--input", metavar="FILE", help="your own labelled pairs")
     add_data_dir(parser)
     parser.add_argument("--english", action="store_true", help="use the English translation of the SemEval-2017 tracks")
@@ -27,6 +27,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    if args.plot and not args.input:
+        raise StsError("--plot goes with --input")
+    if args.dataset == "jobs":
+        return _run_jobs(args)
+
     from ..corpora.protocols import load_test_sets
     from ..evaluation.labelled import evaluate_file
     from ..evaluation.report import evaluate_sets
@@ -36,8 +41,6 @@ def run(args: Namespace) -> None:
             args.input, scorer=load_scorer(args), plot=args.plot, worst=args.worst, **label_options(args)
         )
         sets = {printable(args.input): report}
-    elif args.plot:
-        raise StsError("--plot goes with --input")
     else:
         data = load_test_sets(args.dataset, args.data_dir, split=args.split, english=args.english)
         if unknown := set(args.tracks or ()) - set(data):
@@ -70,6 +73,21 @@ def run(args: Namespace) -> None:
             for row in report["worst"]
         ]
         print("\nWorst disagreements:\n\n" + markdown_table(["Row", "Label", "Score", "First", "Second"], rows))
+
+
+def _run_jobs(args: Namespace) -> None:
+    from ..corpora.protocols import require_data_dir
+    from ..evaluation.jobs import measure_jobs
+    from ..folders.card_tables import group_table, set_table, translation_table
+
+    if args.tracks or args.english:
+        raise StsError("--tracks and --english go with --dataset semeval2017")
+    data_dir = require_data_dir(args.data_dir, "--dataset jobs")
+    report = measure_jobs(load_scorer(args), data_dir)
+    if args.json:
+        return print_json({"dataset": "jobs", **report})
+    systems = {"This model": report}
+    print(set_table(systems), group_table(systems), translation_table(report), sep="\n\n")
 
 
 def _row(name: str, figures: dict[str, Any]) -> list[object]:

@@ -2,12 +2,13 @@
 
 from ..errors import StsError
 from ..names import HUB_SETS, HubSet
-from ..tables.hub import load_split
 from .pairs import Row, parse_score
 
 
 def hub_rows(name: str, split: str) -> list[Row]:
     """The labelled pairs of a split, on the 0-5 scale."""
+    from ..tables.hub import load_split
+
     known = HUB_SETS.get(name.partition(":")[0], HubSet())
     columns = load_split(name, split).to_dict()
     needed = ["sentence1", "sentence2", known.label]

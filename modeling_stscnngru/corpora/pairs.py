@@ -2,33 +2,43 @@
 
 import math
 from collections.abc import Iterable, Sequence
-
-from datasets import Dataset, Features, Value
+from typing import TYPE_CHECKING
 
 from ..errors import StsError
 
+if TYPE_CHECKING:
+    from datasets import Dataset
+
 Row = tuple[str, str, float]
-FEATURES = Features({"sentence1": Value("string"), "sentence2": Value("string"), "score": Value("float64")})
 
 
-def to_dataset(rows: Iterable[Row]) -> Dataset:
+def to_dataset(rows: Iterable[Row]) -> "Dataset":
+    from datasets import Dataset, Features, Value
+
+    features = Features({"sentence1": Value("string"), "sentence2": Value("string"), "score": Value("float64")})
     columns = list(zip(*rows, strict=True)) or [(), (), ()]
-    return Dataset.from_dict(dict(zip(FEATURES, map(list, columns), strict=True)), features=FEATURES)
+    return Dataset.from_dict(dict(zip(features, map(list, columns), strict=True)), features=features)
 
 
-def rows_of(dataset: Dataset) -> list[Row]:
+def rows_of(dataset: "Dataset") -> list[Row]:
     columns = dataset.to_dict()
     return list(zip(columns["sentence1"], columns["sentence2"], columns["score"], strict=True))
 
 
-def parse_score(cell: object, where: str, low: float = 0, high: float = 5) -> float:
-    """A label on the scale from `low` to `high`, moved to 0-5. A decimal comma is read as a point."""
+def parse_number(cell: object, where: str) -> float:
+    """A decimal comma is read as a point."""
     try:
         value = float(str(cell).replace(",", "."))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
         raise StsError(f"{where}: the score {str(cell)[:40]!r} is not a finite number")
+    return value
+
+
+def parse_score(cell: object, where: str, low: float = 0, high: float = 5) -> float:
+    """A label on the scale from `low` to `high`, moved to 0-5."""
+    value = parse_number(cell, where)
     if not low <= value <= high:
         hint = "; -1 marks hidden labels, as in GLUE" if value == -1 else ""
         raise StsError(f"{where}: the score {value:g} is outside {low:g} to {high:g}{hint}")

@@ -4,8 +4,7 @@ import os
 import random
 from collections import defaultdict
 from pathlib import Path
-
-from datasets import Dataset, DatasetDict
+from typing import TYPE_CHECKING
 
 from ..errors import StsError
 from ..storage import PathLike
@@ -13,6 +12,9 @@ from . import sts_files
 from .hub import hub_rows
 from .overlap import fingerprints
 from .pairs import Row, check_uses_scale, to_dataset
+
+if TYPE_CHECKING:
+    from datasets import Dataset, DatasetDict
 
 _HUB_STSB = "mteb/stsbenchmark-sts"
 _HUB_TRACKS = {"1": "ar-ar", "2": "en-ar", "3": "es-es", "4a": "es-en", "5": "en-en", "6": "en-tr"}
@@ -45,8 +47,10 @@ def hold_out(rows: list[Row], share: float, seed: int) -> tuple[list[Row], list[
     return [row for group in shuffled for row in group], dev
 
 
-def load_training_data(name: str, data_dir: PathLike | None = None) -> DatasetDict:
+def load_training_data(name: str, data_dir: PathLike | None = None) -> "DatasetDict":
     """The `train` and `dev` splits of `stsb`, `semeval2017` or a Hub data set."""
+    from datasets import DatasetDict
+
     folder = find_data_dir(data_dir)
     if name == "semeval2017":
         train, dev = hold_out(_semeval_years(folder), 0.1, seed=0)
@@ -60,7 +64,7 @@ def load_training_data(name: str, data_dir: PathLike | None = None) -> DatasetDi
 
 def load_test_sets(
     name: str, data_dir: PathLike | None = None, *, split: str = "test", english: bool = False
-) -> dict[str, Dataset]:
+) -> dict[str, "Dataset"]:
     """The sets to evaluate on, by name: one split, or each track of `semeval2017`."""
     folder = find_data_dir(data_dir)
     if name != "semeval2017":

@@ -10,9 +10,13 @@ from ..tables.text import read_lines
 from .pairs import Row, parse_score
 
 STSB_LANGUAGES = ("en", "es", "de", "fr", "zh", "tr")
+"""Of all three splits."""
+STSB_DEV_LANGUAGES = ("it", "nl", "pl", "pt", "ru", "ja")
+"""Of the train and dev splits only."""
 
 
-def _records(path: Path, cells: int, *, comma: bool = False) -> Iterator[Record]:
+def records(path: Path, cells: int, *, comma: bool = False) -> Iterator[Record]:
+    """The numbered rows of a file that has at least `cells` columns."""
     lines = read_lines(path)
     for number, row in csv_records(lines, name=str(path)) if comma else plain_records(lines):
         if not any(row):
@@ -27,15 +31,15 @@ def stsb(data_dir: Path, split: str, language: str = "en") -> list[Row]:
     if language in ("en", "tr"):
         english = language == "en"
         path = data_dir / (f"stsbenchmark/sts-{split}.csv" if english else f"stsb-tr/stsb_tr_{split}.tsv")
-        records = list(_records(path, 7))[0 if english else 1 :]
-        return [(row[5], row[6], parse_score(row[4], f"{path}, row {n}")) for n, row in records]
+        rows = list(records(path, 7))[0 if english else 1 :]
+        return [(row[5], row[6], parse_score(row[4], f"{path}, row {n}")) for n, row in rows]
     path = data_dir / f"stsb-multi-mt/stsb-{language}-{split}.csv"
-    return [(row[0], row[1], parse_score(row[2], f"{path}, row {n}")) for n, row in _records(path, 3, comma=True)]
+    return [(row[0], row[1], parse_score(row[2], f"{path}, row {n}")) for n, row in records(path, 3, comma=True)]
 
 
 def stsb_selection(data_dir: Path, language: str = "en") -> list[Row]:
     """The dev split less the pairs that are also in SemEval-2017's track 5."""
-    sources = [row[1] for _, row in _records(data_dir / "stsbenchmark/sts-dev.csv", 7)]
+    sources = [row[1] for _, row in records(data_dir / "stsbenchmark/sts-dev.csv", 7)]
     rows = stsb(data_dir, "dev", language)
     return [row for row, source in zip(rows, sources, strict=True) if not source.startswith("track5")]
 
@@ -48,7 +52,7 @@ def semeval_years(data_dir: Path) -> dict[str, list[tuple[str, str, float | None
     return {
         f"{path.parent.name}/{path.stem}": [
             (row[1], row[2], parse_score(row[0], f"{path}, row {n}") if row[0].strip() else None)
-            for n, row in _records(path, 3)
+            for n, row in records(path, 3)
         ]
         for path in paths
     }
@@ -57,13 +61,13 @@ def semeval_years(data_dir: Path) -> dict[str, list[tuple[str, str, float | None
 def track_pairs(data_dir: Path, track: str, *, english: bool = False) -> list[tuple[str, str]]:
     """Every input pair of a SemEval-2017 track, as published or in its English translation."""
     path = data_dir / "sts2017" / ("english" if english else "input") / f"STS.input.track{track}.{TRACKS[track]}.txt"
-    return [(row[0], row[1]) for _, row in _records(path, 2)]
+    return [(row[0], row[1]) for _, row in records(path, 2)]
 
 
 def track(data_dir: Path, name: str, *, english: bool = False) -> list[Row]:
     """The scored pairs of a track. Track 6 has scores for its first half only."""
     path = data_dir / f"sts2017/gold/STS.gs.track{name}.{TRACKS[name]}.txt"
-    gold = [parse_score(row[0], f"{path}, row {n}") for n, row in _records(path, 1)]
+    gold = [parse_score(row[0], f"{path}, row {n}") for n, row in records(path, 1)]
     pairs = track_pairs(data_dir, name, english=english)
     if len(pairs) != len(gold) and not (name == "6" and len(pairs) > len(gold)):
         raise StsError(f"{path}: {len(gold)} scores for {len(pairs)} pairs")
@@ -72,4 +76,4 @@ def track(data_dir: Path, name: str, *, english: bool = False) -> list[Row]:
 
 def tatoeba(data_dir: Path, language: str) -> list[tuple[str, str]]:
     """English sentences, each with a translation."""
-    return [(row[0], row[1]) for _, row in _records(data_dir / f"tatoeba/en-{language}.tsv.gz", 2)]
+    return [(row[0], row[1]) for _, row in records(data_dir / f"tatoeba/en-{language}.tsv.gz", 2)]

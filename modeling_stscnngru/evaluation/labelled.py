@@ -12,7 +12,7 @@ from ..scoring.scorer import Scorer
 from ..storage import PathLike, atomic
 from ..tables.reader import ReadOptions
 from ..tables.writer import check_output
-from .metrics import bootstrap
+from .agreement import bootstrap, precision_and_recall
 from .report import intervals, measure
 
 
@@ -39,7 +39,7 @@ def evaluate_file(
     scorer = scorer or Scorer.from_pretrained()
     result = scorer.score_details([row[:2] for row in data.rows])
     scores = result.scores
-    report = {"vectors": scorer.model.config.vectors, **measure(scorer, str(path), data.rows, result)}
+    report = {"vectors": scorer.config.vectors, **measure(scorer, str(path), data.rows, result)}
     report |= intervals(bootstrap(scores, gold, np.random.default_rng(0)))
     report["flagged"] = int((result.flag_bits != 0).sum())
     if data.yes_no:
@@ -61,12 +61,11 @@ def evaluate_file(
 
 def best_threshold(scores: np.ndarray, yes: np.ndarray) -> dict[str, float]:
     """The minimum score with the best F1, among scores to three decimals as `--min-score` compares them."""
-    values, slots = np.unique(np.round(scores.astype(np.float64), 3), return_inverse=True)
-    found, right = (np.bincount(slots, weights)[::-1].cumsum()[::-1] for weights in (None, yes.astype(float)))
-    f1 = 2 * right / (found + yes.sum())
+    values, precision, recall = precision_and_recall(np.round(scores.astype(np.float64), 3), yes)
+    f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
     best = int(f1.argmax())
-    figures = {"min_score": values[best], "precision": right[best] / found[best], "recall": right[best] / yes.sum()}
-    return {name: float(value) for name, value in (figures | {"f1": f1[best]}).items()}
+    figures = {"min_score": values[best], "precision": precision[best], "recall": recall[best], "f1": f1[best]}
+    return {name: float(value) for name, value in figures.items()}
 
 
 def _scatter(gold: np.ndarray, scores: np.ndarray, report: dict[str, Any], path: PathLike) -> None:

@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from datasets import Dataset
 
 from ..corpora.overlap import fingerprints
 from ..corpora.pairs import Row, rows_of
@@ -13,7 +12,10 @@ from ..errors import StsError
 from ..names import TRACKS
 from ..scoring.results import Scores
 from ..scoring.scorer import Scorer
-from .metrics import StsMetric, bootstrap, interval_95, pearson
+from .agreement import agreement, bootstrap, interval_95, pearson
+
+if TYPE_CHECKING:
+    from datasets import Dataset
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +31,7 @@ def measure(scorer: Scorer, name: str, rows: list[Row], result: Scores) -> dict[
     low, high = result.intervals.T
     return {
         "pairs": len(rows),
-        **StsMetric().compute(predictions=result.scores, references=gold),
+        **agreement(result.scores, gold),
         "inside_interval": float(((low <= gold) & (gold <= high)).mean()),
         "seen_in_training": seen,
     }
@@ -39,7 +41,7 @@ def intervals(samples: np.ndarray) -> dict[str, list[float]]:
     return {"pearson_interval": interval_95(samples[0]), "spearman_interval": interval_95(samples[1])}
 
 
-def evaluate_sets(scorer: Scorer, sets: Mapping[str, Dataset], seed: int = 0) -> dict[str, Any]:
+def evaluate_sets(scorer: Scorer, sets: Mapping[str, "Dataset"], seed: int = 0) -> dict[str, Any]:
     """Each set's figures with 95% bootstrap intervals and, given all seven SemEval-2017 tracks, their mean."""
     rng, figures, samples = np.random.default_rng(seed), {}, []
     for name, dataset in sets.items():
@@ -51,8 +53,8 @@ def evaluate_sets(scorer: Scorer, sets: Mapping[str, Dataset], seed: int = 0) ->
         first, second = scorer.encode(row[0] for row in rows), scorer.encode(row[1] for row in rows)
         figures[name]["cosine"] = float(pearson((first * second).sum(1), [row[2] for row in rows]))  # as MTEB measures
     report: dict[str, Any] = {
-        "preset": scorer.model.config.preset,
-        "vectors": scorer.model.config.vectors,
+        "preset": scorer.config.preset,
+        "vectors": scorer.config.vectors,
         "sets": figures,
     }
     if set(sets) == set(TRACKS):

@@ -9,7 +9,7 @@ from ..corpora import sts_files
 from ..corpora.pairs import Row
 from ..corpora.protocols import load_test_sets
 from ..scoring.scorer import Scorer
-from .metrics import pearson
+from .agreement import pearson
 from .minimal_pairs import ranked_rightly
 from .report import evaluate_sets
 from .teachers import embed

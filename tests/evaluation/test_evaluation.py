@@ -9,8 +9,9 @@ from sklearn.metrics import precision_recall_curve
 
 from modeling_stscnngru import evaluate_file
 from modeling_stscnngru.corpora.protocols import load_test_sets
+from modeling_stscnngru.evaluation.agreement import bootstrap, interval_95
 from modeling_stscnngru.evaluation.labelled import best_threshold
-from modeling_stscnngru.evaluation.metrics import StsMetric, bootstrap, interval_95
+from modeling_stscnngru.evaluation.metrics import StsMetric
 from modeling_stscnngru.evaluation.minimal_pairs import ranked_rightly, triples
 from modeling_stscnngru.evaluation.report import evaluate_sets
 from modeling_stscnngru.training.run import record_data

@@ -1,0 +1,66 @@
+"""Public sets for what users do, under `jobs/` of a data folder. docs/data.md gives the layout."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import StsError
+from ..names import LANGUAGE_NAMES
+from .pairs import parse_number
+from .sts_files import records
+
+Keyed = tuple[str, str]
+"""A key and a text. A query's right answers are the corpus rows with its key."""
+
+
+class Job(NamedTuple):
+    shape: str
+    """`graded`, `binary` or `retrieval`."""
+    sets: tuple[str, ...]
+
+
+JOBS = {
+    "graded": Job(
+        "graded",
+        ("semrel-en", "semrel-es", "semrel-ar", "jsts-ja", "assin-pt", "cdsc-pl", "paraphraser-ru", "mohler-en"),
+    ),
+    "duplicates": Job("binary", ("quora-en", "medical-questions-en", "lcqmc-zh", "bq-zh", "mrpc-en", "paws-en")),
+    "intents": Job("retrieval", ("banking77-en", "clinc150-en")),
+    "records": Job("binary", ("abt-buy-en", "amazon-google-en", "walmart-amazon-en")),
+    "translations": Job(
+        "retrieval",
+        tuple(f"{source}-{code}" for source in ("ntrex", "tatoeba") for code in LANGUAGE_NAMES if code != "en"),
+    ),
+    "quality": Job("graded", ("mlqe-en-de", "mlqe-en-zh", "mlqe-ru-en")),
+}
+
+
+def _rows(data_dir: Path, name: str, split: str, cells: int) -> Iterator[tuple[str, list[str]]]:
+    """The rows below the header, each with its place for an error message."""
+    path = data_dir / "jobs" / split / (f"{name}.tsv.gz" if split == "train" else f"{name}.tsv")
+    rows = list(records(path, cells))[1:]
+    if not rows:
+        raise StsError(f"{path}: no rows below the header")
+    return ((f"{path}, row {number}", row) for number, row in rows)
+
+
+def pairs(data_dir: Path, name: str, split: str = "dev") -> list[tuple[str, str, float]]:
+    """A graded set, on its source's own scale, or a binary one, where 1 is a match."""
+    return [(row[0], row[1], parse_number(row[2], where)) for where, row in _rows(data_dir, name, split, 3)]
+
+
+def keyed(data_dir: Path, name: str, part: str = "corpus", split: str = "dev") -> list[Keyed]:
+    """The `corpus` or the `queries` of a retrieval set."""
+    return [(row[0], row[1]) for _, row in _rows(data_dir, f"{name}.{part}", split, 2)]
+
+
+def dev_texts(data_dir: Path) -> list[str]:
+    """Every distinct text of the dev sets, in a fixed order."""
+    texts = []
+    for job in JOBS.values():
+        for name in job.sets:
+            if job.shape == "retrieval":
+                texts += [text for part in ("queries", "corpus") for _, text in keyed(data_dir, name, part)]
+            else:
+                texts += [text for row in pairs(data_dir, name) for text in row[:2]]
+    return list(dict.fromkeys(texts))

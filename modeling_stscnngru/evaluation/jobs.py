@@ -1,0 +1,60 @@
+"""How well a scorer does users' jobs: grading, duplicates, intents, records and translations."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..corpora import jobs
+from ..scoring.scorer import Scorer
+from .agreement import average_precision, spearman
+from .systems import Ours, System
+
+MEASURES = {"graded": "Spearman", "binary": "average precision", "retrieval": "first hit"}
+SAME = 4.0
+"""The score from which two texts count as saying the same, as in `dedupe`."""
+
+
+def _measure_set(system: System, data_dir: Path, name: str, shape: str) -> float:
+    if shape == "retrieval":
+        queries, corpus = (jobs.keyed(data_dir, name, part) for part in ("queries", "corpus"))
+        found = system.best([text for _, text in queries], [text for _, text in corpus])
+        return float(
+            np.mean([row >= 0 and corpus[row][0] == key for (key, _), row in zip(queries, found, strict=True)])
+        )
+    rows = jobs.pairs(data_dir, name)
+    measure = spearman if shape == "graded" else average_precision
+    return float(measure(system.score(rows), np.array([row[2] for row in rows])))
+
+
+def measure_system(system: System, data_dir: Path) -> dict[str, Any]:
+    """Each set's figure, from 0 to 1, and each group's, which is the plain mean of its sets."""
+    sets = {
+        name: {"group": group, "measure": MEASURES[job.shape], "value": _measure_set(system, data_dir, name, job.shape)}
+        for group, job in jobs.JOBS.items()
+        for name in job.sets
+    }
+    groups = {group: float(np.mean([sets[name]["value"] for name in job.sets])) for group, job in jobs.JOBS.items()}
+    return {"sets": sets, "groups": groups}
+
+
+def translations_accepted(system: System, data_dir: Path) -> dict[str, dict[str, float]]:
+    """The share that scores 4 or more, of true translations and of each against the next sentence's translation."""
+    accepted: dict[str, list[np.ndarray]] = {}
+    for name in jobs.JOBS["translations"].sets:
+        english, translated = (dict(jobs.keyed(data_dir, name, part)) for part in ("corpus", "queries"))
+        # The corpus is in the source's order, so a shifted pair is often a neighbour in one news story.
+        texts, sources = [translated[key] for key in english], list(english.values())
+        both = [list(zip(texts, others, strict=True)) for others in (sources, sources[1:] + sources[:1])]
+        accepted.setdefault(name.partition("-")[0], []).append(np.stack([system.score(p) >= SAME for p in both]))
+    accepted["all"] = [part for parts in accepted.values() for part in parts]
+    return {
+        source: dict(zip(("true", "shifted"), np.hstack(parts).mean(1).tolist(), strict=True))
+        for source, parts in accepted.items()
+    }
+
+
+def measure_jobs(scorer: Scorer, data_dir: Path) -> dict[str, Any]:
+    """`sets`, `groups` and `accepted` translations, on the dev sets under `data_dir`."""
+    system = Ours(scorer)
+    return measure_system(system, data_dir) | {"accepted": translations_accepted(system, data_dir)}
