@@ -41,28 +41,32 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 def add_reading(parser: argparse.ArgumentParser, *, pairs: bool = True, labels: bool = False) -> None:
     group = parser.add_argument_group("reading files")
     if pairs:
-        group.add_argument("--columns", nargs=2, metavar=("A", "B"), help="the two text columns")
+        group.add_argument("--columns", nargs=2, metavar=("A", "B"), help="the two text columns, by name or number")
     else:
-        group.add_argument("--column", metavar="NAME", help="the text column")
+        group.add_argument("--column", metavar="NAME", help="the text column, by name or number")
     if labels:
         group.add_argument("--label-column", metavar="NAME")
         group.add_argument(
             "--scale", nargs=2, type=float, metavar=("LOW", "HIGH"), help="of the labels (default: 0 5, or yes/no)"
         )
-    group.add_argument("--encoding", default="utf-8", help="such as cp1252 or utf-16 (default: utf-8)")
+    group.add_argument("--encoding", default="utf-8", help="such as cp1252 (default: utf-8)")
     group.add_argument(
         "--delimiter", type=lambda text: {"tab": "\t", "\\t": "\t"}.get(text, text), help="one character, or tab"
     )
-    group.add_argument(
+    header = group.add_mutually_exclusive_group()
+    header.add_argument(
         "--no-header", dest="header", action="store_false", help="the first row is data; columns are 1, 2, ..."
     )
-    group.add_argument("--sheet", help="of an xlsx file (default: the first)")
+    header.add_argument("--header-row", dest="header", type=count, default=True, metavar="N", help="counted from 1")
+    group.add_argument("--sheet", help="of an xlsx file (default: the first visible one)")
     group.add_argument("--split", default="test", help="of a data set (default: test)")
 
 
 def add_writing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--output", metavar="FILE", help=".csv, .tsv, .jsonl, .parquet or .xlsx (default: CSV on standard output)"
+        "--output",
+        metavar="FILE",
+        help=".csv, .tsv, .json, .jsonl, .parquet or .xlsx (default: CSV on standard output)",
     )
     parser.add_argument(
         "--verbatim", action="store_true", help="put no apostrophe before cells that a spreadsheet would run"

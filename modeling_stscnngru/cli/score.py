@@ -13,9 +13,7 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("texts", nargs="*", metavar="TEXT", help="two texts")
-    parser.add_argument(
-        "--input", nargs="+", metavar="FILE", help="a table, two line-aligned files, - or a Hub data set"
-    )
+    parser.add_argument("--input", nargs="+", metavar="FILE", help="a table, two paired files, - or a Hub data set")
     add_writing(parser)
     parser.add_argument(
         "--min-score", type=score_value, metavar="S", help="write only the rows that score this or more"
@@ -54,18 +52,7 @@ def _score_input(args: Namespace) -> None:
     summary = score_file(
         args.input, args.output, scorer=scorer, min_score=args.min_score, verbatim=args.verbatim, **options
     )
-    counts = {
-        "written": summary.written,
-        "below the minimum score": summary.rows - summary.written,
-        "blank rows skipped": summary.blank_rows,
-        "already scored": summary.resumed,
-        **{f"flagged {name}": count for name, count in summary.flagged.items()},
-    }
-    log.info(
-        "%s pairs: %s",
-        f"{summary.rows:,}",
-        ", ".join(f"{n:,} {name}" for name, n in counts.items() if n or name == "written"),
-    )
+    log.info("%s", summary.describe())
     if args.json:
         print_json(vars(summary))
 

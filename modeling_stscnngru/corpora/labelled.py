@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from ..errors import StsError
 from ..storage import PathLike
+from ..tables.cells import Percentage, cell_text, cells_of
 from ..tables.reader import ReadOptions, open_table
-from ..tables.table import LABEL, PAIR, cell_text, cells_of
+from ..tables.table import LABEL, PAIR
 from .pairs import Row, check_uses_scale, parse_score
 
 log = logging.getLogger(__name__)
@@ -45,7 +46,7 @@ def read_labelled(
     first, second = table.find(role)
     (label,) = table.find(LABEL.choosing(label_column))
     found = [
-        (number, a, b, cell_text(cell).strip())
+        (number, a, b, cell_text(float(cell) if isinstance(cell, Percentage) else cell).strip())
         for batch in table.batches()
         for number, a, b, cell in zip(
             batch.numbers,

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from .cells import text_array
 from .delimited import Record
 from .table import BATCH_CHARS, BATCH_ROWS, STEP_ROWS, Batch
 from .text import MAX_CELL_CHARS
@@ -44,28 +45,34 @@ class BlockReader:
         return block
 
     def _split(self, block: list[str]) -> list[pa.Array] | None:
-        if not self.delimiter.isascii() or block[0][0] == "\ufeff" or max(map(len, block)) > MAX_CELL_CHARS:
+        if self.delimiter == " " or not self.delimiter.isascii():
             return None
-        data, names = "".join(block).encode(), [str(position) for position in range(self.width)]
-        if not self._quotes_are_plain(data):
+        if block[0][0] == "\ufeff" or max(map(len, block)) > MAX_CELL_CHARS:
+            return None
+        text, names = "".join(block), [str(position) for position in range(self.width)]
+        lines = text_array([text])
+        data = lines[0].as_buffer()
+        if '"' in text and not self._quotes_are_plain(lines):
             return None
         try:
             table = csv.read_csv(
-                pa.py_buffer(data),
+                data,
                 csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
                 csv.ParseOptions(delimiter=self.delimiter, quote_char=self.quoting and '"'),
                 csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
             )
         except (pa.ArrowException, ValueError):
             return None
-        columns = [column.combine_chunks() for column in table.columns]
-        blank = reduce(pc.and_, (pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)) for column in columns))
+        columns = [pa.concat_arrays(column.chunks) for column in table.columns]
+        blank = reduce(pc.and_, map(_is_blank, columns))
         return columns if len(table) == len(block) and not pc.any(blank).as_py() else None
 
-    def _quotes_are_plain(self, data: bytes) -> bool:
+    def _quotes_are_plain(self, lines: pa.Array) -> bool:
         """Whether each cell that starts with a quote ends with one, on the same line. Without quoting, none may."""
-        if b'"' not in data:
-            return True
         ends = rf"\x{ord(self.delimiter):02x}\r\n"
-        cell = rf'(?:[^"{ends}][^{ends}]*' + (r'|"(?:[^"\r\n]|"")*")?' if self.quoting else ")?")
-        return pc.match_substring_regex(pa.scalar(data), rf"\A{cell}(?:[{ends}]{cell})*\z").as_py()
+        cell = rf'(?: *(?:[^" {ends}][^{ends}]*)?' + (r'|"(?:[^"\r\n]|"")*")?' if self.quoting else ")?")
+        return pc.match_substring_regex(lines, rf"\A{cell}(?:[{ends}]{cell})*\z")[0].as_py()
+
+
+def _is_blank(column: pa.Array) -> pa.Array:
+    return pc.or_(pc.invert(pc.binary_length(column).cast(pa.bool_())), pc.utf8_is_space(column))

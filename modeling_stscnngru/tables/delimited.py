@@ -33,14 +33,17 @@ def csv_records(
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARS + 1))
     source, started = iter(lines), list[str]()
     # The csv module gets only the rows that hold a quote: splitting the rest is several times faster.
-    reader = csv.reader(
-        iter(lambda: started.pop() if started else next(source, ""), ""), delimiter=delimiter, strict=True
-    )
+    feed = iter(lambda: started.pop() if started else next(source, ""), "")
+    exact, spaced = (csv.reader(feed, delimiter=delimiter, strict=True, skipinitialspace=on) for on in (False, True))
+    # As people type it: "a, b", "c, d". In any other row a cell's leading spaces are its own.
+    end, quoted = re.escape(delimiter), r'"(?:[^"]++|"")*+"'
+    typed = re.compile(rf'(?:(?:{quoted}|(?! *")[^{end}]*+){end})*+ +{quoted}(?:{end}|[\r\n]|\Z)')
     number = first
     try:
         while number < stop and (line := next(source, "")):
             if '"' in line:
                 started.append(line)
+                reader = spaced if ' "' in line and typed.match(line) else exact
                 before = reader.line_num
                 yield number, next(reader)
                 number += reader.line_num - before

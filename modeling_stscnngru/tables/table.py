@@ -1,20 +1,28 @@
 """A table as it streams in, and the choice of its columns."""
 
-import json
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, islice
-from typing import Any
+from functools import cached_property
+from itertools import chain, groupby, islice
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from ..errors import StsError
+from .cells import Column, cell_text, cells_of, is_blank
 from .text import MAX_CELL_CHARS
 
+if TYPE_CHECKING:
+    from .sheet_reader import Sheet
+
+log = logging.getLogger(__name__)
 BATCH_ROWS = 16_384
 BATCH_CHARS = 8 << 20
 STEP_ROWS = 64
+SAMPLE_ROWS = 100
+"""From these, at the top of a file, its delimiter, header and columns are chosen."""
 
 
 @dataclass(frozen=True)
@@ -25,10 +33,14 @@ class Role:
     usual: tuple[tuple[str, ...], ...]
     chosen: tuple[str, ...] | None = None
 
+    @property
+    def count(self) -> int:
+        return len(self.usual[0])
+
     def choosing(self, names: Sequence[str] | str | None) -> "Role":
         chosen = (names,) if isinstance(names, str) else tuple(names) if names else None
-        if chosen and len(chosen) != len(self.usual[0]):
-            raise StsError(f"{self.flag} takes {len(self.usual[0])} column names, not {len(chosen)}")
+        if chosen and len(chosen) != self.count:
+            raise StsError(f"{self.flag} takes {self.count} column names, not {len(chosen)}")
         return Role(self.flag, self.usual, chosen)
 
     def matches(self, header: Sequence[Any]) -> list[tuple[str, ...]]:
@@ -73,28 +85,44 @@ def plain_name(name: Any) -> str:
     return re.sub(r"[\s_\-\"]+", "", cell_text(name)).casefold()
 
 
-def cell_text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
-    if cell is None or cell is ABSENT:
-        return ""
-    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, bool | list | dict) else str(cell)
+def free_name(name: str, taken: Iterable[str]) -> str:
+    """`name`, or `name_2` and so on if a column has it already."""
+    used = {each.strip().casefold() for each in taken}
+    options = (name, *(f"{name}_{n}" for n in range(2, len(used) + 3)))
+    return next(option for option in options if option.strip().casefold() not in used)
 
 
-ABSENT: Any = type("Absent", (), {})()
-"""The cell of a JSON Lines row that lacks the key, as opposed to holding null."""
+def has_letters(cell: Any) -> bool:
+    return any(map(str.isalpha, cell_text(cell)))
+
+
+def listed(cells: Sequence[Any], most: int = 30) -> str:
+    """For a message."""
+    return ", ".join(repr(cell_text(cell)[:40]) for cell in cells[:most])
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a text file was saved."""
+
+    suffix: str = ""
+    delimiter: str | None = None
+    stated: bool = False
+    """The first line is Excel's hint, such as `sep=;`."""
+    decimal: str = "."
+    newline: str = "\n"
+    encoding: str = "utf-8"
+    mark: bool = False
+    """The file starts with a byte-order mark."""
+    array: bool = False
+    """JSON rows stand in one array, not one to a line."""
 
 
 @dataclass
 class Batch:
     numbers: Sequence[int]
     """Where each row is in the file, counted from 1."""
-    columns: list[Sequence[Any] | pa.Array]
-
-
-def cells_of(column: Sequence[Any] | pa.Array) -> Sequence[Any]:
-    """A batch's column as Python values. One in Arrow's form always holds text."""
-    return column.to_numpy(zero_copy_only=False).tolist() if isinstance(column, pa.Array) else column
+    columns: list[Column]
 
 
 @dataclass
@@ -106,28 +134,61 @@ class Table:
     types: list[pa.DataType] | None = None
     """For formats with typed columns."""
     all_text: bool = False
+    header_row: int | None = None
+    """In formats where the names are a row like any other. 0 if there is none."""
+
+    # What the file had besides its cells, for output in the same format.
+    dialect: Dialect = Dialect()
+    schema: pa.Schema | None = None
+    sheet: "Sheet | None" = None
+
     blank_rows: int = field(default=0, init=False)
+    short_rows: int = field(default=0, init=False)
 
     def find(self, role: Role) -> list[int]:
-        """The positions of a role's columns."""
-        listing = ", ".join(repr(name[:40]) for name in self.columns[:30])
+        """The positions of a role's columns: those chosen, those with its usual names, or the only ones there are."""
+        if role.chosen:
+            return [self._position(name, role) for name in role.chosen]
         found = role.matches(self.columns)
-        if not found and not role.chosen and len(self.columns) == 1 == len(role.usual[0]):
-            return [0]
-        if not found:
-            cause = f"no columns named {' and '.join(role.chosen)}" if role.chosen else "no usual column names"
-            hint = "" if role.chosen or role is LABEL else ", or pass --no-header"
-            raise StsError(f"{self.name}: {cause} among {listing}; choose with {role.flag}{hint}")
-        names = [plain_name(name) for name in self.columns]
-        exact = role.chosen and all(self.columns.count(name) == 1 for name in role.chosen)
-        if not exact and (len(found) > 1 or any(names.count(plain_name(name)) > 1 for name in found[0])):
-            raise StsError(f"{self.name}: more than one column could be meant among {listing}; choose with {role.flag}")
-        return [self.columns.index(name) if exact else names.index(plain_name(name)) for name in found[0]]
+        if len(found) > 1:
+            raise self._unclear("more than one column could be meant", role)
+        positions = [self._position(name, role) for name in found[0]] if found else self._only_columns(role)
+        if self.header_row != 0 and (not found or (len(self.columns) > role.count and role is not LABEL)):
+            header = f"row {self.header_row} is the header; " if self.header_row else ""
+            names = " and ".join(listed([self.columns[position]]) for position in positions)
+            advice = "; if that row is data, pass --no-header" if header and not found else ""
+            level = logging.INFO if found else logging.WARNING
+            log.log(level, "%s: %sreading the text in %s%s", self.name, header, names, advice)
+        return positions
+
+    def _position(self, name: str, role: Role) -> int:
+        exact = [i for i, column in enumerate(self.columns) if column == name and role.chosen]
+        found = exact or [i for i, column in enumerate(self.columns) if plain_name(column) == plain_name(name)]
+        if not found and re.fullmatch(r"[0-9]{1,5}", name) and 0 < int(name) <= len(self.columns):
+            return int(name) - 1
+        if len(found) != 1:
+            raise self._unclear("more than one column could be meant" if found else f"no column named {name}", role)
+        return found[0]
+
+    def _only_columns(self, role: Role) -> list[int]:
+        named = [position for position, name in enumerate(self.columns) if name.strip()]
+        if len(named) == role.count and role is not LABEL:
+            rows = self.head()
+            if len(named) == 1 or not rows or all(any(has_letters(row[i]) for row in rows) for i in named):
+                return named
+        raise self._unclear("no usual column names", role)
+
+    def _unclear(self, cause: str, role: Role) -> StsError:
+        advice = f"choose with {role.flag}"
+        if self.header_row:
+            advice += f", or if row {self.header_row} is not the header pass --header-row N or --no-header"
+        where = f", sheet {self.sheet.title!r}" if self.sheet else ""
+        return StsError(f"{self.name}{where}: {cause} among {listed(self.columns)}; {advice}")
 
     def texts(self, batch: Batch, column: int) -> Sequence[str]:
-        """A column to be scored. An empty cell is empty text, and a number is its digits."""
+        """A column to be scored. An empty cell, null or NaN is empty text, and a number is its digits."""
         cells = cells_of(batch.columns[column])
-        if self.all_text:
+        if self.all_text or set(map(type, cells)) == {str}:
             return cells
         for number, cell in zip(batch.numbers, cells, strict=True):
             if isinstance(cell, list | dict | bytes):
@@ -135,6 +196,26 @@ class Table:
                     f"{self.name}, row {number}: {self.columns[column]} holds {type(cell).__name__}, not text"
                 )
         return [cell_text(cell) for cell in cells]
+
+    def head(self, count: int = SAMPLE_ROWS) -> list[list[Any]]:
+        """The first rows that hold something. `batches` still gives them."""
+        rows: list[list[Any]] = []
+        for record in self._head:
+            if isinstance(record, Batch):
+                rows += map(list, zip(*(cells_of(column[:count]) for column in record.columns), strict=True))
+            elif not all(map(is_blank, record[1])):
+                rows.append([*record[1], *[None] * len(self.columns)][: len(self.columns)])
+        return rows[:count]
+
+    @cached_property
+    def _head(self) -> list[Any]:
+        source, taken = iter(self.records), []
+        for record in islice(source, SAMPLE_ROWS):
+            taken.append(record)
+            if isinstance(record, Batch):
+                break
+        self.records = chain(taken, source)
+        return taken
 
     def batches(self) -> Iterator[Batch]:
         """The rows, column by column, in bounded memory. Rows with nothing in them are counted and left out."""
@@ -170,12 +251,15 @@ class Table:
         if all(map(is_blank, cells)):
             self.blank_rows += 1
             return None
-        if len(cells) < width or not all(map(is_blank, cells[width:])):
-            raise StsError(f"{self.name}, row {number}: {len(cells)} cells where the table has {width} columns")
+        if not all(map(is_blank, cells[width:])):
+            raise StsError(
+                f"{self.name}, row {number}: {len(cells)} cells where the table has {width} columns; "
+                "a cell that holds the delimiter needs quotes"
+            )
         if any(isinstance(cell, str) and len(cell) > MAX_CELL_CHARS for cell in cells):
             raise StsError(f"{self.name}, row {number}: a cell is over the limit of {MAX_CELL_CHARS:,} characters")
-        return cells[:width]
-
-
-def is_blank(cell: Any) -> bool:
-    return cell is None or cell is ABSENT or (isinstance(cell, str) and not cell.strip())
+        if len(cells) < width:
+            if not self.short_rows:
+                log.warning("%s: rows that end early, from row %d on, are filled with empty cells", self.name, number)
+            self.short_rows += 1
+        return [*cells[:width], *[""] * (width - len(cells))]

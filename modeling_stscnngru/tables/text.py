@@ -1,15 +1,17 @@
-"""Lines of text from a file, a gzip file or standard input, within stated limits."""
+"""Lines of text from a file, a packed file or standard input, within stated limits."""
 
 import codecs
-import gzip
 import io
 import re
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from lzma import LZMAError
 from pathlib import Path
-from typing import IO, cast
+from typing import Any
 
 from ..errors import StsError, first_line
 from ..storage import PathLike
@@ -21,6 +23,19 @@ MAX_UNPACKED_RATIO = 500
 FREE_UNPACKED_BYTES = 256 << 20
 
 _BLOCK_CHARS = 1 << 18
+_PACKERS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zip": "zipfile"}
+_SIGNATURES = {
+    b"%PDF-": "a PDF",
+    b"PK\3\4": "a zip archive or an Office document",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office document",
+    b"PAR1\x15": "a Parquet file under another name",
+    b"\x1f\x8b": "a gzip file under another name",
+    b"\x28\xb5\x2f\xfd": "a Zstandard archive",
+    b"7z\xbc\xaf": "a 7z archive",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"SQLite format 3\0": "a database",
+}
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
 
 
@@ -33,39 +48,95 @@ def check_unpacked(path: PathLike, unpacked: int) -> None:
         raise StsError(f"{path}: unpacks to over {MAX_UNPACKED_RATIO} times its size, which is the limit")
 
 
+def suffix_of(path: PathLike) -> str:
+    """The ending that names the format, less any that names a packing. For a zip archive, that of the file in it."""
+    name = Path(str(path).lower())
+    if name.suffix == ".zip" and zipfile.is_zipfile(path):
+        with _reading(path), zipfile.ZipFile(path) as archive:
+            return Path(_only_member(archive, path).lower()).suffix
+    return Path(name.stem).suffix if is_packed(path) else name.suffix
+
+
+def is_packed(path: PathLike) -> bool:
+    return Path(path).suffix.lower() in _PACKERS
+
+
+def _only_member(archive: zipfile.ZipFile, path: PathLike) -> str:
+    names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/|\.DS_Store$", name)]
+    if len(names) != 1:
+        raise StsError(f"{path}: a zip archive of {len(names)} files; unpack it and name one")
+    return names[0]
+
+
+@contextmanager
+def _reading(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, RuntimeError, zlib.error, LZMAError, zipfile.BadZipFile) as error:
+        raise StsError(f"{display_name(path)}: {getattr(error, 'strerror', None) or first_line(error)}") from None
+
+
+def _open_bytes(path: PathLike, stack: ExitStack) -> Any:
+    source = sys.stdin.fileno() if str(path) == "-" else path
+    file = stack.enter_context(open(source, "rb", closefd=source is path))  # noqa: SIM115
+    if (packer := _PACKERS.get(Path(path).suffix.lower())) == "zipfile":
+        archive = stack.enter_context(zipfile.ZipFile(file))
+        return stack.enter_context(archive.open(_only_member(archive, path)))
+    return stack.enter_context(import_module(packer).open(file)) if packer else file
+
+
+class Lines:
+    """Each line with its own ending (LF, CRLF or CR), less a byte-order mark. `-` is standard input.
+
+    Once a line has been read, `encoding` and `mark` say how the file was saved. For a caller that joins the
+    `whole` text, a line past the limit comes in pieces instead of being refused.
+    """
+
+    def __init__(self, path: PathLike, encoding: str = "utf-8", *, whole: bool = False) -> None:
+        self.whole = whole
+        try:
+            self.path, self.encoding, self.mark = path, codecs.lookup(encoding).name, False
+            io.TextIOWrapper(io.BytesIO(), encoding)  # refuses codecs that are not for text, such as hex
+        except LookupError:
+            raise StsError(f"unknown encoding {encoding!r}") from None
+
+    def __iter__(self) -> Iterator[str]:
+        name, done, size = display_name(self.path), 0, 0
+        advice = "text; name the file's encoding with --encoding, such as cp1252 or utf-16"
+        try:
+            with _reading(self.path), ExitStack() as stack:
+                binary = _open_bytes(self.path, stack)
+                self._read_start(binary.peek(16))
+                # Undecodable bytes become lone surrogates, so that the error can name their line.
+                stream = io.TextIOWrapper(binary, self.encoding, errors="surrogateescape", newline="")
+                while block := stream.read(_BLOCK_CHARS):
+                    block += stream.readline(MAX_LINE_CHARS + 1)
+                    lines = io.StringIO(block if done else block.removeprefix("\ufeff"), newline="").readlines()
+                    size += len(block)
+                    if is_packed(self.path):
+                        check_unpacked(self.path, size)
+                    if len(block) > MAX_LINE_CHARS and len(lines[-1]) > MAX_LINE_CHARS and not self.whole:
+                        row = done + len(lines)
+                        raise StsError(f"{name}, row {row}: over the limit of {MAX_LINE_CHARS:,} characters")
+                    if not is_encodable(block) or (not done and "\0" in block[:2]):
+                        bad = next((i for i, line in enumerate(lines) if _UNDECODABLE.search(line)), 0)
+                        raise StsError(f"{name}, row {done + bad + 1}: not {self.encoding} {advice}")
+                    done += len(lines)
+                    yield from lines
+        except UnicodeError:
+            raise StsError(f"{name}, row {done + 1} or later: not {self.encoding} {advice}") from None
+
+    def _read_start(self, start: bytes) -> None:
+        for signature, kind in _SIGNATURES.items():
+            if start.startswith(signature):
+                raise StsError(f"{display_name(self.path)}: this is {kind}, not a table in text")
+        self.mark = start.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        if self.mark and not start.startswith(codecs.BOM_UTF32_LE):
+            self.encoding = "utf-8" if start.startswith(codecs.BOM_UTF8) else "utf-16"
+
+
 def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
-    """Each line with its own ending (LF, CRLF or CR), less a byte-order mark. `-` is standard input."""
-    name, packed = display_name(path), str(path).lower().endswith(".gz")
-    advice = f"not {encoding} text; name the file's encoding with --encoding, such as cp1252 or utf-16"
-    try:
-        codecs.lookup(encoding)
-    except LookupError:
-        raise StsError(f"unknown encoding {encoding!r}") from None
-    done = size = 0
-    try:
-        with ExitStack() as stack:
-            source = sys.stdin.fileno() if str(path) == "-" else path
-            raw = stack.enter_context(open(source, "rb", closefd=source is path))
-            binary = cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if packed else raw
-            # Undecodable bytes become lone surrogates, so that the error can name their line.
-            stream = io.TextIOWrapper(binary, encoding, errors="surrogateescape", newline="")
-            while block := stream.read(_BLOCK_CHARS):
-                block += stream.readline(MAX_LINE_CHARS + 1)
-                lines = io.StringIO(block if done else block.removeprefix("\ufeff"), newline="").readlines()
-                size += len(block)
-                if packed:
-                    check_unpacked(path, size)
-                if len(block) > MAX_LINE_CHARS and len(lines[-1]) > MAX_LINE_CHARS:
-                    raise StsError(f"{name}, row {done + len(lines)}: over the limit of {MAX_LINE_CHARS:,} characters")
-                if not is_encodable(block) or (not done and "\0" in block[:2]):
-                    bad = next((i for i, line in enumerate(lines) if _UNDECODABLE.search(line)), 0)
-                    raise StsError(f"{name}, row {done + bad + 1}: {advice}")
-                done += len(lines)
-                yield from lines
-    except UnicodeError:
-        raise StsError(f"{name}, row {done + 1} or later: {advice}") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise StsError(f"{name}: {getattr(error, 'strerror', None) or first_line(error)}") from None
+    return iter(Lines(path, encoding))
 
 
 def is_encodable(text: str) -> bool:

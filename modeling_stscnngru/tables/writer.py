@@ -1,46 +1,39 @@
-"""Writing tables, whole or not at all, with text that stays text in a spreadsheet."""
+"""Writing tables, whole or not at all, in the form that the input had."""
 
-import datetime
 import gzip
-import json
 import logging
-import math
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from ..errors import StsError
 from ..storage import PathLike, atomic
-from .reader import suffix_of
-from .table import ABSENT, cell_text, cells_of
+from .cells import Columns, cells_of
+from .delimited_writer import write_delimited
+from .json_rows import write_json
+from .sheet_writer import write_sheet
+from .table import Batch, Dialect, Table, free_name
+from .text import is_packed, suffix_of
 
 log = logging.getLogger(__name__)
-Column: TypeAlias = Sequence[Any] | pa.Array | np.ndarray
-Columns = Sequence[Column]
-"""A batch of rows, column by column. A NumPy array holds scores, which are written to three decimals."""
-
 _FORMATS = {
     ".csv": "csv",
     ".tsv": "tsv",
     ".txt": "tsv",
+    ".json": "json",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".parquet": "parquet",
     ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
 }
-_FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
-_NUMBER = r"^\s*[+-](?:\d+(?:[.,]\d+)*|[.,]\d+)(?:[eE][+-]?\d+)?%?\s*$"
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARS = 1_048_576, 16_384, 32_767
-_DECIMALS = pa.array([f"{thousandths / 1000:.3f}" for thousandths in range(5001)])
 
 
 def is_stream(output: PathLike | None) -> bool:
@@ -54,24 +47,68 @@ def output_format(output: PathLike | None, inputs: Iterable[PathLike] = ()) -> s
         return "csv"
     check_output(output, inputs)
     kind = _FORMATS.get(suffix_of(output))
-    if kind is None or (kind in ("parquet", "xlsx") and str(output).lower().endswith(".gz")):
+    if kind is None or (is_packed(output) and (kind in ("parquet", "xlsx") or not _is_gzip(output))):
         raise StsError(f"{output}: the name must end in one of {', '.join(_FORMATS)}; text formats may add .gz")
     return kind
+
+
+def output_name(source: PathLike) -> str:
+    """The input's name, changed if need be to one whose format can be written."""
+    path, suffix = Path(source), suffix_of(source)
+    if suffix in _FORMATS and (_is_gzip(path) or not is_packed(path)):
+        return path.name
+    return Path(path.stem if is_packed(path) else path).stem + (suffix if suffix in _FORMATS else ".csv")
+
+
+def _is_gzip(path: PathLike | None) -> bool:
+    return str(path).lower().endswith(".gz")
 
 
 def check_output(output: PathLike, inputs: Iterable[PathLike]) -> None:
     path = Path(output)
     if path.is_dir():
         raise StsError(f"{output} is a folder, not a file")
-    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
-        raise StsError(f"{output}: the output would replace the input; choose another name")
+    for source in map(Path, inputs):
+        if path.exists() and source.exists() and path.samefile(source):
+            raise StsError(f"{output}: the output would replace the input; choose another name")
+        if path.suffix == ".parquet" and source.is_dir() and path.resolve().is_relative_to(source.resolve()):
+            raise StsError(f"{output}: the output would become a part of the input; choose another folder")
 
 
-def free_name(name: str, taken: Iterable[str]) -> str:
-    """`name`, or `name_2` and so on if a column has it already."""
-    used = {each.strip().casefold() for each in taken}
-    options = (name, *(f"{name}_{n}" for n in range(2, len(used) + 3)))
-    return next(option for option in options if option.strip().casefold() not in used)
+def write_extended(
+    output: PathLike | None,
+    table: Table,
+    added: Mapping[str, pa.DataType | None],
+    batches: Iterable[Batch],
+    *,
+    picked: bool = False,
+    verbatim: bool = False,
+    scratch_dir: Path | None = None,
+) -> int:
+    """Write rows of `table` followed by the `added` columns, which each batch holds after the table's own.
+
+    `picked` says that the rows are not all of the table's in their order. Returns the number of guarded cells.
+    """
+    names: list[str] = []
+    for name in added:
+        names.append(free_name(name, [*table.columns, *names]))
+        if names[-1] != name:
+            log.warning("%s has a %s column, which is kept; the new one is %s", table.name, name, names[-1])
+    if table.sheet and not is_stream(output) and suffix_of(str(output)) == suffix_of(table.sheet.path):
+        from .workbook import write_workbook
+
+        def rows() -> Iterator[tuple[int, Any]]:
+            for batch in batches:
+                ours = zip(*map(cells_of, batch.columns[len(table.columns) :]), strict=True)
+                yield from zip(batch.numbers, ours, strict=True)
+
+        with _destination(output, scratch_dir) as path:
+            write_workbook(path, table, names, rows(), picked=picked)
+        return 0
+    types = [*(table.types or [None] * len(table.columns)), *added.values()]
+    columns = (batch.columns for batch in batches)
+    names = [*table.columns, *names]
+    return write_table(output, names, columns, types=types, like=table, verbatim=verbatim, scratch_dir=scratch_dir)
 
 
 def write_table(
@@ -80,27 +117,52 @@ def write_table(
     batches: Iterable[Columns],
     *,
     types: Sequence[pa.DataType | None] | None = None,
+    like: Table | None = None,
     verbatim: bool = False,
     scratch_dir: Path | None = None,
 ) -> int:
-    """Write the batches, as CSV to standard output if `output` is None. Returns the number of guarded cells."""
+    """Write the batches in the dialect, or with the schema's notes, of the table `like`.
+
+    With no `output`, plain CSV goes to standard output. Returns the number of guarded cells.
+    """
     kind, guarded = output_format(output), 0
+    suffix, read = (
+        ("", Dialect()) if is_stream(output) else (suffix_of(str(output)), like.dialect if like else Dialect())
+    )
+    if suffix == ".xlsm":
+        raise StsError(f"{output}: only an .xlsm input can be written as .xlsm; use .xlsx")
     with _destination(output, scratch_dir) as path:
         if kind == "parquet":
-            _write_parquet(path, _distinct(names), types or [None] * len(names), batches)
+            from .parquet import write_parquet
+
+            write_parquet(path, _distinct(names), types or [None] * len(names), batches, like.schema if like else None)
         elif kind == "xlsx":
-            _write_sheet(path, names, batches, str(output))
+            write_sheet(path, names, batches, str(output))
         else:
-            with gzip.open(path, "wb", 3) if str(output).lower().endswith(".gz") else open(path, "wb") as file:
-                if kind == "jsonl":
-                    _write_json(file, _distinct(names), batches)
+            file: Any
+            with gzip.open(path, "wb", 3) if _is_gzip(output) else open(path, "wb") as file:
+                if kind in ("json", "jsonl"):
+                    array = kind == "json" and (read.array or read.suffix != ".json")
+                    write_json(file, _distinct(names), batches, array=array)
                 else:
-                    guarded = _write_delimited(file, names, batches, "," if kind == "csv" else "\t", verbatim)
+                    guarded = write_delimited(file, names, batches, _dialect(read, suffix), verbatim=verbatim)
     if guarded:
         log.warning(
             "%d cells that a spreadsheet would run got a leading apostrophe; --verbatim turns this off", guarded
         )
     return guarded
+
+
+def _dialect(read: Dialect, suffix: str) -> Dialect:
+    """What was read, as far as the output's name allows."""
+    usual = "\t" if suffix in (".tsv", ".txt") else ","
+    same = suffix == read.suffix or (suffix == ".csv" and read.delimiter != "\t")
+    if not same:
+        read = replace(read, delimiter=usual, stated=False, decimal=read.decimal if usual == "\t" else ".")
+    # An older encoding may not hold our text. With a mark, a spreadsheet knows that the file is no longer in it.
+    encoding = "utf-16-le" if same and read.mark and read.encoding == "utf-16" else "utf-8"
+    mark = read.mark or not read.encoding.startswith(("utf-8", "ascii"))
+    return replace(read, delimiter=read.delimiter or usual, encoding=encoding, mark=mark)
 
 
 @contextmanager
@@ -128,116 +190,3 @@ def _distinct(names: Sequence[str]) -> list[str]:
     for name in names:
         result.append(free_name(name, [*names, *result]) if name in result else name)
     return result
-
-
-def thousandths(scores: np.ndarray) -> np.ndarray:
-    return np.rint(scores.astype(np.float64) * 1000).astype(np.int64)
-
-
-def _values(column: Column) -> Sequence[Any]:
-    return (thousandths(column) / 1000).tolist() if isinstance(column, np.ndarray) else cells_of(column)
-
-
-def _strings(column: Column) -> pa.Array:
-    if isinstance(column, pa.Array):
-        return column
-    if isinstance(column, np.ndarray):
-        return _DECIMALS.take(thousandths(column))
-    return pa.array(column if set(map(type, column)) == {str} else [cell_text(cell) for cell in column], pa.string())
-
-
-def _write_delimited(
-    file: Any, names: Sequence[str], batches: Iterable[Columns], delimiter: str, verbatim: bool
-) -> int:
-    """Whole columns at a time in Arrow: the csv module alone would take as long as scoring."""
-    guarded = 0
-
-    def write(columns: Columns) -> None:
-        nonlocal guarded
-        cells, quote = [_strings(column) for column in columns], []
-        for i, column in enumerate(cells):
-            # Nothing to guard or quote in scores or, as a rule, in flags.
-            if isinstance(columns[i], np.ndarray) or not pc.max(pc.binary_length(column)).as_py():
-                quote.append(pa.repeat(False, len(column)))
-                continue
-            if not verbatim and pc.any(risky := pc.match_substring_regex(column, _FORMULA)).as_py():
-                risky = pc.and_not(risky, pc.match_substring_regex(column, _NUMBER))
-                cells[i] = pc.if_else(risky, pc.binary_join_element_wise("'", column, ""), column)
-                guarded += pc.sum(risky).as_py()
-            quote.append(pc.match_substring_regex(cells[i], f'["\\r\\n{delimiter}]'))
-        if delimiter == "\t":  # a row that spans lines is quoted throughout, which tells it from rows with bare quotes
-            spans = pc.match_substring_regex(pc.binary_join_element_wise(*cells, ""), r"[\r\n]")
-            quote = [pc.or_(needed, spans) for needed in quote]
-        for i, needed in enumerate(quote):
-            if pc.any(needed).as_py():
-                inner = pc.replace_substring(cells[i].filter(needed), '"', '""')
-                cells[i] = pc.replace_with_mask(cells[i], needed, pc.binary_join_element_wise('"', inner, '"', ""))
-        rows = pc.binary_join_element_wise(*cells, delimiter)
-        if len(rows):
-            file.write(pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\n")[0].as_buffer())
-            file.write(b"\n")
-
-    write([[name] for name in names])
-    for batch in batches:
-        write(batch)
-    return guarded
-
-
-def _write_json(file: Any, names: list[str], batches: Iterable[Columns]) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
-    for batch in batches:
-        for row in zip(*map(_values, batch), strict=True):
-            record = {name: cell for name, cell in zip(names, row, strict=True) if cell is not ABSENT}
-            file.write(f"{encode(record)}\n".encode())
-
-
-def _write_parquet(
-    path: Path, names: list[str], types: Sequence[pa.DataType | None], batches: Iterable[Columns]
-) -> None:
-    schema = pa.schema([(name, kind or pa.string()) for name, kind in zip(names, types, strict=True)])
-
-    def array(column: Column, kind: pa.DataType) -> pa.Array:
-        if isinstance(column, pa.Array):
-            return column
-        convert = cell_text if kind == pa.string() else lambda cell: cell
-        return pa.array([None if cell is None or cell is ABSENT else convert(cell) for cell in _values(column)], kind)
-
-    with open(path, "wb") as file, pq.ParquetWriter(file, schema) as writer:
-        for batch in batches:
-            writer.write_batch(pa.record_batch(list(map(array, batch, schema.types)), schema=schema))
-
-
-def _write_sheet(path: Path, names: Sequence[str], batches: Iterable[Columns], name: str) -> None:
-    import xlsxwriter
-
-    book = xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True, "remove_timezone": True})
-    sheet = book.add_worksheet()
-    as_text, as_date = book.add_format({"num_format": "@"}), book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-    rows = (row for batch in batches for row in zip(*map(_values, batch), strict=True))
-    try:
-        for number, row in enumerate(row for part in ([names], rows) for row in part):
-            if number >= _SHEET_ROWS or len(row) > _SHEET_COLUMNS:
-                raise StsError(f"{name}, row {number + 1}: more rows or columns than xlsx holds; write CSV or Parquet")
-            for column, cell in enumerate(row):
-                if (
-                    isinstance(cell, int | float)
-                    and not isinstance(cell, bool)
-                    and abs(cell) < 1e15
-                    and math.isfinite(cell)
-                ):
-                    sheet.write_number(number, column, cell)
-                elif isinstance(cell, datetime.date):
-                    sheet.write_datetime(number, column, cell, as_date)
-                elif len(text := cell_text(cell)) > _SHEET_CHARS:
-                    raise StsError(
-                        f"{name}, row {number + 1}: xlsx holds {_SHEET_CHARS:,} characters a cell; write CSV"
-                    )
-                elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would pass this on as XML
-                    sheet.write_rich_string(number, column, text[:1], text[1:2], text[2:], as_text)
-                elif text:
-                    sheet.write_string(number, column, text, as_text)
-    finally:
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None

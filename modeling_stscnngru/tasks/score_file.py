@@ -4,30 +4,28 @@ import hashlib
 import logging
 import shutil
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from filelock import FileLock, Timeout
-from tqdm.auto import tqdm
 
 from ..errors import StsError
 from ..scoring.results import FLAG_NAMES, check_threshold
 from ..scoring.scorer import Scorer
 from ..storage import PathLike, atomic
+from ..tables.cells import number_array, take, text_array, thousandths
 from ..tables.reader import ReadOptions, open_table
 from ..tables.table import PAIR, Batch, Table
-from ..tables.writer import Columns, free_name, is_stream, output_format, thousandths, write_table
+from ..tables.writer import is_stream, output_format, write_extended
 
 log = logging.getLogger(__name__)
 Source = PathLike | Sequence[PathLike]
-_FLAG_TEXT = pa.array([" ".join(names) for names in FLAG_NAMES])
+_FLAG_TEXT = text_array([" ".join(names) for names in FLAG_NAMES])
 
 
 @dataclass
@@ -39,6 +37,16 @@ class FileSummary:
     """Rows whose scores an interrupted run, or another process, had already worked out."""
     guarded_cells: int = 0
     flagged: Counter[str] = field(default_factory=Counter)
+
+    def describe(self) -> str:
+        counts = {
+            "below the minimum score": self.rows - self.written,
+            "blank rows skipped": self.blank_rows,
+            "already scored": self.resumed,
+            **{f"flagged {name}": count for name, count in self.flagged.items()},
+        }
+        notes = "".join(f", {count:,} {name}" for name, count in counts.items() if count)
+        return f"{self.rows:,} {'pair' if self.rows == 1 else 'pairs'}: {self.written:,} written{notes}"
 
 
 class _Job:
@@ -53,16 +61,15 @@ class _Job:
         if parts:
             self.key = scorer.fingerprint
 
-    def scores(self, batch: Batch) -> np.ndarray:
-        """(2, rows): scores and flags."""
+    def scores(self, batch: Batch) -> tuple[np.ndarray, bool]:
+        """(2, rows): scores and flags; and whether they were found among the parts."""
         firsts, seconds = (self.table.texts(batch, column) for column in self.columns)
         path = None
         if self.parts:
             content = hashlib.sha256("\0\1".join([self.key, *firsts, *seconds]).encode()).hexdigest()
             path = self.parts / f"{content[:32]}.f32"
             if path.exists() and path.stat().st_size == 8 * len(firsts):
-                self.summary.resumed += len(firsts)
-                return np.fromfile(path, dtype=np.float32).reshape(2, -1)
+                return np.fromfile(path, dtype=np.float32).reshape(2, -1), True
         texts = [""] * (2 * len(firsts))  # no tuple for each pair: they would keep the garbage collector busy
         texts[::2], texts[1::2] = firsts, seconds
         result = self.scorer.score_chunks(len(firsts), lambda chunk: texts[2 * chunk.start : 2 * chunk.stop])
@@ -70,38 +77,52 @@ class _Job:
         if path:
             with atomic(path) as scratch:
                 scratch.write_bytes(values.tobytes())
-        return values
+        return values, False
 
-    def output(self, min_score: float | None) -> Generator[Columns, None, None]:
+    def output(self, min_score: float | None) -> Generator[Batch, None, None]:
         """Each batch with its two new columns. The next are read and scored while one is written."""
-        with ThreadPoolExecutor(2) as pool, tqdm(unit=" pairs", unit_scale=True, delay=1, desc="scoring") as progress:
-            waiting: list[tuple[Batch, Future[np.ndarray]]] = []
+        with ThreadPoolExecutor(2) as pool:
+            waiting: list[tuple[Batch, Future[tuple[np.ndarray, bool]]]] = []
             try:
-                for batch in self.table.batches():
+                for batch in _with_progress(self.table.batches()):
                     waiting.append((batch, pool.submit(self.scores, batch)))
                     if len(waiting) > 2:
                         yield self._finish(*waiting.pop(0), min_score)
-                    progress.update(len(batch.numbers))
                 while waiting:
                     yield self._finish(*waiting.pop(0), min_score)
-            finally:
+            except (KeyboardInterrupt, GeneratorExit):  # after a bad row, though, the rows before it are finished
                 pool.shutdown(cancel_futures=True)
+                raise
 
-    def _finish(self, batch: Batch, pending: Future[np.ndarray], min_score: float | None) -> Columns:
-        scores, flag_values = pending.result()
+    def _finish(self, batch: Batch, pending: Future[tuple[np.ndarray, bool]], min_score: float | None) -> Batch:
+        (scores, flag_values), resumed = pending.result()
         flags = flag_values.astype(np.int64)
-        columns = [*batch.columns, _FLAG_TEXT.take(flags)]
+        numbers, columns = batch.numbers, [*batch.columns, scores, _FLAG_TEXT.take(number_array(flags))]
         self.summary.rows += len(scores)
+        self.summary.resumed += resumed * len(scores)
         self.summary.flagged.update(name for bits in flags[flags > 0].tolist() for name in FLAG_NAMES[bits])
         if min_score is not None:
-            keep = thousandths(scores) / 1000 >= min_score  # as written
-            columns = [
-                column.filter(keep) if isinstance(column, pa.Array) else list(compress(column, keep))
-                for column in columns
-            ]
-            scores = scores[keep]
-        self.summary.written += len(scores)
-        return [*columns[:-1], scores, columns[-1]]
+            keep = np.flatnonzero(thousandths(scores) / 1000 >= min_score)  # as written
+            numbers, columns = [numbers[row] for row in keep.tolist()], [take(column, keep) for column in columns]
+        self.summary.written += len(numbers)
+        return Batch(numbers, columns)
+
+
+def _with_progress(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """A job of one small batch is over before a bar would show, and is spared the import."""
+    source, done = iter(batches), 0
+    for batch in source:
+        yield batch
+        if (done := done + len(batch.numbers)) > 5000:
+            break
+    else:
+        return
+    from tqdm.auto import tqdm
+
+    with tqdm(unit=" pairs", unit_scale=True, delay=1, desc="scoring", initial=done) as progress:
+        for batch in source:
+            yield batch
+            progress.update(len(batch.numbers))
 
 
 def _parts_folder(output: PathLike) -> Path:
@@ -111,10 +132,12 @@ def _parts_folder(output: PathLike) -> Path:
 
 @contextmanager
 def _resumable(output: PathLike | None) -> Iterator[Path | None]:
-    """The folder of finished batches. It outlives only a job that is interrupted."""
+    """The folder of finished batches. It outlives a job that stops or fails, if it holds any."""
     if output is None or is_stream(output):
         yield None
         return
+    from filelock import FileLock, Timeout
+
     parts = _parts_folder(output)
     lock = FileLock(parts / "lock", timeout=0)
     try:
@@ -123,15 +146,16 @@ def _resumable(output: PathLike | None) -> Iterator[Path | None]:
         raise StsError(f"{output}: another job is writing this file") from None
     except OSError as error:
         raise StsError(f"{output}: cannot write: {error.strerror}") from None
-    interrupted = False
+    kept = False
     try:
         yield parts
-    except KeyboardInterrupt:
-        interrupted = True
+    except BaseException:
+        if kept := any(parts.glob("[!.]*.f32")):
+            log.warning("the scores so far are kept in %s; the same command will carry on from them", parts)
         raise
     finally:
         lock.release()
-        if not interrupted:
+        if not kept:
             shutil.rmtree(parts, ignore_errors=True)
 
 
@@ -156,19 +180,16 @@ def score_file(
 ) -> FileSummary:
     """Write every row of `source`, in order, followed by `score` and `flags`.
 
-    `source` is a file, `-`, two line-aligned files or a Hub data set. With no `output` the result is CSV on
-    standard output. `read` takes `encoding`, `delimiter`, `header`, `sheet` and `split`.
+    `source` is a file, a folder of Parquet parts, `-`, two paired files or a Hub data set. With no `output` the result
+    is CSV on standard output. `read` takes `encoding`, `delimiter`, `header`, `sheet` and `split`.
     """
     check_threshold(min_score)
     table, pair = _open(source, output, columns, read)
-    names = [*table.columns, free_name("score", table.columns), free_name("flags", table.columns)]
-    types = [*(table.types or [None] * len(table.columns)), pa.float64(), None]
-    if names[-2] != "score":
-        log.warning("%s has a score column, which is kept; the new scores are in %s", table.name, names[-2])
+    added, picked = {"score": pa.float64(), "flags": None}, min_score is not None
     with _resumable(output) as parts:
         job = _Job(scorer or Scorer.from_pretrained(), table, pair, parts)
         with closing(job.output(min_score)) as batches:  # after a failure, this stops the scoring thread
-            guarded = write_table(output, names, batches, types=types, verbatim=verbatim, scratch_dir=parts)
+            guarded = write_extended(output, table, added, batches, picked=picked, verbatim=verbatim, scratch_dir=parts)
     job.summary.guarded_cells, job.summary.blank_rows = guarded, table.blank_rows
     return job.summary
 
@@ -185,7 +206,7 @@ def score_share(
 ) -> int:
     """Score every `ranks`-th batch and leave the results where `score_file` finds them. Returns the rows scored."""
     job, rows = _Job(scorer, *_open(source, output, columns, read), _parts_folder(output)), 0
-    for index, batch in enumerate(tqdm(job.table.batches(), unit=" batches", delay=1, disable=rank > 0)):
+    for index, batch in enumerate(job.table.batches() if rank else _with_progress(job.table.batches())):
         if index % ranks == rank:
-            rows += job.scores(batch).shape[1]
+            rows += job.scores(batch)[0].shape[1]
     return rows

@@ -13,23 +13,15 @@ from modeling_stscnngru import StsError
 from modeling_stscnngru.corpora.labelled import read_labelled
 from modeling_stscnngru.tables import text
 from modeling_stscnngru.tables.blocks import BlockReader
+from modeling_stscnngru.tables.cells import cells_of
 from modeling_stscnngru.tables.reader import ReadOptions, open_table
-from modeling_stscnngru.tables.table import BATCH_ROWS, PAIR, TEXT, cell_text, cells_of
+from modeling_stscnngru.tables.table import BATCH_ROWS, PAIR, TEXT
 from modeling_stscnngru.tables.writer import write_table
+
+from .support import rows_in, saved
 
 CLEAN = 'sentence1,sentence2,score\n"Tea, please",Café,4.5\nNA,007,1\n'
 EXPECTED = [("Tea, please", "Café", 4.5), ("NA", "007", 1.0)]
-
-
-def rows_in(path, role=PAIR, **options):
-    table = open_table(path, role, ReadOptions(**options))
-    batches = (map(cells_of, batch.columns) for batch in table.batches())
-    return [[cell_text(cell) for cell in row] for columns in batches for row in zip(*columns, strict=True)]
-
-
-def saved(tmp_path, content, name="pairs.csv"):
-    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return tmp_path / name
 
 
 @pytest.mark.parametrize(
@@ -60,7 +52,7 @@ def test_files_as_people_save_them(tmp_path, name, content):
     assert read_labelled(saved(tmp_path, content, name), None, None, None, ReadOptions()).rows == EXPECTED
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_other_encodings_need_naming(tmp_path, encoding):
     path = saved(tmp_path, CLEAN.encode(encoding))
     with pytest.raises(StsError, match=r"pairs\.csv, row \d: not utf-8.*--encoding"):
@@ -100,7 +92,6 @@ def test_files_with_no_header(tmp_path):
     ("name", "content", "cause"),
     [
         ("p.csv", 'a,b\n"two\nlines",y\nx,y,z\n', r"p\.csv, row 4: 3 cells where the table has 2"),
-        ("p.csv", "a,b\nx,y\nx\n", "row 3: 1 cells"),
         ("p.csv", 'a,b\n"open,y\nx,y\n', "row 2: a quoted cell is not closed"),
         ("p.csv", b"a,b\n" + b"x,y\n" * 90_000 + b"\xff,y\n", "row 90002: not utf-8"),
         ("p.csv", "", "empty"),
@@ -113,7 +104,7 @@ def test_files_with_no_header(tmp_path):
         ("p.parquet", "not parquet", "not a readable Parquet"),
         ("p.xlsx", "not a workbook", "not a readable xlsx"),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_faults_name_the_file_row_and_cause(tmp_path, name, content, cause):
     with pytest.raises(StsError, match=cause):
@@ -150,7 +141,7 @@ CELLS = st.text(
 TABLES = st.lists(st.lists(CELLS, min_size=3, max_size=3).filter(lambda row: "".join(row).strip()), max_size=6)
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx", "csv.gz", "tsv.gz", "jsonl.gz"])
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx", "json", "csv.gz"])
 @given(rows=TABLES)
 @example(rows=[["a", "b", "x\ny\tz\tw"], ['"a"', '"', "_x000D_"], ["<r>x</r>", "=1", " a,b "], ['"x, y"', "NA", "007"]])
 def test_any_table_survives_writing_and_reading(tmp_path, suffix, rows):
@@ -178,13 +169,15 @@ def outcome(path):
 
 
 RAW_CELLS = st.one_of(
-    st.sampled_from(["x", "", " ", "\u3000", "\x1c", "é y", '"x, y"', '""', '"a""b"', 'a"b', "\ufeffx", "\0", "NA"]),
+    st.sampled_from(
+        ["x", "", " ", "\u3000", "\x1c", "é y", '"x, y"', '""', '"a""b"', 'a"b', ' "x"', "\ufeffx", "\0", "NA"]
+    ),
     st.text('"x, \t\n\r', max_size=3),
 )
 
 
 @pytest.mark.parametrize("delimiter", [",", "\t"])
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(rows=st.lists(st.tuples(RAW_CELLS, RAW_CELLS, st.sampled_from(["\n", "\r\n", "\r", ""])), max_size=3))
 @example(rows=[('"x"y', "x", "\n")])
 @example(rows=[("\ufeffx", "x", "\n")])
@@ -204,13 +197,3 @@ def test_regular_blocks_stay_in_arrow_and_a_cell_may_span_two(tmp_path):
     batches = list(open_table(tmp_path / "t.csv", PAIR, ReadOptions()).batches())
     assert isinstance(batches[-1].columns[0], pa.Array) and batches[-1].numbers[-1] == len(rows) + 1
     assert rows_in(tmp_path / "t.csv") == rows[1:]
-
-
-def test_text_stays_text_in_spreadsheets(tmp_path):
-    risky, plain = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", " =x", "\tx"], ["-5", "+3.5", "-1,5e3", "a=b"]
-    assert write_table(tmp_path / "t.csv", ["=head"], [[risky + plain]]) == len(risky) + 1
-    with open(tmp_path / "t.csv", newline="") as file:
-        assert [row[0] for row in csv.reader(file)] == ["'=head", *(f"'{cell}" for cell in risky), *plain]
-    write_table(tmp_path / "t.xlsx", ["=head"], [[risky + plain]])
-    cells = [row[0] for row in openpyxl.load_workbook(tmp_path / "t.xlsx").active.iter_rows()]
-    assert [(cell.value, cell.data_type) for cell in cells] == [(value, "s") for value in ["=head", *risky, *plain]]

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from modeling_stscnngru import score_file
+from modeling_stscnngru import StsError, score_file
 from modeling_stscnngru.tables.table import BATCH_ROWS
 
 from ..support import tiny
@@ -104,24 +104,37 @@ def test_faults_damage_nothing(refused, table, tmp_path):
     assert "would replace the input" in refused("score", "--input", table, "--output", tmp_path / "link.csv")
     assert "must end in" in refused("score", "--input", table, "--output", tmp_path / "out.doc")
     assert "absent.csv: no such file" in refused("score", "--input", tmp_path / "absent.csv")
-    table.write_text(TABLE + "1,a,b,c\n" * 2 * BATCH_ROWS + "ragged\n")
-    assert f"in.csv, row {2 * BATCH_ROWS + 6}" in refused("score", "--input", table, "--output", output)
+    table.write_text(TABLE + "1,a,b,c,d\n")
+    assert "in.csv, row 6: 5 cells" in refused("score", "--input", table, "--output", output)
     refused("score", "--input", table)
     assert (output.read_text(), sorted(os.listdir(tmp_path))) == ("precious", ["in.csv", "link.csv", "out.csv"])
 
 
+def test_a_job_carries_on_once_a_bad_last_row_is_mended(large, tmp_path, bundled):
+    source, output = tmp_path / "in.tsv", tmp_path / "out.csv"
+    source.write_bytes(large[0].read_bytes() + b"one\tcell\ttoo\tmany\n")
+    with pytest.raises(StsError, match=f"row {4 * BATCH_ROWS + 7}"):
+        score_file(source, output, scorer=bundled)
+    assert not output.exists()
+    source.write_bytes(large[0].read_bytes())
+    assert score_file(source, output, scorer=bundled).resumed >= 3 * BATCH_ROWS
+    assert (output.read_bytes(), sorted(os.listdir(tmp_path))) == (large[1], ["in.tsv", "out.csv"])
+
+
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
-def test_a_failed_write_leaves_the_old_file(refused, large, tmp_path, suffix):
+def test_a_failed_write_leaves_the_old_file_and_the_finished_work(large, tmp_path, bundled, suffix):
     resource = pytest.importorskip("resource")
     output, limits = tmp_path / f"out.{suffix}", resource.getrlimit(resource.RLIMIT_FSIZE)
     output.write_text("precious")
     resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, limits[1]))  # writes past this fail, as on a full disk
     try:
-        line = refused("score", "--input", large[0], "--output", output)
+        with pytest.raises(StsError, match=f"out.{suffix}: cannot write"):
+            score_file(large[0], output, scorer=bundled)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert f"out.{suffix}: cannot write" in line
-    assert (output.read_text(), os.listdir(tmp_path)) == ("precious", [output.name])
+    assert output.read_text() == "precious"
+    assert score_file(large[0], output, scorer=bundled, min_score=5).resumed >= BATCH_ROWS
+    assert os.listdir(tmp_path) == [output.name]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
