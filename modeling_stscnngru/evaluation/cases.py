@@ -1,0 +1,100 @@
+"""Small inputs that similarity tools get wrong, many of each kind, in a dev half and a test half.
+
+In `cases_dev.txt` and `cases_test.txt`, `= kind` starts a kind and each other line is a case. Its texts are parted by
+` | `, or written once with `[this|that]` where they differ; a lone text is scored against itself. A line with `{x}`
+stands for one case with each filler of the kind's `@x` line.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import StsError
+from ..scoring.scorer import Scorer
+
+SPLITS = ("dev", "test")
+_CHOICE = re.compile(r"\[([^\[\]]*)\]")
+_SLOT = re.compile(r"\{(\w)\}")
+
+
+class Rule(NamedTuple):
+    wording: str
+    holds: Callable[..., np.ndarray]
+    """Gets the first text's scores against each other text. Of three texts, the second keeps the meaning."""
+    flag: str | None = None
+
+
+_EQUAL = Rule("4.8 or more", lambda score: score >= 4.8)
+_SAME = Rule("4 or more", lambda score: score >= 4)
+_DIFFERENT = Rule("under 4", lambda score: score < 4)
+_CLEARLY_LOWER = Rule("0.5 below a rewording", lambda reworded, changed: changed <= reworded - 0.5)
+RULES = {
+    "itself": _EQUAL,
+    "negation": _CLEARLY_LOWER,
+    "numbers": _CLEARLY_LOWER,
+    "roles": Rule("below a rewording", lambda reworded, changed: changed < reworded),
+    "Turkish case": _EQUAL,
+    "Arabic marks": _EQUAL,
+    **dict.fromkeys(("digit order", "symbols", "separators", "emoji", "opposites", "names", "boilerplate"), _DIFFERENT),
+    **dict.fromkeys(("typing errors", "accents", "traditional Chinese", "acronyms", "entities and tags"), _SAME),
+    **dict.fromkeys(("spacing", "short translations"), _SAME),
+    "unknown scripts": Rule("4 or more, flagged", _SAME.holds, "unreadable"),
+}
+
+
+def _filled(line: str, fillers: dict[str, list[str]]) -> Iterator[str]:
+    slots = _SLOT.findall(line)
+    for chosen in zip(*(fillers[slot] for slot in slots), strict=True) if slots else [()]:
+        yield _SLOT.sub("{}", line).format(*chosen)
+
+
+def _texts(line: str) -> tuple[str, ...]:
+    if " | " in _CHOICE.sub("", line):
+        return tuple(line.split(" | "))
+    parts = _CHOICE.split(line)  # the odd ones are choices
+    return tuple("".join(part.split("|")[side] if i % 2 else part for i, part in enumerate(parts)) for side in (0, 1))
+
+
+def cases(split: str) -> dict[str, list[tuple[str, ...]]]:
+    """The pairs or triples of each kind."""
+    if split not in SPLITS:
+        raise StsError(f"the cases have a dev and a test half, not {split!r}")
+    found: dict[str, list[tuple[str, ...]]] = {}
+    fillers: dict[str, list[str]] = {}
+    for line in Path(__file__).with_name(f"cases_{split}.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("= "):
+            kind = found[line[2:]] = []
+        elif line.startswith("@"):
+            fillers[line[1]] = line[3:].split("; ")
+        elif line and not line.startswith("#"):
+            kind += map(_texts, _filled(line, fillers))
+    return found
+
+
+def judge(scorer: Scorer, kind: str, items: list[tuple[str, ...]]) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each case holds, and its scores: (cases,) and (cases, texts - 1)."""
+    rule = RULES[kind]
+    results = [scorer.score_details([(item[0], item[side]) for item in items]) for side in range(1, len(items[0]))]
+    holds = rule.holds(*(result.scores for result in results))
+    if rule.flag:
+        holds &= np.array([rule.flag in flags for flags in results[0].flags])
+    return holds, np.stack([result.scores for result in results], 1)
+
+
+def measure_cases(scorer: Scorer, split: str) -> dict[str, dict[str, Any]]:
+    """For each kind, its rule, the number of cases and the share that is `right`."""
+    return {
+        kind: {"rule": RULES[kind].wording, "cases": len(items), "right": float(judge(scorer, kind, items)[0].mean())}
+        for kind, items in cases(split).items()
+    }
+
+
+def failures(scorer: Scorer) -> Iterator[tuple[str, tuple[str, ...], list[float]]]:
+    """The kind, texts and scores of each dev case that does not hold."""
+    for kind, items in cases("dev").items():
+        for item, holds, scores in zip(items, *judge(scorer, kind, items), strict=True):
+            if not holds:
+                yield kind, item, scores.tolist()
