@@ -1,4 +1,4 @@
-"""Measure a multilingual model on every test set, with the teacher beside it, and print the card's results."""
+"""Measure a multilingual model on every set, with the peers beside it, and print the card's results."""
 
 import argparse
 
@@ -9,7 +9,7 @@ def report(args: argparse.Namespace) -> None:
     from modeling_stscnngru import Scorer
     from modeling_stscnngru.corpora.protocols import require_data_dir
     from modeling_stscnngru.errors import needs_extra
-    from modeling_stscnngru.folders.card import results_markdown
+    from modeling_stscnngru.folders.card_results import results_markdown
 
     with needs_extra("train"):
         from modeling_stscnngru.evaluation.suite import measure_model

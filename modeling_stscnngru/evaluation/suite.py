@@ -1,39 +1,33 @@
-"""Every test figure of a multilingual model, with the teacher's beside it."""
+"""Every figure in a multilingual model's card, with the peers' beside it."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..corpora import sts_files
-from ..corpora.pairs import Row
-from ..corpora.protocols import load_test_sets
+from ..corpora import jobs, sts_files
+from ..corpora.overlap import sentence_key
+from ..corpora.pairs import Row, to_dataset
+from ..names import TRACKS
 from ..scoring.scorer import Scorer
-from .agreement import pearson
-from .minimal_pairs import ranked_rightly
+from . import peers
+from .agreement import agreement, pearson
+from .cases import SPLITS, measure_cases
+from .jobs import measure_jobs, measure_system
 from .report import evaluate_sets
-from .teachers import embed
+from .systems import Ours, System
+from .templated import measure_templated
 
-# Pairs that show what the model gets wrong, each with the range that it should be in (model-labelled).
+# Kinds that a small model finds hard, each with the range that it should be in (model-labelled).
 _HARD_PAIRS = [
     ("Idioms", "He kicked the bucket.", "He died.", "4-5"),
     ("Paraphrase with no word in common", "It is pouring.", "Heavy rain is falling.", "4-5"),
     ("Double negation", "The result is not unexpected.", "The result is expected.", "4-5"),
     ("Direction", "Convert dollars to euros.", "Convert euros to dollars.", "2-3"),
-    ("Signs", "It is -5 degrees outside.", "It is 5 degrees outside.", "2-3"),
     ("Units", "The meeting lasts 90 minutes.", "The meeting lasts an hour and a half.", "5"),
-    ("Misspelt key words", "Where is my reciept?", "Where is my receipt?", "5"),
+    ("A slip that makes another word", "Where is my order?", "Where is my older?", "4-5"),
     ("Roles across languages", "The editor thanked the author.", "El autor dio las gracias al editor.", "2-3"),
 ]
-
-
-def _cosines(vectors: np.ndarray) -> np.ndarray:
-    first, second = np.split(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12), 2)
-    return (first * second).sum(1)
-
-
-def _texts(rows: list[Row]) -> list[str]:
-    return [row[0] for row in rows] + [row[1] for row in rows]
 
 
 def _rounded(value: Any) -> Any:
@@ -44,38 +38,76 @@ def _rounded(value: Any) -> Any:
     return round(float(value), 4) if isinstance(value, float | np.floating | np.ndarray) else value
 
 
-def measure_model(scorer: Scorer, data_dir: Path) -> dict[str, Any]:
-    """The figures that a model's card shows. Correlations run from 0 to 1."""
-    versions = {language: sts_files.stsb(data_dir, "test", language) for language in sts_files.STSB_LANGUAGES}
-    teacher = {language: embed(_texts(rows)) for language, rows in versions.items()}
-    gold = np.array([row[2] for row in versions["en"]])
+def unshared(rows: list[Row], train: list[Row]) -> list[Row]:
+    """The pairs that share no sentence with `train`."""
+    seen = {sentence_key(text) for row in train for text in row[:2]}
+    return [row for row in rows if seen.isdisjoint(map(sentence_key, row[:2]))]
 
-    stsb = evaluate_sets(scorer, load_test_sets("stsb", data_dir))["sets"]["test"]
-    stsb["teacher"] = pearson(_cosines(teacher["en"]), gold)
-    stsb["teacher_mae"] = np.abs(5 * _cosines(teacher["en"]) - gold).mean()
 
-    semeval = evaluate_sets(scorer, load_test_sets("semeval2017", data_dir))
-    tracks = semeval["sets"]
-    for name, figures in tracks.items():
-        rows = sts_files.track(data_dir, name)
-        figures["teacher"] = pearson(_cosines(embed(_texts(rows))), [row[2] for row in rows])
-    primary = semeval["primary"] | {"teacher": np.mean([figures["teacher"] for figures in tracks.values()])}
+def _teacher_of(*sets: list[Row]) -> System:
+    return peers.teacher(text for rows in sets for row in rows for text in row[:2])
 
-    def between(first: str, second: str) -> list[np.ndarray]:
-        pairs = [(a[0], b[1]) for a, b in zip(versions[first], versions[second], strict=True)]
-        theirs = _cosines(np.concatenate([teacher[first][: len(gold)], teacher[second][len(gold) :]]))
-        return [pearson(scorer.score_details(pairs).scores, gold), pearson(theirs, gold)]
 
-    languages = {
-        name: {"alone": between(name, name), "with_english": between("en", name)} for name in list(versions)[1:]
+def _with_peers(scorer: Scorer, sets: dict[str, list[Row]]) -> dict[str, Any]:
+    """As `evaluate_sets`. A peer's Pearson stands under its name, and its Spearman beside that."""
+    report = evaluate_sets(scorer, {name: to_dataset(rows) for name, rows in sets.items()})
+    for peer, system in (("teacher", _teacher_of(*sets.values())), ("tfidf", peers.tfidf())):
+        for name, rows in sets.items():
+            theirs = agreement(5 * system.score(rows), [row[2] for row in rows])
+            report["sets"][name] |= {
+                peer: theirs["pearson"],
+                f"{peer}_spearman": theirs["spearman"],
+                f"{peer}_mae": theirs["mae"],
+            }
+    return report
+
+
+def _against_english(data_dir: Path, split: str, language: str) -> list[Row]:
+    english, other = (sts_files.stsb(data_dir, split, code) for code in ("en", language))
+    return [(a[0], b[1], a[2]) for a, b in zip(english, other, strict=True)]
+
+
+def _ours_and_teachers(scorer: Scorer, sets: dict[Any, list[Row]]) -> dict[Any, list[np.ndarray]]:
+    systems = Ours(scorer), _teacher_of(*sets.values())
+    return {
+        name: [pearson(system.score(rows), [row[2] for row in rows]) for system in systems]
+        for name, rows in sets.items()
     }
-    hard = scorer.score_details([row[1:3] for row in _HARD_PAIRS]).scores
+
+
+def _languages(scorer: Scorer, data_dir: Path) -> dict[str, Any]:
+    tested = sts_files.STSB_LANGUAGES[1:]
+    sets = {(code, "alone"): sts_files.stsb(data_dir, "test", code) for code in tested}
+    sets |= {(code, "with_english"): _against_english(data_dir, "test", code) for code in tested}
+    for code in (*tested, *sts_files.STSB_DEV_LANGUAGES):
+        sets[code, "dev_with_english"] = _against_english(data_dir, "dev", code)
+    languages: dict[str, Any] = {}
+    for (code, column), figures in _ours_and_teachers(scorer, sets).items():
+        languages.setdefault(code, {})[column] = figures
+    return languages
+
+
+def measure_model(scorer: Scorer, data_dir: Path) -> dict[str, Any]:
+    """The figures that a model's card shows. Correlations and shares run from 0 to 1."""
+    test = sts_files.stsb(data_dir, "test")
+    stsb = _with_peers(scorer, {"test": test, "unshared": unshared(test, sts_files.stsb(data_dir, "train"))})["sets"]
+    semeval = _with_peers(scorer, {name: sts_files.track(data_dir, name) for name in TRACKS})
+    job_peers = {"tfidf": peers.tfidf(), "teacher": peers.teacher(jobs.dev_texts(data_dir))}
+    hard = Ours(scorer).score([row[1:3] for row in _HARD_PAIRS])
     return _rounded(
         {
-            "stsb": stsb,
-            "semeval2017": {"primary": primary, "tracks": tracks},
-            "languages": languages,
-            "minimal_pairs": ranked_rightly(scorer),
+            "stsb": stsb["test"],
+            "stsb_unshared": stsb["unshared"],
+            "semeval2017": {"primary": semeval["primary"], "tracks": semeval["sets"]},
+            "languages": _languages(scorer, data_dir),
+            "jobs": measure_jobs(scorer, data_dir),
+            "jobs_of_peers": {name: measure_system(system, data_dir) for name, system in job_peers.items()},
+            "cases": [
+                {"half": split, "kind": kind, **figures}
+                for split in SPLITS
+                for kind, figures in measure_cases(scorer, split).items()
+            ],
+            "templated": measure_templated(scorer),
             "hard_pairs": [[*row, score] for row, score in zip(_HARD_PAIRS, hard, strict=True)],
         }
     )

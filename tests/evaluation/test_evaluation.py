@@ -5,14 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn.metrics import precision_recall_curve
+from sklearn.metrics import average_precision_score, precision_recall_curve
 
 from modeling_stscnngru import evaluate_file
 from modeling_stscnngru.corpora.protocols import load_test_sets
-from modeling_stscnngru.evaluation.agreement import bootstrap, interval_95
+from modeling_stscnngru.evaluation.agreement import average_precision, bootstrap, interval_95, pearson
 from modeling_stscnngru.evaluation.labelled import best_threshold
 from modeling_stscnngru.evaluation.metrics import StsMetric
-from modeling_stscnngru.evaluation.minimal_pairs import ranked_rightly, triples
 from modeling_stscnngru.evaluation.report import evaluate_sets
 from modeling_stscnngru.training.run import record_data
 
@@ -35,9 +34,15 @@ def test_the_metric_and_threshold_agree_with_scipy_and_sklearn(seed):
     }
     assert StsMetric().compute(predictions=scores, references=gold) == pytest.approx(expected)
     precision, recall, _ = precision_recall_curve(gold > 2, scores)
+    assert average_precision(scores, gold > 2) == pytest.approx(average_precision_score(gold > 2, scores))
     best = best_threshold(scores, gold > 2)
     assert best["f1"] == pytest.approx(np.max(2 * precision * recall / (precision + recall + 1e-30)))
     assert best["precision"] == pytest.approx((gold[scores >= best["min_score"]] > 2).mean())
+
+
+def test_a_constant_side_correlates_at_zero():
+    assert pearson([[1, 1, 1], [1, 2, 3]], [[1, 2, 4], [3, 2, 1]]) == pytest.approx([0, -1])
+    assert pearson([2, 2], [1, 3]) == 0
 
 
 def test_the_bootstrap_agrees_with_scipy():
@@ -90,18 +95,9 @@ def test_a_users_file(cli, tmp_path, bundled):
     assert "Best threshold" in cli("evaluate", "--input", path)[1]
 
 
-def test_minimal_pairs(bundled):
-    assert all(
-        len(set(items)) >= 200 and all(len(set(item[:3])) == 3 for item in items) for items in triples().values()
-    )
-    results = ranked_rightly(bundled)
-    assert min(kind["patterns"] for kind in results.values()) >= 20
-    assert min(results[kind]["right"] for kind in ("negation", "numbers")) >= 0.85
-
-
 def test_the_bundled_models_recorded_results_are_its_own(bundled, real_data):
     stsb = evaluate_sets(bundled, load_test_sets("stsb", real_data))["sets"]["test"]
-    semeval, recorded = evaluate_sets(bundled, load_test_sets("semeval2017", real_data)), bundled.model.config.results
+    semeval, recorded = evaluate_sets(bundled, load_test_sets("semeval2017", real_data)), bundled.config.results
     assert stsb["pearson"] == pytest.approx(recorded["stsb"]["pearson"], abs=1e-4)
     assert semeval["primary"]["pearson"] == pytest.approx(recorded["semeval2017"]["primary"]["pearson"], abs=1e-4)
     assert stsb["pearson"] >= 0.83 and semeval["primary"]["pearson"] >= 0.70 and 0.75 <= stsb["inside_interval"] <= 0.85
