@@ -1,10 +1,11 @@
 """Putting a translation model in front of the scorer, as the paper does."""
 
+import logging
 import math
 import re
 import sqlite3
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 
@@ -13,31 +14,33 @@ import wordfreq
 from tqdm.auto import tqdm
 from transformers import AutoModelForSeq2SeqLM
 
+from ..errors import StsError
 from ..folders.pretrained import load_pretrained
+from ..names import LANGUAGE_NAMES
 from ..storage import cache_dir
 
-# Code -> the name that T5 reads, and NLLB's tag.
-_LANGUAGES = {
-    "en": ("English", "eng_Latn"),
-    "es": ("Spanish", "spa_Latn"),
-    "ar": ("Arabic", "arb_Arab"),
-    "tr": ("Turkish", "tur_Latn"),
-    "de": ("German", "deu_Latn"),
-    "fr": ("French", "fra_Latn"),
-    "it": ("Italian", "ita_Latn"),
-    "pt": ("Portuguese", "por_Latn"),
-    "nl": ("Dutch", "nld_Latn"),
-    "pl": ("Polish", "pol_Latn"),
-    "ru": ("Russian", "rus_Cyrl"),
-    "ja": ("Japanese", "jpn_Jpan"),
-    "zh": ("Chinese", "zho_Hans"),
+log = logging.getLogger(__name__)
+_NLLB_TAGS = {
+    "en": "eng_Latn",
+    "es": "spa_Latn",
+    "ar": "arb_Arab",
+    "tr": "tur_Latn",
+    "de": "deu_Latn",
+    "fr": "fra_Latn",
+    "it": "ita_Latn",
+    "pt": "por_Latn",
+    "nl": "nld_Latn",
+    "pl": "pol_Latn",
+    "ru": "rus_Cyrl",
+    "ja": "jpn_Jpan",
+    "zh": "zho_Hans",
 }
 _SCRIPTS = {"ja": "[\u3040-\u30ff]", "zh": "[\u4e00-\u9fff]", "ar": "[\u0621-\u064a]", "ru": "[\u0410-\u044f]"}
 _BATCH, _MAX_TOKENS = 32, 256
 
 
-def guess_language(text: str) -> str:
-    """By script, or else by the language in which the words are likeliest. Doubt goes to English."""
+def guess_language(text: str, expected: str | None = None) -> str:
+    """By script, or else by the language in which the words are likeliest. Doubt goes to English, then `expected`."""
     for language, script in _SCRIPTS.items():
         if re.search(script, text):
             return language
@@ -45,28 +48,41 @@ def guess_language(text: str) -> str:
 
     def likelihood(language: str) -> float:
         frequencies = wordfreq.get_frequency_dict(language, "small")
-        return sum(math.log(frequencies.get(word, 1e-7)) for word in words) + 3 * (language == "en")
+        head_start = 3 if language == "en" else 2 * (language == expected)
+        return sum(math.log(frequencies.get(word, 1e-7)) for word in words) + head_start
 
-    return max((language for language in _LANGUAGES if language not in _SCRIPTS), key=likelihood)
+    return max((language for language in _NLLB_TAGS if language not in _SCRIPTS), key=likelihood)
 
 
 class Translator:
-    """Translates the texts that are not English, in batches, and keeps the results on disk."""
+    """Translates the texts that are not English, in batches, and keeps the results on disk.
+
+    A text that the model cannot read is left as it is, with a warning: its translation would be invented.
+    """
 
     def __init__(self, name: str, device: str = "cpu") -> None:
         self.name, self._lock = name, threading.Lock()
-        model, self.tokenizer = load_pretrained(name, AutoModelForSeq2SeqLM)
+        try:
+            model, self.tokenizer = load_pretrained(name, AutoModelForSeq2SeqLM)
+        except ImportError:
+            raise StsError(
+                f"{name} needs sentencepiece; in a clone of the project run: pip install '.[translate]'"
+            ) from None
         self.model = model.to(device)
+        self._positions = getattr(model.config, "max_position_embeddings", None) or 4 * _MAX_TOKENS
+        self._max_tokens = min(_MAX_TOKENS, self._positions)
+        # Marian names its one source language, in two letters or three, or else a family of them.
+        stated = getattr(self.tokenizer, "source_lang", None)
+        self._source = next((code for code, tag in _NLLB_TAGS.items() if stated in (code, tag[:3])), None)
 
     def __call__(self, texts: Sequence[str]) -> list[str]:
         cache_dir().mkdir(parents=True, exist_ok=True)
+        texts = [text.encode(errors="replace").decode() for text in texts]  # SQLite refuses half a character
         english: dict[str, str] = {}
         waiting = defaultdict(list)
-        with self._lock, closing(sqlite3.connect(cache_dir() / "translations.sqlite", timeout=60)) as cache:
+        with closing(sqlite3.connect(cache_dir() / "translations.sqlite", timeout=60)) as cache:
             cache.execute("CREATE TABLE IF NOT EXISTS done (model, source, english, PRIMARY KEY (model, source))")
-            for text in sorted(dict.fromkeys(texts), key=len):
-                if (language := guess_language(text)) == "en":
-                    continue
+            for text, language in self._to_translate(texts).items():
                 query = "SELECT english FROM done WHERE model = ? AND source = ?"
                 if found := cache.execute(query, (self.name, text)).fetchone():
                     english[text] = found[0]
@@ -76,27 +92,48 @@ class Translator:
                 (key, group[i : i + _BATCH]) for key, group in waiting.items() for i in range(0, len(group), _BATCH)
             ]
             for language, batch in tqdm(batches, desc="translating", delay=2):
-                english.update(zip(batch, self._generate(batch, language), strict=True))
+                with self._lock:  # the tokenizer holds the batch's language
+                    english.update(zip(batch, self._generate(batch, language), strict=True))
                 with cache:
                     rows = [(self.name, text, english[text]) for text in batch]
                     cache.executemany("INSERT OR REPLACE INTO done VALUES (?, ?, ?)", rows)
         return [english.get(text, text) for text in texts]
 
+    def _to_translate(self, texts: Sequence[str]) -> dict[str, str]:
+        """The language of each text that needs the model and that it can read, shortest first."""
+        languages, left, cut = {}, Counter[str](), 0
+        for text in sorted(dict.fromkeys(texts), key=len):
+            if (language := guess_language(text, self._source)) == "en":
+                continue
+            with self._lock:
+                ids = self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
+                known = "".join(self.tokenizer.convert_ids_to_tokens(ids, skip_special_tokens=True))
+            if self._source in (None, language) and 2 * sum(map(str.isalpha, known)) >= sum(map(str.isalpha, text)):
+                languages[text] = language
+                cut += len(ids) >= self._max_tokens
+            else:
+                left[LANGUAGE_NAMES[language]] += 1
+        if left:
+            listing = ", ".join(f"{count:,} in {name}" for name, count in left.most_common())
+            log.warning("%s cannot read some texts, which stay untranslated: %s", self.name, listing)
+        if cut:
+            log.warning("texts cut to their first %d tokens for translation: %d", self._max_tokens, cut)
+        return languages
+
     @torch.inference_mode()
     def _generate(self, texts: list[str], language: str) -> list[str]:
-        name, tag = _LANGUAGES[language]
         options = {}
         if "t5" in self.model.config.model_type:
-            texts = [f"translate {name} to English: {text}" for text in texts]
+            texts = [f"translate {LANGUAGE_NAMES[language]} to English: {text}" for text in texts]
         elif hasattr(self.tokenizer, "get_lang_id"):  # M2M-100
             self.tokenizer.src_lang, options["forced_bos_token_id"] = language, self.tokenizer.get_lang_id("en")
         elif (target := self.tokenizer.convert_tokens_to_ids("eng_Latn")) != self.tokenizer.unk_token_id:  # NLLB
-            self.tokenizer.src_lang, options["forced_bos_token_id"] = tag, target
-        inputs = self.tokenizer(texts, padding=True, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt")
+            self.tokenizer.src_lang, options["forced_bos_token_id"] = _NLLB_TAGS[language], target
+        inputs = self.tokenizer(texts, padding=True, truncation=True, max_length=self._max_tokens, return_tensors="pt")
         output = self.model.generate(
             input_ids=inputs["input_ids"].to(self.model.device),
             attention_mask=inputs["attention_mask"].to(self.model.device),
-            max_length=2 * inputs["input_ids"].shape[1] + 8,
+            max_length=min(2 * inputs["input_ids"].shape[1] + 8, self._positions),
             num_beams=1,
             do_sample=False,
             **options,
