@@ -1,116 +1,87 @@
-"""The HTTP API, with the demo page beside it."""
+"""The HTTP API, with the page beside it."""
 
-import json
+import gc
+import ipaddress
 import logging
 import socket
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Awaitable, Callable
+from functools import partial
 
-import gradio
 import uvicorn
-from fastapi import FastAPI, Request
-from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import JSONResponse
-from starlette.datastructures import MutableHeaders
-from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from fastapi import FastAPI
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
 
-from ..errors import StsError
-from ..model.pipeline import read_request
+from ..errors import StsError, needs_extra
 from ..scoring.scorer import Scorer
-from .demo import MAX_UPLOAD_BYTES, build_demo, page_options
+from . import routes
+from .guard import Guard
+from .lanes import Busy, Lanes
+from .replies import encoded, refusal, reply
 
 log = logging.getLogger(__name__)
-MAX_BODY_BYTES = 8 << 20
-MAX_PAIRS = 10_000
-# The browser is told to load nothing from elsewhere, whatever the page's framework would like.
-_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+_GRACE_SECONDS = 60
+"""After SIGTERM, for the requests in flight. Without a limit, one stalled client would keep the server up."""
 
 
-class _Guard:
-    """Refuses a large body before it is read in full, on every route."""
+def build_app(scorer: Scorer, *, max_queue: int, key: str | None = None, page: bool = True) -> FastAPI:
+    app, lanes = FastAPI(openapi_url=None), Lanes(scorer, max_queue)
+    posts: dict[str, routes.Route] = {
+        "/score": routes.score,
+        "/": routes.similarity,
+        "/rerank": routes.rerank,
+        "/embed": partial(routes.embed, scorer),
+        "/v1/embeddings": partial(routes.embeddings, scorer),
+    }
 
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+    async def health(_: Request) -> Response:
+        return reply(encoded({"status": "ok", "preset": scorer.config.preset}))
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self.app(scope, receive, send)
-        limit = MAX_UPLOAD_BYTES + (1 << 16) if scope["path"].endswith("/upload") else MAX_BODY_BYTES
-        refusal = JSONResponse({"error": f"the body is over the limit of {limit >> 20} MB"}, 413)
-        if int(dict(scope["headers"]).get(b"content-length", 0)) > limit:
-            return await refusal(scope, receive, send)
-        size = 0
+    app.add_route("/health", health)
+    for path, route in posts.items():
+        app.add_route(path, _endpoint(lanes, path, route), ["POST"])
+    app.add_middleware(Guard, key=key)
+    if page:
+        with needs_extra("serve"):
+            import gradio
+        from .demo import build_demo, page_options
 
-        async def counted() -> Message:
-            nonlocal size
-            message = await receive()
-            size += len(message.get("body", b""))
-            return {"type": "http.disconnect"} if size > limit else message
-
-        async def answer(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).append("content-security-policy", _POLICY)
-            if size <= limit:
-                await send(message)
-
-        await self.app(scope, counted, answer)
-        if size > limit:
-            await refusal(scope, receive, send)
+        gradio.mount_gradio_app(app, build_demo(scorer), path="/", **page_options())
+    return app
 
 
-def _check_count(items: list[Any]) -> None:
-    if len(items) > MAX_PAIRS:
-        raise StsError(f"{len(items):,} pairs; the limit for one request is {MAX_PAIRS:,}")
+def _endpoint(lanes: Lanes, path: str, route: routes.Route) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        try:
+            return reply(await lanes.answer(route, await request.body()))
+        except ClientDisconnect:
+            return refusal(path, 400, "the body ended early")
+        except Busy as error:
+            return refusal(path, 429, str(error), {"Retry-After": "1"})
+        except StsError as error:
+            return refusal(path, 400 if isinstance(error, routes.NotJson) else 422, str(error))
+
+    return endpoint
 
 
-def build_app(scorer: Scorer) -> FastAPI:
-    app = FastAPI(openapi_url=None)
-
-    def similarity(body: dict[str, Any]) -> list[float]:
-        source, sentences = read_request(body.get("inputs"))
-        _check_count(sentences)
-        return scorer.score_details([(source, sentence) for sentence in sentences]).scores.tolist()
-
-    def batch(body: dict[str, Any]) -> dict[str, Any]:
-        if not isinstance(body.get("pairs"), list):
-            raise StsError('the body must be {"pairs": [[text, text], ...]}')
-        _check_count(body["pairs"])
-        result = scorer.score_details(body["pairs"])
-        return {"scores": result.scores.tolist(), "intervals": result.intervals.tolist(), "flags": result.flags}
-
-    def route(path: str, work: Callable[[dict[str, Any]], Any]) -> None:
-        @app.post(path)
-        async def endpoint(request: Request) -> JSONResponse:
-            try:
-                body = json.loads(await request.body())
-            except (ValueError, RecursionError, ClientDisconnect) as error:
-                return JSONResponse({"error": f"the body is not JSON: {error}"}, 400)
-            try:
-                if not isinstance(body, dict):
-                    raise StsError("the body must be a JSON object")
-                return JSONResponse(await run_in_threadpool(work, body))
-            except ValueError as error:
-                return JSONResponse({"error": str(error)}, 422)
-
-    route("/", similarity)
-    route("/score", batch)
-
-    @app.get("/health")
-    async def health() -> dict[str, str]:
-        return {"status": "ok", "preset": scorer.config.preset}
-
-    app.add_middleware(_Guard)
-    return gradio.mount_gradio_app(app, build_demo(scorer), path="/", **page_options())
-
-
-def serve(scorer: Scorer, host: str = "127.0.0.1", port: int = 7860) -> None:
+def listen(host: str, port: int, key: str | None) -> socket.socket:
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
     except OSError as error:
         raise StsError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    scorer.score([("warm", "up")] * 1000)  # enough to compile the tuned path before the first request
-    server = uvicorn.Server(uvicorn.Config(build_app(scorer), log_level="warning", timeout_graceful_shutdown=2))
-    log.info("serving on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
-    server.run([listener])
+    if not key and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+        log.warning("anyone who can reach %s may use this server; set STS_API_KEY to ask for a key", host)
+    return listener
+
+
+def serve(app: FastAPI, listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=_GRACE_SECONDS
+    )
+    host, port = listener.getsockname()[:2]
+    gc.freeze()  # or each full collection would walk every library's objects, with all clients waiting
+    log.info("serving on http://%s:%d", f"[{host}]" if ":" in host else host, port)
+    uvicorn.Server(config).run([listener])

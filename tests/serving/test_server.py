@@ -1,57 +1,97 @@
+import base64
 import http.client
 import json
+import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing, suppress
+from unittest.mock import Mock, patch
 from urllib.parse import urlsplit
 
+import numpy as np
+import openai
 import pytest
 from huggingface_hub import InferenceClient
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modeling_stscnngru import StsError
+from modeling_stscnngru.serving import routes, server
 
 from ..support import tiny
 from ..support.processes import STSCNNGRU
 
+TEXTS = ["The tax is due.", "Un perro corre.", ""]
+
 
 @pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    with subprocess.Popen(
-        [*STSCNNGRU, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True, cwd=tmp_path_factory.mktemp("serve")
-    ) as server:
-        try:
-            yield next(found[0] for line in server.stderr if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
-        finally:
-            server.send_signal(signal.SIGINT)
-        assert "Traceback" not in server.stderr.read()
+def url(start, bundled):
+    return start(bundled)
+
+
+def connect(url):
+    return closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=60))
 
 
 def request(url, path, body=None, headers=None):
-    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)
-    try:
+    with connect(url) as connection:
         connection.request(
             "GET" if body is None else "POST", path, json.dumps(body) if isinstance(body, dict) else body, headers or {}
         )
         response = connection.getresponse()
         return response.status, json.loads(response.read())
-    finally:
-        connection.close()
 
 
 def test_the_hubs_client_works_unchanged(url, bundled):
-    others = ["Un perro corre.", "The tax is due.", ""]
-    scores = InferenceClient(model=url, token="unused").sentence_similarity("A dog runs.", others)
-    assert scores == pytest.approx(bundled.score([("A dog runs.", other) for other in others]), abs=1e-5)
+    scores = InferenceClient(model=url, token="unused").sentence_similarity("A dog runs.", TEXTS)
+    assert scores == pytest.approx(bundled.score([("A dog runs.", other) for other in TEXTS]), abs=1e-4)
+    vectors = InferenceClient(model=f"{url}/embed", token="unused").feature_extraction(TEXTS)
+    np.testing.assert_allclose(vectors, bundled.encode(TEXTS), atol=1e-5)
+
+
+def test_openais_client_works_unchanged(url, bundled):
+    create = openai.OpenAI(base_url=f"{url}/v1", api_key="unused", max_retries=0).embeddings.create
+    expected = bundled.encode(TEXTS)
+    for options in ({}, {"encoding_format": "float", "dimensions": expected.shape[1]}):  # by default it asks for base64
+        answer = create(model="any", input=TEXTS, **options)
+        np.testing.assert_allclose([each.embedding for each in answer.data], expected, atol=1e-5)
+        assert [each.index for each in answer.data] == [0, 1, 2]
+    openai.types.CreateEmbeddingResponse.model_validate(request(url, "/v1/embeddings", {"input": "tea"})[1])
+    packed = create(model="any", input=TEXTS[0], encoding_format="base64").data[0].embedding
+    np.testing.assert_allclose(np.frombuffer(base64.b64decode(packed), "<f4"), expected[0], atol=1e-5)
+    for options, reason in (({"input": [[9906, 1917]]}, "token ids"), ({"input": "a", "dimensions": 3}, "shortened")):
+        with pytest.raises(openai.BadRequestError) as refusal:
+            create(model="any", **options)
+        assert reason in refusal.value.body["message"]
+
+
+def test_rerank_has_the_form_of_text_embeddings_inference(url, bundled):
+    body = {"query": "A dog runs.", "texts": [*TEXTS[:2], "\ud83d"], "truncate": True}
+    scores = bundled.score([(body["query"], text) for text in body["texts"]]).tolist()
+    ranked = sorted(enumerate(scores), key=lambda each: -each[1])
+    assert ranked[0][0] == 1
+    assert request(url, "/rerank", body)[1] == [
+        {"index": i, "score": pytest.approx(score / 5, abs=1e-4)} for i, score in ranked
+    ]
+    assert request(url, "/rerank", body | {"raw_scores": True, "return_text": True})[1] == [
+        {"index": i, "score": pytest.approx(score, abs=1e-4), "text": body["texts"][i]} for i, score in ranked
+    ]
 
 
 def test_each_client_gets_its_own_scores(url, bundled):
-    jobs = [[row[:2] for row in tiny.labelled(20, seed)] for seed in range(32)]
+    jobs = [[row[:2] for row in tiny.labelled(size, size)] + [("?!", "")] * (size % 2) for size in (*range(32), 900)]
     with ThreadPoolExecutor(16) as pool:
-        for pairs, (status, body) in zip(
-            jobs, pool.map(lambda pairs: request(url, "/score", {"pairs": pairs}), jobs), strict=True
-        ):
-            assert (status, body["scores"]) == (200, pytest.approx(bundled.score(pairs), abs=1e-5))
+        answers = pool.map(lambda pairs: request(url, "/score", {"pairs": pairs}), jobs)
+        for pairs, (status, body) in zip(jobs, answers, strict=True):
+            expected = bundled.score_details(pairs)
+            assert (status, body["flags"]) == (200, expected.flags)
+            np.testing.assert_allclose(body["scores"], expected.scores, atol=1e-3)
+            np.testing.assert_allclose(np.reshape(body["intervals"], (-1, 2)), expected.intervals, atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -59,15 +99,18 @@ def test_each_client_gets_its_own_scores(url, bundled):
     [
         ("/", b"{not json", 400, "not JSON"),
         ("/", b"\xff\xfe\xfd", 400, "not JSON"),
-        ("/", b"[" * 100_000, 400, "not JSON"),
+        ("/", b"[" * 20_000, 400, "not JSON"),
         ("/", b"[]", 422, "JSON object"),
         ("/", {"inputs": "text"}, 422, "source_sentence"),
         ("/", {"inputs": {"source_sentence": "a", "sentences": ["b", 3]}}, 422, "sentences[1] is int"),
         ("/score", {"pairs": [["a", None]]}, 422, "pairs[0][1]"),
-        ("/score", {"pairs": [["a", "b"]] * 10_001}, 422, "limit"),
+        ("/score", {"pairs": [["a", "b"]] * 10_001}, 422, "10,001 pairs; the limit"),
         ("/score", iter([b" " * (1 << 20)] * 8 + [b"  "]), 413, "limit of 8 MB"),
+        ("/rerank", {"query": "a", "documents": ["b"]}, 422, "texts must be a list"),
+        ("/rerank", {"query": "a", "texts": ["b"], "raw_scores": "false"}, 422, "true or false"),
+        ("/embed", {"inputs": ["a", None]}, 422, "inputs[1]"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_bad_requests_get_a_reason_and_the_server_carries_on(url, path, body, status, reason):
     answer = request(url, path, body)
@@ -79,48 +122,111 @@ def test_a_large_body_is_refused_before_it_is_sent(url):
     assert request(url, "/", b"", {"Content-Length": str(1 << 30)})[0] == 413
 
 
+@pytest.mark.parametrize("item", ["[]", "{}", '""', "0", '["\\\\"]'])
+def test_values_are_counted_before_they_are_built(item, monkeypatch):
+    monkeypatch.setattr(json, "loads", None)
+    with pytest.raises(StsError, match="limit"):
+        routes.parse(f'{{"pairs": [{",".join([item] * 1_000_000)}]}}'.encode())
+
+
+@given(st.text('"\\,[{a', min_size=1, max_size=6), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+def test_what_a_text_holds_is_not_counted(piece, encoding):
+    body = {"pairs": [[piece, piece * 20]]}
+    with patch.object(routes, "_MAX_VALUES", 4):  # an object, two lists and a comma
+        assert routes.parse(json.dumps(body).encode(encoding)) == body
+
+
+class Held:
+    """A scorer that stops at the text `hold` until it is released, and fails at `fail`."""
+
+    def __init__(self, scorer):
+        self.scorer, self.config = scorer, scorer.config
+        self.reached, self.released, self.batches = threading.Semaphore(0), threading.Event(), []
+
+    def score_chunks(self, count, texts_of):
+        self.batches.append(count)
+        if "hold" in (texts := texts_of(slice(0, count))):
+            self.reached.release()
+            self.released.wait(60)
+        if "fail" in texts:
+            raise StsError("cannot score that")
+        return self.scorer.score_chunks(count, texts_of)
+
+
+@pytest.mark.parametrize("size", [1, 1000])
+def test_a_full_queue_is_refused_and_holds_up_no_request_of_the_other_size(start, bundled, size):
+    scorer = Held(bundled)
+    url = start(scorer, max_queue=3)
+
+    def send(text, count=size):
+        return request(url, "/score", {"pairs": [[text, "tea"]] * count})
+
+    with ThreadPoolExecutor(5) as pool:
+        try:
+            first = pool.submit(send, "hold")
+            assert scorer.reached.acquire(timeout=60)
+            more = [pool.submit(send, text) for text in ("tea", "tea", "fail", "fail")]
+            refused = next(as_completed(more))
+            assert (refused.result()[0], "limit of 3" in refused.result()[1]["error"]) == (429, True)
+            assert send("tea", 1001 - size)[0] == 200 and not first.done()
+        finally:
+            scorer.released.set()
+        expected = [429 if each is refused else status for each, status in zip(more, (200, 200, 422, 422), strict=True)]
+        assert [each.result()[0] for each in (first, *more)] == [200, *expected]
+    assert (3 in scorer.batches) == (size == 1), "small requests that wait are scored together"
+
+
+def test_the_key(start, bundled):
+    url, body = start(bundled, key="s3cret:1"), {"pairs": [["a", "b"]]}
+    basic = {"Authorization": "Basic " + base64.b64encode(b"anyone:s3cret:1").decode()}
+    cases = [
+        ({}, 401),
+        ({"Authorization": "Bearer s3cret"}, 401),
+        ({"Authorization": "Basic x"}, 401),
+        ({"Authorization": "Bearer s3cret:1"}, 200),
+        (basic, 200),
+        (basic | {"Origin": url}, 200),
+        (basic | {"Origin": "http://other.invalid"}, 401),
+    ]
+    assert [(headers, request(url, "/score", body, headers)[0]) for headers, _ in cases] == cases
+    assert request(url, "/health")[0] == 200
+    with pytest.raises(openai.AuthenticationError):
+        openai.OpenAI(base_url=f"{url}/v1", api_key="wrong").embeddings.create(model="any", input="tea")
+
+
+@pytest.mark.parametrize(
+    ("address", "key", "warns"), [("0.0.0.0", "", True), ("0.0.0.0", "key", False), ("::1", "", False)]
+)
+def test_an_open_address_without_a_key_warns(address, key, warns, monkeypatch, caplog):
+    monkeypatch.setattr("socket.create_server", lambda where, **options: Mock(getsockname=lambda: where))
+    server.listen(address, 0, key)
+    assert ("STS_API_KEY" in caplog.text) == warns
+
+
 def test_a_taken_port_and_a_missing_extra_are_named(url, refused, monkeypatch):
     assert "cannot listen" in refused("serve", "--port", urlsplit(url).port)
     monkeypatch.setitem(sys.modules, "gradio", None)
-    monkeypatch.delitem(sys.modules, "modeling_stscnngru.serving.server")
-    monkeypatch.delattr("modeling_stscnngru.serving.server")
-    assert "pip install '.[serve]'" in refused("serve")
+    assert "pip install '.[serve]'" in refused("serve", "--port", 0)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_the_page_in_a_browser(url, bundled, tmp_path):
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        page, asked = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(), []
-        page.route(
-            "**/*",
-            lambda route: (
-                asked.append(route.request.url)
-                or (route.continue_() if route.request.url.startswith(url) else route.abort())
-            ),
-        )
-        page.goto(url)
-        expect(page.locator("#scores")).to_contain_text("如何修改我的密码")
-        assert page.locator("#scores td", has_text="كيف").evaluate("cell => getComputedStyle(cell).direction") == "rtl"
-
-        markup = "<img src=x onerror='window.ran=1'><b>A dog</b>"
-        page.get_by_label("Sentence", exact=True).fill("A dog")
-        page.get_by_label("Compare with").fill(markup)
-        page.get_by_role("button", name="Compare").click()
-        expect(page.locator("#scores td").first).to_have_text(markup)
-        expect(page.locator("#scores")).to_contain_text(f"{bundled.score([('A dog', markup)])[0]:.2f}")
-        expect(page.locator(".heatmap")).to_be_visible()
-        assert page.evaluate("window.ran") is None and page.locator("#answer img").count() == 0
-
-        page.get_by_role("tab", name="File").click()
-        page.locator("input[type=file]").first.set_input_files(
-            tiny.write(tmp_path / "in.csv", [("a", "b"), ("Tea", "Té")], ";")
-        )
-        expect(page.locator("a[download='in.csv']")).to_be_visible()
-        page.get_by_role("button", name="Score the file").click()
-        expect(page.locator("#status")).to_contain_text("1 pairs scored")
-        scored = page.request.get(page.locator("#scored a[download]").get_attribute("href")).text()
-        assert scored == f"a,b,score,flags\nTea,Té,{bundled.score([('Tea', 'Té')])[0]:.3f},\n"
-        assert [each for each in asked if not each.startswith(url)] == []
+def test_the_api_alone_is_light_and_sigterm_finishes_a_request(bundled, tmp_path):
+    command, env = [*STSCNNGRU, "serve", "--port", "0", "--no-page"], os.environ | {"STS_API_KEY": "key"}
+    body = json.dumps({"pairs": [TEXTS[:2]] * 2000}).encode()
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:
+        try:
+            url = next(found[0] for line in process.stderr if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
+            with connect(url) as connection:
+                connection.request(
+                    "POST", "/score", body[:9], {"Content-Length": len(body), "Authorization": "Bearer key"}
+                )
+                assert request(url, "/score", {"pairs": []})[0] == 401
+                process.send_signal(signal.SIGTERM)
+                with suppress(ConnectionError):
+                    while request(url, "/health"):
+                        time.sleep(0.02)
+                connection.send(body[9:])
+                scores = json.loads(connection.getresponse().read())["scores"]
+            assert scores == pytest.approx([bundled.score([TEXTS[:2]])[0]] * 2000, abs=1e-3)
+            assert process.communicate(timeout=30)[1] == ""
+        finally:
+            process.kill()

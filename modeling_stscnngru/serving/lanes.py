@@ -1,0 +1,83 @@
+"""Two queues, each with a thread: small requests are scored together in one, and large ones take turns in the other."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+
+from ..errors import StsError
+from ..scoring.scorer import Scorer
+from .replies import encoded
+from .routes import Job, Route, Scored, parse
+
+_SMALL_BYTES, _SMALL_ITEMS = 32 << 10, 256
+
+
+class Busy(StsError):
+    pass
+
+
+class Lanes:
+    """Used from the event loop alone, so its counts need no lock."""
+
+    def __init__(self, scorer: Scorer, max_queue: int) -> None:
+        self._scorer, self._max_queue = scorer, max_queue
+        self._small, self._large = ThreadPoolExecutor(1, "small"), ThreadPoolExecutor(1, "large")
+        self._gathered: list[tuple[Job, asyncio.Future[bytes]]] = []
+        self._draining: asyncio.Task[None] | None = None
+        self._large_count = 0
+
+    async def answer(self, route: Route, raw: bytes) -> bytes:
+        """The JSON that answers a request's body."""
+        job = route(parse(raw)) if len(raw) <= _SMALL_BYTES else None
+        if job is None or job.size > _SMALL_ITEMS:
+            return await self._alone(route, raw)
+        self._admit(len(self._gathered))
+        result = asyncio.get_running_loop().create_future()
+        self._gathered.append((job, result))
+        self._draining = self._draining or asyncio.create_task(self._drain())
+        return await result
+
+    def _admit(self, queued: int) -> None:
+        if queued >= self._max_queue:
+            raise Busy(f"the server is busy, with its limit of {self._max_queue:,} requests waiting; try again")
+
+    async def _alone(self, route: Route, raw: bytes) -> bytes:
+        self._admit(self._large_count - 1)  # one of them is being answered
+        self._large_count += 1
+        try:
+            loop = asyncio.get_running_loop()
+            return (await loop.run_in_executor(self._large, lambda: self._answers([route(parse(raw))])))[0]
+        finally:
+            self._large_count -= 1
+
+    async def _drain(self) -> None:
+        """What arrives while one batch is scored makes the next, so a lone request waits for nothing."""
+        loop = asyncio.get_running_loop()
+        while self._gathered:
+            batch, self._gathered = self._gathered, []
+            outcomes = await loop.run_in_executor(self._small, self._outcomes, [job for job, _ in batch])
+            for (_, result), outcome in zip(batch, outcomes, strict=True):
+                if result.cancelled():
+                    continue
+                if isinstance(outcome, Exception):
+                    result.set_exception(outcome)
+                else:
+                    result.set_result(outcome)
+        self._draining = None
+
+    def _outcomes(self, jobs: list[Job]) -> list[bytes | Exception]:
+        """After a failure each job is run alone, so that only the request at fault fails."""
+        try:
+            return [*self._answers(jobs)]
+        except Exception as error:
+            return [error] if len(jobs) == 1 else [self._outcomes([job])[0] for job in jobs]
+
+    def _answers(self, jobs: list[Job]) -> list[bytes]:
+        texts = list(chain.from_iterable(job.texts for job in jobs))
+        result = self._scorer.score_chunks(len(texts) // 2, lambda chunk: texts[2 * chunk.start : 2 * chunk.stop])
+        scores, intervals, flags = result.scores, result.intervals, result.flags
+        answers, start = [], 0
+        for job in jobs:
+            own = slice(start, start := start + len(job.texts) // 2)
+            answers.append(encoded(job.answer(Scored(scores[own], intervals[own], flags[own]))))
+        return answers
