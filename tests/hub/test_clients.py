@@ -21,19 +21,17 @@ PAIRS = [
 
 
 def test_every_client_gives_the_scorers_scores(hub, bundled, tmp_path):
-    """STS_CLIENT_PYTHON names another environment for the clients, such as one with transformers 4."""
+    """STS_CLIENT_PATH names a folder of other versions of the clients, as `make check-clients` installs them."""
     scorers = {"tester/multilingual": bundled, "tester/paper": tiny.scorer("paper")}
     for name, scorer in scorers.items():
         scorer.save_pretrained(tmp_path / name)
         hub.add_folder(name, tmp_path / name)
-    python, env = (
-        os.environ.get("STS_CLIENT_PYTHON", sys.executable),
-        hub.env | {"HF_MODULES_CACHE": str(tmp_path / "modules")},
-    )
-    output = run(
-        [python, "-P", ROOT / "tests/support/clients.py", *scorers], env=env, cwd=tmp_path, input=json.dumps(PAIRS)
-    ).stdout
-    for name, found in json.loads(output.splitlines()[-1]).items():
+    other = os.environ.get("STS_CLIENT_PATH", "")
+    env = hub.env | {"HF_MODULES_CACHE": str(tmp_path / "modules"), "PYTHONPATH": other}
+    command = [sys.executable, "-P", ROOT / "tests/support/clients.py", *scorers]
+    where, output = run(command, env=env, cwd=tmp_path, input=json.dumps(PAIRS)).stdout.splitlines()[-2:]
+    assert where.startswith(other) and json.loads(output).keys() == scorers.keys()
+    for name, found in json.loads(output).items():
         assert len(found["scores"]) == 6
         for client, scores in found["scores"].items():
             np.testing.assert_allclose(scores, scorers[name].score(PAIRS), atol=1e-4, err_msg=f"{client} on {name}")

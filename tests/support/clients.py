@@ -37,4 +37,4 @@ for repo in sys.argv[1:]:
     handler = runpy.run_path(f"{folder}/handler.py")["EndpointHandler"](folder)
     scores["handler"] = [handler({"inputs": request, "parameters": {}})[0] for request in requests]
     results[repo] = {"scores": scores, "vectors": SentenceTransformer(repo, **remote).encode(firsts).tolist()}
-print(json.dumps(results))
+print(transformers.__file__, json.dumps(results), sep="\n")

@@ -9,8 +9,20 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+import yaml
+
 TOKEN = "hf_standInTokenForTests"
 _REPO = r"([^/]+/[^/]+)"
+_DATASET_ID = re.compile(r"(?:[\w-]+/)?[\w.-]+", re.ASCII)
+
+
+def card_errors(card):
+    """The Hub's rule for the ids of data sets in `model-index`."""
+    metadata = yaml.safe_load(card.split("---\n")[1]) if card.startswith("---\n") else {}
+    ids = [result["dataset"]["type"] for model in metadata.get("model-index", []) for result in model["results"]]
+    return [
+        {"message": f"{each!r} fails to match the required pattern"} for each in ids if not _DATASET_ID.fullmatch(each)
+    ]
 
 
 @dataclass
@@ -87,7 +99,8 @@ class _Handler(BaseHTTPRequestHandler):
             hub.blobs[path.removeprefix("/blobs/")] = body
             return self.reply({})
         if path == "/api/validate-yaml":
-            return self.reply({})
+            errors = card_errors(json.loads(body)["content"])
+            return self.reply({"errors": errors, "warnings": []}, 400 if errors else 200)
         if path in ("/api/whoami-v2", "/api/repos/create") and self.headers.get("Authorization") != f"Bearer {TOKEN}":
             return self.reply({"error": "Invalid credentials"}, 401)
         if path == "/api/whoami-v2":
