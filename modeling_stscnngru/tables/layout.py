@@ -19,6 +19,7 @@ from .table import SAMPLE_ROWS, Dialect, Role, Table, has_letters, listed
 log = logging.getLogger(__name__)
 Row = tuple[int, Sequence[Any]]
 _DELIMITERS = ",;\t|"
+_TITLE_ROWS = 20
 _NO_DELIMITER = "\x1f"
 _QUESTION_MARKS = ("?", "？", "؟")
 
@@ -58,7 +59,7 @@ def delimited_table(lines: Iterator[str], name: str, role: Role, dialect: Dialec
 
 
 def _sample_rows(sample: list[str], delimiter: str) -> list[Record]:
-    rows = []
+    rows: list[Record] = []
     if delimiter != "\t":
         with suppress(StsError):  # the sample may end inside a cell; a real fault is reported when the file is read
             rows.extend(csv_records(sample, name="", delimiter=delimiter))
@@ -77,7 +78,7 @@ def _choose_delimiter(sample: list[str], name: str, role: Role, usual: str) -> s
         if rows := _sample_rows(sample, delimiter):
             top = _top_row(rows, name, role, True)
             widths = [len(cells) for number, cells in rows if number >= top[0]]
-            split = sum(1 < width <= len(top[1]) for width in widths) > len(widths) / 2
+            split = len(top[1]) > 1 and sum(width > 1 for width in widths) > len(widths) / 2
             merit[delimiter] = (bool(role.matches(top[1])), split, widths.count(len(top[1])) / len(rows), len(rows))
     best = [delimiter for delimiter in merit if merit[delimiter] == max(merit.values())]
     if len(best) > 1 and usual not in best and merit[best[0]][1]:
@@ -99,7 +100,7 @@ def _reach(cells: Sequence[Any]) -> int:
 
 
 def _top_row(rows: Sequence[Row], name: str, role: Role, header: bool | int) -> Row:
-    """The first row that names the role's columns or is as wide as most rows. What a row below holds is no reason."""
+    """The first row that is more than a title: it has two filled cells, or is as wide as most rows."""
     if not rows:
         raise StsError(f"{name}: the file is empty")
     if not header:
@@ -110,7 +111,19 @@ def _top_row(rows: Sequence[Row], name: str, role: Role, header: bool | int) -> 
         return stated
     widths = Counter(_reach(cells) for _, cells in rows)
     usual = max(role.count, max(widths, key=lambda width: (widths[width], width)))
-    return next((row for row in rows if role.matches(row[1]) or _reach(row[1]) >= usual), rows[0])
+    full = (row for row in rows if _reach(row[1]) >= usual or sum(not is_blank(cell) for cell in row[1]) > 1)
+    first = next(full, rows[0])
+    return first if role.matches(first[1]) else _named_row(rows[:_TITLE_ROWS], role) or first
+
+
+def _named_row(rows: Sequence[Row], role: Role) -> Row | None:
+    """A header under longer titles. Data can hold a usual name too, so the row must not look like part of a table."""
+    for at, (number, cells) in enumerate(rows):
+        if role.matches(cells) and all(has_letters(cell) or is_blank(cell) for cell in cells):
+            as_wide = sum(_reach(above) >= _reach(cells) for _, above in rows[:at])
+            if not as_wide or (as_wide == 1 and rows[at - 1][0] < number - 1):
+                return number, cells
+    return None
 
 
 def headed_table(records: Iterable[Any], name: str, role: Role, header: bool | int, width: int = 0) -> Table:
@@ -119,7 +132,7 @@ def headed_table(records: Iterable[Any], name: str, role: Role, header: bool | i
     sample = list(islice(source, SAMPLE_ROWS))
     rows = _filled(sample)
     line, cells = _top_row(rows, name, role, header)
-    guessed = header is True and not role.matches(cells) and not any(not c.isdigit() for c in role.chosen or ())
+    guessed = header is True and not role.matches(cells) and all(map(str.isdigit, role.chosen or ()))
     if not header or (guessed and _is_data(cells, [row for number, row in rows if number > line], role)):
         if header:
             log.warning(

@@ -20,7 +20,7 @@ from openpyxl.xml.functions import iterparse
 from ..errors import StsError, first_line
 from .cells import Percentage
 from .layout import headed_table
-from .sheet_xml import used_width
+from .sheet_xml import MAX_COLUMNS, MAX_ROWS, used_size
 from .table import Role, Table, listed
 from .text import check_unpacked
 
@@ -80,7 +80,9 @@ def sheet_table(path: Path, role: Role, title: str | None, header: bool | int) -
             raise StsError(f"{path}: no sheet {title!r} among {listed(titles)}")
         source = reader.wb[title or titles[0]]
         sheet = Sheet(path, source.title, titles, source._worksheet_path, reader.parser.workbook_part_name)
-        width = used_width(reader.archive.read(sheet.part))
+        height, width = used_size(reader.archive.read(sheet.part))
+    if height > MAX_ROWS or width > MAX_COLUMNS:
+        raise StsError(f"{path}, sheet {sheet.title!r}: more rows or columns than xlsx holds")
     if len(titles) > 1 and not title:
         log.warning("%s: reading the sheet %r, not %s; choose with --sheet", path, sheet.title, listed(titles[1:]))
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from ..errors import StsError
 from .cells import Columns, Percentage, cell_text, cells_of
+from .sheet_xml import MAX_COLUMNS, MAX_ROWS
 
-_ROWS, _COLUMNS, _CHARS = 1_048_576, 16_384, 32_767
+_CHARS = 32_767
 _FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
@@ -21,7 +22,7 @@ _FORMATS = {
 
 
 def check_fits(name: str, row: int, columns: int, text: str = "") -> None:
-    if row > _ROWS or columns > _COLUMNS:
+    if row > MAX_ROWS or columns > MAX_COLUMNS:
         raise StsError(f"{name}, row {row}: more rows or columns than xlsx holds; write CSV or Parquet")
     if len(text) > _CHARS:
         raise StsError(f"{name}, row {row}: xlsx holds {_CHARS:,} characters a cell; write CSV")

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 PREFIX = rb"(?:[\w.-]+:)?"
 
 
@@ -54,6 +55,9 @@ def cells_in(row: re.Match[bytes]) -> Iterator[tuple[int, re.Match[bytes]]]:
         yield number, cell
 
 
-def used_width(xml: bytes) -> int:
-    """The last column in which a cell has content, and not just a style."""
-    return max((number for _, row in rows_of(xml) for number, cell in cells_in(row) if cell[3]), default=0)
+def used_size(xml: bytes) -> tuple[int, int]:
+    """The last stored row, and the last column in which a cell has content and not just a style."""
+    height = width = 0
+    for number, row in rows_of(xml):
+        height, width = max(height, number), max(width, 0, *(column for column, cell in cells_in(row) if cell[3]))
+    return height, width

@@ -156,7 +156,7 @@ class Table:
         if self.header_row != 0 and (not found or (len(self.columns) > role.count and role is not LABEL)):
             header = f"row {self.header_row} is the header; " if self.header_row else ""
             names = " and ".join(listed([self.columns[position]]) for position in positions)
-            advice = "; if that row is data, pass --no-header" if header and not found else ""
+            advice = "; if it is not, pass --no-header or --header-row N" if header and not found else ""
             level = logging.INFO if found else logging.WARNING
             log.log(level, "%s: %sreading the text in %s%s", self.name, header, names, advice)
         return positions

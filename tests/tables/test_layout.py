@@ -45,6 +45,8 @@ def test_unusual_names_among_several_columns_must_be_chosen(tmp_path):
     assert texts_in(path, PAIR.choosing(["wort", "Gegenteil"])) == texts_in(path, PAIR.choosing(["2", "3"])) == expected
     with pytest.raises(StsError, match="'id', 'type', 'body'; choose with --column"):
         texts_in(saved(tmp_path, "id,type,body\n1,question,Where is it?\n2,text,Here\n"), TEXT)
+    with pytest.raises(StsError, match="'id', 'type', ''; choose with --column"):
+        texts_in(saved(tmp_path, "id,type,\n1,question,Where is it?\n2,text,Here\n"), TEXT)
     with pytest.raises(StsError, match="'id', 'body'; choose with --columns"):  # numbers are not one of a pair
         texts_in(saved(tmp_path, "id,body\n1,Tea\n2,Chai\n"))
 
@@ -60,10 +62,13 @@ def test_unusual_names_among_several_columns_must_be_chosen(tmp_path):
         (PAIR, "A man runs,A man jogs,4.5\nTea,Chai,3\n", ("A man runs", "A man jogs"), "found no header"),
         (PAIR, "Report\nBy,Ann\n\nid,a,b\n1,Tea,Chai\n2,x,y\n", ("Tea", "Chai"), "row 4 is the header; title rows"),
         (TEXT, "Reset my password\nWhere is it, then?\nHello\n", ("Reset my password",), "found no header"),
+        (PAIR, "Exported,today\n\na,b\nTea,Chai\n", ("Tea", "Chai"), "row 3 is the header; title rows"),
+        (PAIR, "Wort;Gegenteil\nup;down\n\nleft;right\n", ("up", "down"), "row 1 is the header"),
+        (TEXT, "My list\n\ntext\nTea\n", ("Tea",), "row 3 is the header; title rows"),
         (TEXT, "Apple\nPear\n", ("Apple",), "pass --header-row 1"),
         (TEXT, "Frage\nWo ist es?\n", ("Wo ist es?",), "reading the text in 'Frage'"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_every_guess_is_reported(tmp_path, caplog, role, content, first, said):
     assert texts_in(saved(tmp_path, content), role)[0] == first
