@@ -2,7 +2,7 @@
 
 import argparse
 import csv
-import json
+import os
 import platform
 import random
 import re
@@ -22,6 +22,10 @@ def parser_with_data(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def add_work_dir(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--work-dir", type=Path, default=Path("out/benchmark"), help="where the peers are kept")
+
+
 def seconds(work: Callable[..., object], *arguments: Any, **options: Any) -> float:
     start = time.perf_counter()
     work(*arguments, **options)
@@ -30,7 +34,7 @@ def seconds(work: Callable[..., object], *arguments: Any, **options: Any) -> flo
 
 def peak_megabytes() -> int:
     """Of this process. Linux only: `getrusage` would count the parent's memory too."""
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) // 1000
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 // 1_000_000
 
 
 def machine() -> str:
@@ -42,19 +46,34 @@ def machine() -> str:
     return f"{name}, {info.count('processor')} CPUs; {', '.join(sets)}"
 
 
-_MEASURED = """
-import json, sys
-from benchmarks.common import peak_megabytes, seconds
-from modeling_stscnngru.cli.main import main
-taken = seconds(main, sys.argv[1:])
-print(json.dumps({"seconds": taken, "megabytes": peak_megabytes()}))
+def use_threads() -> int:
+    """Give every library, and every child process, the thread count that our engines use."""
+    count = int(os.environ.get("OMP_NUM_THREADS") or len(os.sched_getaffinity(0)))
+    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "RAYON_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), str(count)))
+    return count
+
+
+STSCNNGRU = [sys.executable, "-c", "from modeling_stscnngru.cli.main import main; main()"]
+# A child's peak memory starts from its parent's, so a bare interpreter stands between.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{time.perf_counter() - start} {usage.ru_maxrss}")
+sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
+def measure_process(*command: object, **options: Any) -> dict[str, float]:
+    """The time and peak memory of a whole process. `options` are those of `subprocess.run`."""
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    taken, kibibytes = subprocess.run(launch, stdout=subprocess.PIPE, check=True, **options).stdout.split()[-2:]
+    return {"seconds": float(taken), "megabytes": round(int(kibibytes) * 1024 / 1e6)}
+
+
 def measure_command(*arguments: object) -> dict[str, float]:
-    """Time, imports included, and peak memory of a `stscnngru` command in a new process."""
-    result = subprocess.run([sys.executable, "-c", _MEASURED, *map(str, arguments)], stdout=subprocess.PIPE, check=True)
-    return json.loads(result.stdout.splitlines()[-1])
+    """As `measure_process`, of a `stscnngru` command."""
+    return measure_process(*STSCNNGRU, *arguments)
 
 
 def write_csv(path: Path, header: list[str], rows: Iterable[Iterable[object]]) -> Path:

@@ -1,204 +1,176 @@
-"""Speed, memory and accuracy of our presets and their peers, in one run, text in to score out."""
+"""Throughput and accuracy of our presets and their peers, in one run, text in to score out."""
 
 import json
-import os
-import subprocess
-import sys
+import logging
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from statistics import median
-from typing import Any
+from statistics import fmean, median
 
-import numpy as np
-import torch
-
-from modeling_stscnngru import Scorer, score_file
 from modeling_stscnngru.corpora import sts_files
-from modeling_stscnngru.evaluation.metrics import pearson
+from modeling_stscnngru.evaluation.agreement import agreement
 from modeling_stscnngru.markdown import markdown_table
-from modeling_stscnngru.text.tokens import tokenize
 
 from . import systems
-from .common import Pairs, machine, measure_command, parser_with_data, seconds, workloads, write_csv
+from .common import (
+    Pairs,
+    add_work_dir,
+    machine,
+    measure_command,
+    parser_with_data,
+    seconds,
+    use_threads,
+    workloads,
+    write_csv,
+)
+from .systems import BASELINE, ENCODE, OURS, WORDPIECE, System
 
-_BATCHES = {"ours": [0], "transformer": [16, 32, 64, 128], "onnx": [8, 16, 32, 64], "static": [256, 1024, 8192]}
-_ROUNDS = 5
-_RUN_SECONDS = 3  # on a smaller sample, a peer would lose to padding what sorting by length saves in real use
-
-
-def sized(score: systems.Score, kind: str, pairs: Pairs) -> tuple[Pairs, int]:
-    """As many pairs as take about `_RUN_SECONDS`, and the system's best batch size for them."""
-    score(pairs[:16], 16)
-    sample = (
-        pairs
-        if kind in ("ours", "static")
-        else pairs[: max(32, int(32 * _RUN_SECONDS / seconds(score, pairs[:32], 16)))]
-    )
-    sample = sample[:8192] if kind == "ours" and seconds(score, sample[:1000], 0) > 0.08 else sample
-    return sample, min(_BATCHES[kind], key=lambda batch: seconds(score, sample, batch))
-
-
-def compare(located: dict[str, tuple[str, str]], work: dict[str, Pairs], data_dir: Path) -> dict[str, dict[str, Any]]:
-    scorers = {name: systems.load(*where, threads=torch.get_num_threads()) for name, where in located.items()}
-    results: dict[str, dict[str, Any]] = {name: {"batch": {}} for name in located}
-    test, short = sts_files.stsb(data_dir, "test"), dict[str, tuple[Pairs, int]]()
-    for workload, pairs in work.items():
-        plans = {name: sized(score, located[name][0], pairs) for name, score in scorers.items()}
-        short = short or plans
-        for _ in range(_ROUNDS):  # in turn, so that a busy moment does not fall on one system
-            for name, (sample, batch) in plans.items():
-                results[name].setdefault(workload, []).append(len(sample) / seconds(scorers[name], sample, batch))
-                results[name]["batch"][workload] = batch
-    for name, score in scorers.items():
-        (sample, batch), (kind, folder) = short[name], located[name]
-        results[name]["latency"] = median(seconds(score, [pair], 2) for pair in work["short"][:100])
-        results[name]["pearson"] = 100 * float(
-            pearson(score([row[:2] for row in test], batch), [row[2] for row in test])
-        )
-        wanted = ("model.safetensors", "model_quantized.onnx", "tokenizer.json")
-        results[name]["disk"] = (
-            sum(path.stat().st_size for path in Path(folder).rglob("*") if path.name in wanted) / 1e6
-        )
-        env = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "RAYON_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1")
-        command = [sys.executable, "-m", "benchmarks.systems", kind, folder, str(batch)]
-        alone = subprocess.run(command, input=json.dumps(sample).encode(), env=env, capture_output=True, check=True)
-        results[name] |= json.loads(alone.stdout.splitlines()[-1])
-    return results
+_ROUNDS = 4
+_RUN_SECONDS = 1.2
+_BLOCK = 32
+"""Pairs. Their texts fill the largest batch."""
+Rates = dict[str, dict[str, float]]
+"""Pairs a second, by workload and system."""
 
 
-def comparison_tables(results: dict[str, dict[str, Any]]) -> str:
-    def rate(name: str, workload: str) -> str:
-        runs = results[name][workload]
-        ratio = median(runs) / median(results[systems.BASELINE][workload])
-        return f"{median(runs):,.0f} ({min(runs):,.0f}-{max(runs):,.0f}), **{ratio:.{0 if ratio >= 10 else 1}f}x**"
+def blocks_of(pairs: Pairs, count: int) -> Pairs:
+    """About `count` pairs, as evenly spaced blocks of the texts sorted by length.
 
-    throughput = [
+    A transformer pads a small random sample far more than a whole job. These blocks are the whole job's own batches.
+    """
+    texts = sorted((text for pair in pairs for text in pair), key=len)
+    available = len(pairs) // _BLOCK
+    wanted = min(max(round(count / _BLOCK), 1), available)
+    starts = [2 * _BLOCK * int((i + 0.5) * available / wanted) for i in range(wanted)]
+    return [(texts[i], texts[i + 1]) for start in starts for i in range(start, start + 2 * _BLOCK, 2)]
+
+
+def _sample(system: System, pairs: Pairs) -> Pairs:
+    """Warms the system up, and returns as much of the workload as it can score in a run."""
+    if system.kind == "ours":
+        system.score(pairs)
+        return pairs
+    probe = blocks_of(pairs, _BLOCK)[:8] if system.batches else pairs[:256]
+    taken = min(seconds(system.score, probe, *system.batches[:1]) for _ in range(2))
+    count = int(len(probe) * _RUN_SECONDS / taken)
+    return blocks_of(pairs, count) if system.batches else pairs[:count]
+
+
+def throughput(loaded: dict[str, System], pairs: Pairs) -> dict[str, float]:
+    """Each system's best rate. One with batches tries each size, then its best again."""
+    samples = {name: _sample(system, pairs) for name, system in loaded.items()}
+    runs: dict[str, list[tuple[float, tuple[int, ...]]]] = {name: [] for name in loaded}
+    for number in range(_ROUNDS):  # in turn, so that a busy moment does not fall on one system
+        for name, system in loaded.items():
+            batch = system.batches[number : number + 1] or max(runs[name], default=(0, ()))[1]
+            runs[name].append((len(samples[name]) / seconds(system.score, samples[name], *batch), batch))
+    return {name: max(each)[0] for name, each in runs.items()}
+
+
+def accuracy(system: System, data_dir: Path) -> dict[str, float]:
+    """On the STS Benchmark's test split. A peer's is kept in its folder, as it takes long and does not change."""
+    kept = system.folder / "stsb-test.json"
+    if kept.exists():
+        return json.loads(kept.read_text())
+    rows = sts_files.stsb(data_dir, "test")
+    figures = agreement(system.score([row[:2] for row in rows], *system.batches[:1]), [row[2] for row in rows])
+    if system.kind == "peer":
+        kept.write_text(json.dumps(figures))
+    return figures
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:,.0f}x" if ratio >= 10 else f"{ratio:.{1 if ratio >= 1 else 2}f}x"
+
+
+def _rate_table(rates: Rates, correlations: dict[str, dict[str, float]]) -> str:
+    rows = [
         [
             name,
-            f"{each['pearson']:.1f}",
-            *(rate(name, workload) for workload in each["batch"]),
-            "/".join(str(b or "-") for b in each["batch"].values()),
+            *(
+                f"{100 * correlations[name][key]:.1f}" if name in correlations else ""
+                for key in ("pearson", "spearman")
+            ),
+            *(f"{each[name]:,.0f}, **{_times(each[name] / each[BASELINE])}**" for each in rates.values()),
         ]
-        for name, each in results.items()
+        for name in rates["short"]
     ]
-    costs = [
-        [
-            name,
-            f"{1000 * each['latency']:.2f} ({results[systems.BASELINE]['latency'] / each['latency']:.1f}x)",
-            f"{each['cold_start']:.1f}",
-            each["megabytes"],
-            f"{each['disk']:.0f}",
-            f"{each['first_pass']:,.0f}",
-            f"{each['one_thread']:,.0f}",
-            f"{median(each['short']) / each['one_thread']:.2f}",
-        ]
-        for name, each in results.items()
-    ]
-    second = [
-        "System",
-        "One pair, ms",
-        "Cold start, s",
-        "Peak MB",
-        "Disk MB",
-        "One thread, first pass",
-        "One thread",
-        "Two threads / one",
-    ]
-    first = ["System", "STS-B Pearson", "Short", "Long", "Mixed", "Batch"]
-    return f"{markdown_table(first, throughput)}\n\n{markdown_table(second, costs)}"
+    return markdown_table(["System", "Pearson", "Spearman", *map(str.title, rates)], rows)
 
 
-def growth_table(scorer: Scorer, pairs: Pairs) -> str:
+def _static_table(rates: Rates) -> str:
+    rows = [[name, *(_times(each[name] / each[WORDPIECE]) for each in rates.values())] for name in (OURS, ENCODE)]
+    return markdown_table([f"Rate against {WORDPIECE}", *map(str.title, rates)], rows)
+
+
+def _latency_table(loaded: dict[str, System], pairs: Pairs) -> str:
+    taken = {
+        name: median(seconds(system.score, [pair], *system.batches[:1]) for pair in pairs[:31])
+        for name, system in loaded.items()
+    }
+    rows = []
+    for name, system in loaded.items():
+        files = [path for path in system.folder.rglob("*") if path.suffix in (".safetensors", ".onnx", ".json")]
+        size = sum(path.stat().st_size for path in files) / 1e6
+        rows.append([name, f"{1000 * taken[name]:.2f}, **{_times(taken[BASELINE] / taken[name])}**", f"{size:.0f}"])
+    return markdown_table(["System", "One pair, loaded, ms", "Disk MB"], rows)
+
+
+def _growth_table(score: Callable[[Pairs], object], pairs: Pairs) -> str:
     """More pairs than there are sentences: each pass gives every sentence a new partner."""
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        for count in (100_000, 1_000_000):
+        for count in (50_000, 500_000):
             many = [(pairs[i % len(pairs)][0], pairs[(i + i // len(pairs)) % len(pairs)][1]) for i in range(count)]
-            source, output = write_csv(Path(scratch, "in.csv"), ["text1", "text2"], many), Path(scratch, "out.csv")
-            runs = [
-                (seconds(scorer.score_details, many), seconds(score_file, source, output, scorer=scorer))
-                for _ in range(3)
-            ]
-            in_memory, on_file = count / np.median(runs, 0)
-            command = measure_command("score", "--input", source, "--output", output)
-            figures = f"{in_memory:,.0f}", f"{on_file:,.0f}", f"{on_file / in_memory:.2f}", f"{command['seconds']:.1f}"
-            rows.append([f"{count:,}", *figures, command["megabytes"]])
-    return markdown_table(["Pairs", "In memory", "CSV to CSV", "Ratio", "Whole command, s", "Its peak MB"], rows)
+            source = write_csv(Path(scratch, f"{count}.csv"), ["text1", "text2"], many)
+            command = measure_command("score", "--input", source, "--output", source.with_suffix(".scored.csv"))
+            rows.append(
+                [f"{count:,}", f"{seconds(score, many):.1f}", f"{command['seconds']:.1f}", command["megabytes"]]
+            )
+    return markdown_table(["Short pairs", "In memory, s", "CSV to CSV, whole process, s", "Its peak MB"], rows)
 
 
-def limits(scorer: Scorer, pairs: Pairs, rate: float) -> str:
-    engine, config, texts = scorer.engine(), scorer.model.config, [text for pair in pairs for text in pair]
-    n, m = engine.tokenize(texts).lengths.reshape(-1, 2).T
-    model = scorer.model
-    assert model.encoder.gru is not None and model.matcher is not None
-    each_token = model.encoder.gru.weight_hh_l0.numel() + model.matcher.word.weight.numel()
-    head = sum(layer.weight.numel() for layer in (model.head.hidden, model.head.bins))
-    flops = 2 * float(np.mean((n + m) * each_token + n * m * (config.vector_width + 2 * config.gru_units) + head))
-    square = torch.randn(1024, 1024)
-    matrix_rate = max(
-        2 * 1024**3 / seconds(torch.ops.mkldnn._linear_pointwise, square, square, None, "none", [], "")
-        for _ in range(20)
-    )
-    chunks = [texts[start : start + 4096] for start in range(0, len(texts), 4096)]
-    compiled = median(
-        len(pairs) / seconds(engine.each, lambda i: engine.tokenize(chunks[i]) and None, range(len(chunks)))
-        for _ in range(5)
-    )
-    library = median(len(pairs) / seconds(tokenize, scorer.tokenizer, texts, config.max_tokens) for _ in range(3))
-    return (
-        f"A short pair has {np.mean(n + m):.1f} tokens and takes {flops / 1e6:.2f} million operations. "
-        f"The machine multiplies fp32 matrices at {matrix_rate / 1e9:.0f} GFLOP/s, which would allow "
-        f"{matrix_rate / flops:,.0f} pairs a second; we reach "
-        f"{rate * flops / matrix_rate:.0%} of that. Tokenising alone runs at {compiled:,.0f} pairs a second "
-        f"({library:,.0f} with the `tokenizers` library)."
-    )
-
-
-def plot(results: dict[str, dict[str, Any]], path: Path) -> None:
+def _plot(loaded: dict[str, System], rates: Rates, correlations: dict[str, dict[str, float]], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(7, 3.4), dpi=120, layout="constrained")
+    figure = Figure(figsize=(7, 3.6), dpi=120, layout="constrained")
     axes = figure.subplots()
-    for name, each in results.items():
-        ours, point = not each["batch"]["short"], (median(each["short"]), each["pearson"])
+    label = partial(axes.annotate, textcoords="offset points", fontsize=8, ha="center")
+    for name, figures in correlations.items():
+        ours, point = loaded[name].kind == "ours", (rates["short"][name], 100 * figures["spearman"])
         axes.scatter(*point, s=50, color="#1d4ed8" if ours else "#6b7280")
-        offset = {systems.BASELINE: (0, -14), "multilingual MiniLM-L12": (0, 8)}.get(name, (7, -3))
-        axes.annotate(
-            f"stscnngru {name}" if ours else name, point, xytext=offset, textcoords="offset points", fontsize=8
-        )
-    axes.set(xscale="log", xlabel="Short pairs a second, two CPU threads", ylabel="STS Benchmark test, Pearson x 100")
-    axes.set_xlim(right=8 * axes.get_xlim()[1])
-    axes.margins(y=0.12)
+        below = name in (BASELINE, ENCODE) or "Unigram" in name
+        label(name.replace(OURS, "stscnngru"), point, xytext=(0, -14 if below else 8))
+    axes.set(xscale="log", xlabel="Short pairs a second", ylabel="STS Benchmark test, Spearman x 100")
+    axes.margins(0.18)
     axes.grid(alpha=0.25)
     figure.savefig(path)
 
 
 def main() -> None:
     parser = parser_with_data(__doc__)
-    parser.add_argument("--paper", type=Path, help="a trained `paper` model (default: train one in the work folder)")
-    parser.add_argument("--hcti", type=Path, help="likewise for `hcti`")
-    parser.add_argument("--work-dir", type=Path, default=Path("out/benchmark"))
+    add_work_dir(parser)
     parser.add_argument("--plot", type=Path, default=Path("docs/speed.png"))
-    args = parser.parse_args()
-    folders = [getattr(args, preset) or args.work_dir / preset for preset in ("paper", "hcti")]
-    for preset, folder in zip(("paper", "hcti"), folders, strict=True):
-        if not (folder / "config.json").exists():
-            measure_command("train", "--preset", preset, "--data-dir", args.data_dir, "--output-dir", folder)
-    torch.set_num_threads(2)
-    os.environ["RAYON_NUM_THREADS"] = "2"
-    work, scorer = workloads(args.data_dir), Scorer.from_pretrained()
-    scorer.score_details(work["short"])  # compiles, if this is the first use
-    results = compare(systems.locate(folders[0], folders[1], args.work_dir), work, args.data_dir)
-    plot(results, args.plot)
-    sizes = (
-        f"{name}: {len(pairs):,} pairs of {np.mean([len(a + b) / 2 for a, b in pairs]):.0f} characters a text"
+    args, threads = parser.parse_args(), use_threads()
+    import torch
+
+    torch.set_num_threads(threads)
+    logging.getLogger("modeling_stscnngru").setLevel(logging.ERROR)  # `encode` would report each cut text
+    work, loaded = workloads(args.data_dir), systems.load(args.work_dir)
+    rates = {name: throughput(loaded, pairs) for name, pairs in work.items()}
+    correlations = {name: accuracy(each, args.data_dir) for name, each in loaded.items() if each.kind != "untrained"}
+    _plot(loaded, rates, correlations, args.plot)
+    sizes = "; ".join(
+        f"{name}, {len(pairs):,} pairs of {fmean(len(a + b) / 2 for a, b in pairs):.0f} characters a text"
         for name, pairs in work.items()
     )
-    print(machine(), "; ".join(sizes), comparison_tables(results), sep="\n\n", flush=True)
     print(
-        "",
-        growth_table(scorer, work["short"]),
-        limits(scorer, work["short"], median(results["multilingual"]["short"])),
+        f"{machine()}. Threads: {threads}.\nWorkloads: {sizes}.",
+        _rate_table(rates, correlations),
+        _static_table(rates),
+        _latency_table(loaded, work["short"]),
+        _growth_table(loaded[OURS].score, work["short"]),
         sep="\n\n",
     )
 

@@ -1,136 +1,140 @@
-"""Our presets and the peers, each as text in, scores out.
+"""Our presets and the peers, each as text in, scores out. Run as a module, it only prepares their folders."""
 
-Run as a module, it loads one system in a new process on one thread, for cold start, memory and one-thread rate.
-"""
+import argparse
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-import time
+import numpy as np
 
-_STARTED = time.perf_counter()
+from modeling_stscnngru import Scorer
+from modeling_stscnngru.folders.folder import BUNDLED
+from modeling_stscnngru.names import TEACHER
 
-import json  # noqa: E402
-import sys  # noqa: E402
-from collections.abc import Callable  # noqa: E402
-from pathlib import Path  # noqa: E402
-from typing import Any  # noqa: E402
+from .common import Pairs, add_work_dir
 
-import numpy as np  # noqa: E402
-
-from .common import Pairs, peak_megabytes, seconds  # noqa: E402
-
-Score = Callable[[Pairs, int], np.ndarray]
-"""Pairs and a batch size."""
-TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-BASELINE = "all-MiniLM-L6-v2"
+OURS, ENCODE = "multilingual", "multilingual, cosine of encode()"
+BASELINE, WORDPIECE = "all-MiniLM-L6-v2", "model2vec of L6, WordPiece"
+_L6 = f"sentence-transformers/{BASELINE}"
 
 
-def locate(paper: Path, hcti: Path, work_dir: Path) -> dict[str, tuple[str, str]]:
-    """Each system's kind and folder, downloading or distilling what is missing."""
-    from huggingface_hub import hf_hub_download
+@dataclass
+class System:
+    score: Callable[..., np.ndarray]
+    """Of pairs and, if there are `batches`, one of those."""
+    folder: Path
+    kind: str
+    """`ours`, `untrained` (ours, with random weights) or `peer`."""
+    batches: tuple[int, ...] = ()
+
+
+def _prepared(folder: Path, write: Callable[[Path], object]) -> Path:
+    """Written once, and only whole."""
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            write(Path(scratch, "model"))
+            Path(scratch, "model").rename(folder)
+    return folder
+
+
+def _save_transformer(name: str, folder: Path) -> None:
     from sentence_transformers import SentenceTransformer
 
-    from modeling_stscnngru.folders.folder import BUNDLED
+    SentenceTransformer(name, device="cpu").save(str(folder), create_model_card=False)
 
-    def saved(name: str) -> str:
-        folder = work_dir / name.split("/")[1]
-        SentenceTransformer(name, device="cpu").save(str(folder), create_model_card=False)
-        return str(folder)
 
-    static = work_dir / "model2vec"
-    if not static.exists():
-        import torch
-        from model2vec.distill import distill_from_model
-        from transformers import AutoModel, AutoTokenizer
+def _distil(name: str, folder: Path) -> None:
+    import torch
+    from model2vec.distill import distill_from_model
+    from transformers import AutoModel, AutoTokenizer
 
-        dtype = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
-        teacher = AutoModel.from_pretrained(TEACHER, dtype=dtype)
-        teacher.encoder.layer[-1].output.register_forward_hook(lambda _, inputs, states: states.float())  # for NumPy
-        teacher.pooler = None
-        tokenizer: Any = AutoTokenizer.from_pretrained(TEACHER)
-        distill_from_model(teacher, tokenizer).save_pretrained(static)
-    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
-        hf_hub_download(f"Xenova/{BASELINE}", name, local_dir=work_dir / "int8")
-    return {
-        "multilingual": ("ours", str(BUNDLED)),
-        "paper": ("ours", str(paper)),
-        "hcti": ("ours", str(hcti)),
-        BASELINE: ("transformer", saved(f"sentence-transformers/{BASELINE}")),
-        "multilingual MiniLM-L12": ("transformer", saved(TEACHER)),
-        "MiniLM-L6, int8 ONNX": ("onnx", str(work_dir / "int8")),
-        "model2vec": ("static", str(static)),
+    model = AutoModel.from_pretrained(name, dtype=torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else None)
+    model.encoder.layer[-1].output.register_forward_hook(lambda _, inputs, states: states.float())  # for NumPy
+    model.pooler = None
+    tokenizer: Any = AutoTokenizer.from_pretrained(name)
+    distill_from_model(model, tokenizer).save_pretrained(folder)
+
+
+def _save_untrained(preset: str, folder: Path) -> None:
+    """The default vocabulary and shape. The values of the weights do not change the work."""
+    from modeling_stscnngru.text.words import word_tokenizer
+    from modeling_stscnngru.training.paper.word_vectors import DEFAULT_CAP, common_words
+    from modeling_stscnngru.training.run import new_model
+
+    tokenizer = word_tokenizer(common_words(DEFAULT_CAP))
+    table = np.random.default_rng(0).normal(0, 0.3, (tokenizer.get_vocab_size(), 300)).astype(np.float32)
+    Scorer(new_model(preset, table, 0, vectors="random"), tokenizer).save_pretrained(folder)
+
+
+def onnx_folder(work_dir: Path) -> Path:
+    def download(folder: Path) -> None:
+        from huggingface_hub import hf_hub_download
+
+        for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
+            hf_hub_download(f"Xenova/{BASELINE}", name, local_dir=folder)
+
+    return _prepared(work_dir / "int8", download)
+
+
+def prepare(work_dir: Path) -> dict[str, Path]:
+    """Download, distil or make what is missing."""
+    writers = {
+        "l6": partial(_save_transformer, _L6),
+        "teacher": partial(_save_transformer, TEACHER),
+        "static-l6": partial(_distil, _L6),
+        "static-teacher": partial(_distil, TEACHER),
+        "paper": partial(_save_untrained, "paper"),
+        "hcti": partial(_save_untrained, "hcti"),
     }
+    return {"int8": onnx_folder(work_dir)} | {name: _prepared(work_dir / name, each) for name, each in writers.items()}
 
 
-def _by_cosine(encode: Callable[[list[str], int], Any]) -> Score:
-    def score(pairs: Pairs, batch: int) -> np.ndarray:
-        vectors = np.asarray(encode([text for pair in pairs for text in pair], batch), dtype=np.float32)
-        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-        return 5 * np.einsum("nd,nd->n", vectors[::2], vectors[1::2])
+def _by_cosine(encode: Callable[..., Any]) -> Callable[..., np.ndarray]:
+    def score(pairs: Pairs, *batch: int) -> np.ndarray:
+        vectors = np.asarray(encode([text for pair in pairs for text in pair], *batch), dtype=np.float32)
+        first, second, dot = vectors[::2], vectors[1::2], partial(np.einsum, "nd,nd->n")
+        return 5 * dot(first, second) / np.maximum(np.sqrt(dot(first, first) * dot(second, second)), 1e-12)
 
     return score
 
 
-def load(kind: str, folder: str, threads: int) -> Score:
-    if kind == "static":
-        from model2vec import StaticModel
-
-        static = StaticModel.from_pretrained(folder)
-        return _by_cosine(lambda texts, batch: static.encode(texts, batch_size=batch))
-    if kind == "onnx":
-        return _by_cosine(_onnx_encoder(folder, threads))
-    import torch
-
-    torch.set_num_threads(threads)
-    if kind == "ours":
-        from modeling_stscnngru import Scorer
-
-        scorer = Scorer.from_pretrained(Path(folder))
-        return lambda pairs, batch: scorer.score_details(pairs).scores
+def load(work_dir: Path) -> dict[str, System]:
+    from model2vec import StaticModel
     from sentence_transformers import SentenceTransformer
 
-    model = SentenceTransformer(folder, device="cpu")
-    return _by_cosine(lambda texts, batch: model.encode(texts, batch_size=batch, show_progress_bar=False))
+    from .onnx_script import Encoder
 
+    folders, bundled = prepare(work_dir), Scorer.from_pretrained()
 
-def _onnx_encoder(folder: str, threads: int) -> Callable[[list[str], int], np.ndarray]:
-    import onnxruntime
-    from tokenizers import Tokenizer
+    def ours(scorer: Scorer, folder: Path, kind: str) -> System:
+        return System(lambda pairs: scorer.score_details(pairs).scores, folder, kind)
 
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(
-        f"{folder}/onnx/model_quantized.onnx", options, providers=["CPUExecutionProvider"]
-    )
-    tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(256)
+    def transformer(folder: Path) -> System:
+        model = SentenceTransformer(str(folder), device="cpu")
+        score = _by_cosine(lambda texts, batch: model.encode(texts, batch_size=batch, show_progress_bar=False))
+        return System(score, folder, "peer", (32, 16, 64))
 
-    def encode(texts: list[str], batch: int) -> np.ndarray:
-        rows = [each.ids for each in tokenizer.encode_batch_fast(texts)]
-        order, vectors = np.argsort([len(row) for row in rows]), np.empty((len(rows), 384), dtype=np.float32)
-        for start in range(0, len(rows), batch):
-            part = order[start : start + batch]
-            ids = np.array([rows[i] + [0] * (len(rows[part[-1]]) - len(rows[i])) for i in part])
-            mask = (ids > 0).astype(np.int64)
-            states = session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})[0]
-            vectors[part] = np.einsum("ntd,nt->nd", states, mask.astype(np.float32))
-        return vectors
+    def static(folder: Path) -> System:
+        return System(_by_cosine(StaticModel.from_pretrained(folder).encode), folder, "peer")
 
-    return encode
+    int8 = folders["int8"]
+    return {
+        OURS: ours(bundled, BUNDLED, "ours"),
+        ENCODE: System(_by_cosine(bundled.encode), BUNDLED, "ours"),
+        **{name: ours(Scorer.from_pretrained(folders[name]), folders[name], "untrained") for name in ("paper", "hcti")},
+        BASELINE: transformer(folders["l6"]),
+        "L6, int8 ONNX": System(_by_cosine(Encoder(str(int8)).encode), int8, "peer", (32, 16, 64)),
+        "teacher": transformer(folders["teacher"]),
+        WORDPIECE: static(folders["static-l6"]),
+        "model2vec of teacher, Unigram": static(folders["static-teacher"]),
+    }
 
 
 if __name__ == "__main__":
-    scorer = load(sys.argv[1], sys.argv[2], threads=1)
-    scorer([("A dog runs.", "A dog is running.")], 2)
-    cold = time.perf_counter() - _STARTED
-    sample = [(a, b) for a, b in json.load(sys.stdin)]
-    rates = [len(sample) / seconds(scorer, sample, int(sys.argv[3])) for _ in range(3)]
-    print(
-        json.dumps(
-            {
-                "cold_start": cold,
-                "one_thread": float(np.median(rates)),
-                "first_pass": rates[0],
-                "megabytes": peak_megabytes(),
-            }
-        )
-    )
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_work_dir(parser)
+    prepare(parser.parse_args().work_dir)

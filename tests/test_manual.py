@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 
+from benchmarks.refresh import BLOCK
 from modeling_stscnngru.cli.arguments import build_parser
 
 from .support.processes import ROOT, run
@@ -48,6 +49,15 @@ def test_examples_and_links(page, cli, saved, tmp_path, monkeypatch):
             exec(compiled, names)
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists(), target
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_blocks_of_figures_can_be_refreshed(page):
+    text = page.read_text(encoding="utf-8")
+    commands = [command for command, _ in BLOCK.findall(text)]
+    assert len(commands) == len(re.findall(r"(?m)^\s*<!-- ?figures", text)), "a block is not closed"
+    for module in re.findall(r"-m (benchmarks\.\w+)", " ".join(commands)):
+        assert (ROOT / f"{module.replace('.', '/')}.py").is_file()
 
 
 def test_the_wheel_scores_outside_the_checkout(tmp_path):
