@@ -43,7 +43,8 @@ def vector_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def bundled():
     scorer = Scorer.from_pretrained()
-    scorer.score([("warm", "up")] * 1000)  # past the small jobs that skip compiling
+    scorer.runner.engine(10**9)  # past the small jobs that skip compiling
+    scorer.score([("warm", "up")])
     return scorer
 
 

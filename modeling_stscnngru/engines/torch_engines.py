@@ -1,74 +1,67 @@
-"""The ways to run a model on tokenised text, and the choice among them."""
+"""The engines that need torch: for the paper's presets, for GPUs and for unusual shapes."""
 
-from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional as F
 
 from ..model.modeling import StsCnnGruModel
-from ..text.tokens import Tokens, tokenize
+from ..model.tokens import Tokens
+from ..text.batches import by_length
+from .numpy_engine import fits
+from .protocol import Engine
 
 _BATCH_TOKENS = 8192
 
 
-def _by_length(lengths: np.ndarray, tokens_each: int) -> Iterator[np.ndarray]:
-    """Positions in batches of like length, longest first."""
-    order, start = np.argsort(-lengths, kind="stable"), 0
-    while start < len(order):
-        size = max(1, tokens_each // max(int(lengths[order[start]]), 1))
-        yield order[start : start + size]
-        start += size
+def torch_engine(model: StsCnnGruModel) -> Engine | None:
+    """None for a model that runs faster without torch."""
+    settings = model.config.settings
+    if fits(settings) and (model.device.type, model.dtype) == ("cpu", torch.float32):
+        return None
+    return PlainEngine(model) if settings.match_width or settings.senses else PackedEngine(model)
 
 
-class PlainEngine:
+def version_of(model: StsCnnGruModel) -> list[object]:
+    """Differs after any training step or load: the small weights by value, the large tables by place and version."""
+    weights = [each.detach().float().cpu().numpy().tobytes() for each in model.parameters()]
+    tables = [(each.data_ptr(), each.is_inference() or each._version) for each in model.buffers()]
+    return [model.config.settings, *weights, *tables]
+
+
+class PlainEngine(Engine):
     """The model's own `forward`, on batches of like length. It serves any shape on any device."""
 
     chunk_pairs = 4096
-    folds_repeats = True
 
-    def __init__(self, model: StsCnnGruModel, tokenizer: Tokenizer) -> None:
-        self.model, self.tokenizer, self.max_tokens = model, tokenizer, model.config.max_tokens
-
-    @staticmethod
-    def is_ready() -> bool:
-        """False if the first use would have to compile."""
-        return True
-
-    def serves(self, model: StsCnnGruModel, tokenizer: Tokenizer) -> bool:
-        """False once anything that the engine has worked out in advance is out of date."""
-        return model is self.model and tokenizer is self.tokenizer
-
-    def each(self, work: Callable[[int], None], starts: range) -> None:
-        """Run `work` on each chunk. Here torch's own threads share each operation."""
-        for start in starts:
-            work(start)
-
-    def tokenize(self, texts: Sequence[str]) -> Tokens:
-        return tokenize(self.tokenizer, texts, self.max_tokens)
+    def __init__(self, model: StsCnnGruModel) -> None:
+        self.model, self.max_tokens = model, model.config.max_tokens
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.model.device)
 
+    def _forward(self, tokens: Tokens, *sides: np.ndarray) -> Any:
+        return self.model(**{name: self._tensor(array) for name, array in tokens.inputs(*sides).items()})
+
     @torch.inference_mode()
     def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
         result = np.empty((len(firsts), 6), dtype=np.float32)
-        for batch in _by_length(np.maximum(tokens.lengths[firsts], tokens.lengths[seconds]), _BATCH_TOKENS // 2):
-            inputs = {
-                name: self._tensor(array) for name, array in tokens.pair_inputs(firsts[batch], seconds[batch]).items()
-            }
-            result[batch] = self.model(**inputs).probabilities.float().cpu().numpy()
+        for batch in by_length(np.maximum(tokens.lengths[firsts], tokens.lengths[seconds]), _BATCH_TOKENS // 2):
+            result[batch] = self._forward(tokens, firsts[batch], seconds[batch]).probabilities.float().cpu().numpy()
         return result
 
     @torch.inference_mode()
     def embed(self, tokens: Tokens) -> np.ndarray:
         result = np.empty((len(tokens.lengths), self.model.config.hidden_size), dtype=np.float32)
-        for batch in _by_length(tokens.lengths, _BATCH_TOKENS):
-            result[batch] = self.model(self._tensor(tokens.padded(batch))).last_hidden_state[:, 0].float().cpu().numpy()
+        for batch in by_length(tokens.lengths, _BATCH_TOKENS):
+            result[batch] = self._forward(tokens, batch).last_hidden_state[:, 0].float().cpu().numpy()
         return result
+
+    @torch.inference_mode()
+    def word_vectors(self, ids: np.ndarray) -> np.ndarray:
+        return self.model.encoder.vectors(self._tensor(ids)).float().cpu().numpy()
 
 
 def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -1,6 +1,6 @@
 """Running the large models that the small one learns from. Every result is cached in parts."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -12,17 +12,10 @@ from transformers import AutoModel, AutoModelForSequenceClassification
 from ..folders.pretrained import load_pretrained
 from ..names import TEACHER
 from ..storage import Arrays, cached
+from ..text.batches import by_length
 
 _PART = 10_000
 _BATCH_TOKENS = 768  # larger batches fall out of the processor's cache
-
-
-def _batches(lengths: Sequence[int]) -> Iterator[np.ndarray]:
-    order, start = np.argsort(lengths, kind="stable")[::-1], 0
-    while start < len(order):
-        size = max(1, _BATCH_TOKENS // lengths[order[start]])
-        yield order[start : start + size]
-        start += size
 
 
 def _finish_first_token_only(model: Any) -> None:
@@ -44,7 +37,7 @@ def _run(name: str, auto_class: Any, items: Sequence[Any], read: Callable[[Any, 
     def compute(part: Sequence[Any]) -> Arrays:
         model, tokenizer = loaded()
         ids = tokenizer(list(part), truncation=True, max_length=128)["input_ids"]
-        batches = list(_batches([len(row) for row in ids]))
+        batches = list(by_length(np.array([len(row) for row in ids]), _BATCH_TOKENS))
         results = []
         for batch in batches:
             inputs = tokenizer.pad({"input_ids": [ids[i] for i in batch]}, return_tensors="pt")

@@ -1,30 +1,31 @@
-"""A model folder: a complete Hub repository, with its remote code and card."""
+"""A model folder: a complete Hub repository, with its remote code and card. This half needs torch."""
 
 import copy
 import json
 import os
 import shutil
 import tempfile
-import zlib
 from pathlib import Path
 
 import torch
-from huggingface_hub import snapshot_download
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors import SafetensorError
+from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 
 from ..errors import StsError, first_line
 from ..model import configuration
 from ..model.configuration import StsCnnGruConfig
 from ..model.modeling import StsCnnGruModel
-from ..storage import PathLike
+from ..model.tokens import CARRIED_BYTES
+from ..storage import Arrays, PathLike
 from .card import render_card
+from .stored import DATA_FILES, Stored, blaming, checksum, read_folder, tokenizer_of
 
-BUNDLED = Path(__file__).parent.parent / "bundled"
+if hasattr(os, "register_at_fork"):  # a child would wait for ever for the parent's OpenMP threads
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+
 _CODE = Path(configuration.__file__).parent
 _CODE_FILES = sorted(path.name for path in _CODE.glob("[!_]*.py"))
-DATA_FILES = ["tokenizer.json", "model.safetensors", "config.json"]
 FILES = [*_CODE_FILES, "README.md", "tokenizer_config.json", *DATA_FILES]
 """In the order of writing. The configuration comes last, so a folder that has it is whole."""
 
@@ -70,10 +71,7 @@ def save_model(model: StsCnnGruModel, tokenizer: Tokenizer, folder: PathLike, *,
 def _write(model: StsCnnGruModel, tokenizer: Tokenizer, folder: Path) -> None:
     for name in _CODE_FILES:
         shutil.copyfile(_CODE / name, folder / name)
-    weights = {
-        name: (tensor.float() if tensor.is_floating_point() else tensor).detach().cpu().contiguous()
-        for name, tensor in model.state_dict().items()
-    }
+    weights = arrays_of(model)
     save_file(weights, folder / "model.safetensors", metadata={"format": "pt", "crc32": checksum(weights)})
     shutil.copymode(folder / _CODE_FILES[0], folder / "model.safetensors")
     config = copy.deepcopy(model.config)
@@ -87,62 +85,27 @@ def _write(model: StsCnnGruModel, tokenizer: Tokenizer, folder: Path) -> None:
         "split_special_tokens": True,  # a typed "[SEP]" is text
         "model_input_names": ["input_ids", "token_type_ids", "attention_mask"],
         # A client that truncates a pair to this length removes only what the model would cut.
-        "model_max_length": 2 * config.max_tokens + 2,
+        "model_max_length": 2 * config.max_tokens * (CARRIED_BYTES if config.lookups else 1) + 2,
     }
     (folder / "tokenizer_config.json").write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
 
 
-def checksum(weights: dict[str, torch.Tensor]) -> str:
-    value = 0
-    for name in sorted(weights):
-        value = zlib.crc32(weights[name].cpu().flatten().view(torch.uint8).numpy().data, value)
-    return f"{value:08x}"
+def arrays_of(model: StsCnnGruModel) -> Arrays:
+    """The weights as a folder holds them. On the CPU, in fp32, they share the model's memory."""
+    return {
+        name: (tensor.float() if tensor.is_floating_point() else tensor).detach().cpu().contiguous().numpy()
+        for name, tensor in model.state_dict().items()
+    }
 
 
-def locate(name: PathLike | None) -> Path:
-    """The folder of the bundled model, a local model, or a Hub model (whose code is never fetched)."""
-    if name is None:
-        return BUNDLED
-    if Path(name).is_dir():
-        return Path(name)
-    text = str(name)
-    if not isinstance(name, str) or text.count("/") != 1 or text[0] in "./~" or Path(text).parent.is_dir():
-        raise StsError(f"{name}: no such model folder")
-    try:
-        return Path(snapshot_download(text, allow_patterns=DATA_FILES))
-    except Exception as error:  # each version of the HTTP client has its own family of errors
-        raise StsError(f"{name} is not a folder, and the Hub did not serve it: {first_line(error)}") from None
+def torch_model(stored: Stored) -> StsCnnGruModel:
+    with blaming(stored.folder / "config.json"), torch.random.fork_rng(devices=[]):  # the caller's numbers stay
+        model = StsCnnGruModel(StsCnnGruConfig(**copy.deepcopy(stored.config)))
+    with blaming(stored.folder / "model.safetensors"):
+        model.load_state_dict({name: torch.tensor(array) for name, array in stored.weights.items()})
+    return model.eval()
 
 
 def load_model(name: PathLike | None = None) -> tuple[StsCnnGruModel, Tokenizer]:
-    folder = locate(name)
-    if missing := [file for file in DATA_FILES if not (folder / file).is_file()]:
-        raise StsError(f"{name or folder}: not a model folder; it lacks {', '.join(missing)}")
-    path = folder / "config.json"
-    try:
-        settings = json.loads(path.read_text(encoding="utf-8"))
-        if settings.get("model_type") != StsCnnGruConfig.model_type:
-            raise ValueError(f"a {settings.get('model_type')} model, not a stscnngru one")
-        with torch.random.fork_rng(devices=[]):  # loading leaves the caller's random numbers alone
-            model = StsCnnGruModel(StsCnnGruConfig(**settings))
-
-        path = folder / "model.safetensors"
-        weights = load_file(path)
-        with safe_open(path, "pt") as stored:
-            stated = (stored.metadata() or {}).get("crc32")  # absent after transformers' own save_pretrained
-        if stated and stated != checksum(weights):
-            raise ValueError("damaged: its checksum does not match")
-        model.load_state_dict(weights)
-
-        path = folder / "tokenizer.json"
-        tokenizer = Tokenizer.from_file(str(path))
-        if tokenizer.get_vocab_size() != model.config.vocab_size:
-            raise ValueError(f"{tokenizer.get_vocab_size()} tokens for {model.config.vocab_size} word vectors")
-    except SafetensorError as error:
-        raise StsError(f"{path}: damaged: {first_line(error)}") from None
-    except Exception as error:  # tokenizers raises plain Exception
-        raise StsError(f"{path}: {' '.join(str(error).split())[:300]}") from None
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    tokenizer.encode_special_tokens = True
-    return model.eval(), tokenizer
+    stored = read_folder(name)
+    return torch_model(stored), tokenizer_of(stored)

@@ -18,6 +18,9 @@ class Encoded(NamedTuple):
     local: Tensor  # (n, t, kernels): the CNN's windows that start at each word, summed
     states: Tensor  # (n, t, gru_units)
     sentence: Tensor  # (n, sentence_width)
+    weight: Tensor  # (n, t): each word's importance
+    summed: Tensor  # (n, vector_width): the unit sum of the words, so weighted
+    vector: Tensor  # (n, vector_width): that, shifted by the CNN and GRU; what `encode()` gives
 
     def halves(self) -> tuple["Encoded", "Encoded"]:
         first, second = zip(*(part.chunk(2) for part in self), strict=True)
@@ -79,6 +82,9 @@ class SentenceEncoder(nn.Module):
         self.vectors = WordVectors(config)
         self.convolutions: Any = nn.ModuleList(nn.Linear(window * width, config.kernels) for window in config.windows)
         self.gru: Any = nn.GRU(width, config.gru_units, batch_first=True) if config.gru_units else None
+        context = config.settings.context_width if config.in_context else 0
+        self.gate = nn.Linear(context, 1) if context else None
+        self.shift = nn.Linear(context, config.vector_width, bias=False) if context else None
 
     def inputs(self, words: Tensor) -> Tensor:
         """What the CNN and the GRU read for each word. Zero stays zero."""
@@ -109,4 +115,12 @@ class SentenceEncoder(nn.Module):
             states = pad_packed_sequence(packed, batch_first=True, total_length=t)[0] * mask[..., None]
             pooled.append(last[0] * mask[:, :1])
 
-        return Encoded(mask, words, local, states, torch.cat(pooled, -1))
+        # A vector's length is its word's importance. In context, w_i = |x_i| 2 sigmoid(g [c_i; h_i]),
+        # and the sentence is the sum of w_i (x_i / |x_i| + S [c_i; h_i]).
+        context, weight = torch.cat([local, states], -1), words.norm(dim=-1)
+        gain = torch.ones_like(weight) if self.gate is None else 2 * self.gate(context)[..., 0].sigmoid()
+        weight, summed = weight * gain, (gain[:, None] @ words)[:, 0]
+        vector = summed if self.shift is None else summed + self.shift((weight[:, None] @ context)[:, 0])
+        return Encoded(
+            mask, words, local, states, torch.cat(pooled, -1), weight, F.normalize(summed), F.normalize(vector)
+        )

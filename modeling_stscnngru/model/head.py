@@ -5,8 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .configuration import StsCnnGruConfig
-
-BINS = 6
+from .settings import BINS
 
 
 class Head(nn.Module):

@@ -6,11 +6,8 @@ from torch.nn import functional as F
 
 from .configuration import StsCnnGruConfig
 from .encoder import Encoded
-
-SHARPNESS = 20.0
-"""Of the softmax that aligns a word with the other sentence. A hard choice would make scores jump on near ties."""
-WORD_FACTS = 8
-SIDE_FACTS = 4
+from .settings import SHARPNESS, SIDE_FACTS, SPELLING_FACTS, WORD_FACTS
+from .spelling import compare_spelling
 
 
 class Matcher(nn.Module):
@@ -21,17 +18,21 @@ class Matcher(nn.Module):
         local = config.kernels if config.windows else 0
         context = config.gru_units or local
         self.attention = nn.MultiheadAttention(context, 2, batch_first=True) if config.self_attention else None
-        self.word = nn.Linear(WORD_FACTS + local + config.gru_units + context, config.match_width)
+        facts = WORD_FACTS + SPELLING_FACTS * bool(config.lookups)
+        self.word = nn.Linear(facts + local + config.gru_units + context, config.match_width)
         self.width = 2 * (2 * config.match_width + SIDE_FACTS) + 1
 
-    def forward(self, a: Encoded, b: Encoded) -> Tensor:
-        """(n, width), the same for (b, a)."""
+    def forward(self, a: Encoded, b: Encoded, marks: Tensor | None) -> Tensor:
+        """(n, width), the same for (b, a). `marks` are of a's sentences and then b's."""
         similarity = F.normalize(a.words, dim=-1) @ F.normalize(b.words, dim=-1).mT  # (n, t, t)
-        sum_a, sum_b = F.normalize(a.words.sum(1), dim=-1), F.normalize(b.words.sum(1), dim=-1)
+        spelling = similarity[..., :0], similarity[..., :0]
+        if marks is not None:
+            marks_a, marks_b = marks.chunk(2)
+            similarity, spelling = compare_spelling(similarity, marks_a, marks_b, a.mask[..., None] & b.mask[:, None])
         context_a, context_b = self._context(a), self._context(b)
-        forward = self._side(similarity, a, b, context_a, context_b, sum_b)
-        backward = self._side(similarity.mT, b, a, context_b, context_a, sum_a)
-        cosine = (sum_a * sum_b).sum(-1, keepdim=True)
+        forward = self._side(similarity, a, b, context_a, context_b, spelling[0])
+        backward = self._side(similarity.mT, b, a, context_b, context_a, spelling[1])
+        cosine = (a.vector * b.vector).sum(-1, keepdim=True)
         return torch.cat([forward + backward, (forward - backward).abs(), 4 * cosine - 2], -1)
 
     def _context(self, side: Encoded) -> Tensor:
@@ -42,9 +43,9 @@ class Matcher(nn.Module):
         return context + self.attention(context, context, context, key_padding_mask=padding, need_weights=False)[0]
 
     def _side(
-        self, similarity: Tensor, own: Encoded, other: Encoded, context: Tensor, theirs: Tensor, their_sum: Tensor
+        self, similarity: Tensor, own: Encoded, other: Encoded, context: Tensor, theirs: Tensor, spelling: Tensor
     ) -> Tensor:
-        weight = own.words.norm(dim=-1)  # (n, t): a vector's length is the word's importance
+        weight = own.weight
         total = weight.sum(1, keepdim=True)
         share = weight / total.clamp_min(1e-6)
         masked = similarity.masked_fill(~other.mask[:, None], -10.0)
@@ -59,7 +60,7 @@ class Matcher(nn.Module):
         crossing = (inverted * (share * best)[:, None]).sum(2)
 
         exact = (10 * best - 9).relu()
-        in_sum = (F.normalize(own.words, dim=-1) * their_sum[:, None]).sum(-1)
+        in_sum = (F.normalize(own.words, dim=-1) * other.summed[:, None]).sum(-1)
         facts = [
             4 * best - 2,
             2 * best**3,
@@ -71,7 +72,7 @@ class Matcher(nn.Module):
             4 * share,
         ]
         changed = (context - alignment @ theirs).abs()
-        z = F.relu(self.word(torch.cat([torch.stack(facts, -1), own.local, own.states, changed], -1)))
+        z = F.relu(self.word(torch.cat([torch.stack(facts, -1), own.local, own.states, changed, spelling], -1)))
         z = z * own.mask[..., None]
 
         matched, same = (share * best).sum(1, keepdim=True), (share * exact).sum(1, keepdim=True)

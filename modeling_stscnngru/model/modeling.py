@@ -13,10 +13,8 @@ from .configuration import StsCnnGruConfig
 from .encoder import Encoded, SentenceEncoder
 from .head import Head, expected_score, kl_loss
 from .matching import Matcher
-
-UNKNOWN_ID = 3
-"""Lower ids are padding and markers."""
-EMPTY, CUT, UNREADABLE = 1, 2, 4
+from .spelling import Lexicon
+from .tokens import CUT, UNKNOWN_ID, is_unknown, text_flags
 
 
 @dataclass
@@ -38,12 +36,6 @@ class StsCnnGruOutput(ModelOutput):
     last_hidden_state: Tensor | None = None
 
 
-def text_flags(length: Any, kept: Any, known: Any, min_known_share: float) -> Any:
-    """Flags from token counts (tensors or arrays): in all, after the cut, and known among those."""
-    unreadable = (length > 0) & ((known == 0) | (known < min_known_share * kept))
-    return EMPTY * (length == 0) + CUT * (length > kept) + UNREADABLE * unreadable
-
-
 class StsCnnGruModel(PreTrainedModel):
     """Scores how alike two sentences are in meaning, from 0 to 5."""
 
@@ -54,6 +46,7 @@ class StsCnnGruModel(PreTrainedModel):
 
     def __init__(self, config: StsCnnGruConfig) -> None:
         super().__init__(config)
+        self.lexicon = Lexicon(config) if config.lookups else None
         self.encoder = SentenceEncoder(config)
         self.matcher = Matcher(config) if config.match_width else None
         self.head = Head(config, self.matcher.width if self.matcher else 0)
@@ -79,16 +72,18 @@ class StsCnnGruModel(PreTrainedModel):
         attention_mask: Tensor | None = None,
         token_type_ids: Tensor | None = None,
         labels: Tensor | None = None,
+        marks: Tensor | None = None,
         **kwargs: Any,
     ) -> StsCnnGruOutput:
-        ids, mask, flags = self._split(input_ids, attention_mask, token_type_ids)
+        """With `marks`, the ids are tokens that have been read already, as in training."""
+        ids, marks, mask, flags = self._split(input_ids, attention_mask, token_type_ids, marks)
         first, second = self.encoder(ids, mask).halves()
-        matches = self.matcher(first, second) if self.matcher else None
+        matches = self.matcher(first, second, marks) if self.matcher else None
         log_probabilities = self.head(first.sentence, second.sentence, matches)
 
-        # Empty or unreadable text has no meaning to compare: it scores 0.
+        # Text with nothing to compare scores 0.
         flags = torch.bitwise_or(*flags.chunk(2))
-        blank = (flags & (EMPTY | UNREADABLE)).bool()[:, None]
+        blank = (flags & self.config.settings.blank_flags).bool()[:, None]
         certain_zero = F.one_hot(torch.zeros_like(flags), log_probabilities.shape[1])
         probabilities = torch.where(blank, certain_zero, log_probabilities.exp())
         return StsCnnGruOutput(
@@ -100,18 +95,30 @@ class StsCnnGruModel(PreTrainedModel):
         )
 
     def _embedding(self, encoded: Encoded) -> Tensor:
-        return F.normalize(encoded.words.sum(1) if self.matcher else encoded.sentence, dim=-1)
+        return encoded.vector if self.matcher else F.normalize(encoded.sentence, dim=-1)
 
-    def _split(self, ids: Tensor, attention_mask: Tensor | None, types: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
-        """n encoded pairs as 2n sentences, firsts then seconds: their ids, masks and flags."""
+    def _split(
+        self, ids: Tensor, attention_mask: Tensor | None, types: Tensor | None, marks: Tensor | None
+    ) -> tuple[Tensor, Tensor | None, Tensor, Tensor]:
+        """n encoded pairs as 2n sentences, firsts then seconds: their ids, marks, masks and flags."""
         real = ids >= UNKNOWN_ID
         if attention_mask is not None:
             real &= attention_mask.bool()
         second = (ids == UNKNOWN_ID - 1).cumsum(1).bool() if types is None else types.bool()
         real, ids = torch.cat([real & ~second, real & second]), ids.repeat(2, 1)
+        too_long: Any = False
+        if marks is not None:
+            marks = marks.repeat(2, 1, 1)
+        elif self.lexicon is not None:
+            ids, marks, too_long = self.lexicon(ids, real)
+            real = ids > 0
 
         length = real.sum(1)
         kept = length.clamp_max(self.config.max_tokens)
         mask = torch.arange(max(int(kept.max()), 1), device=ids.device) < kept[:, None]
-        words = ids.new_zeros(mask.shape).masked_scatter(mask, ids[real & (real.cumsum(1) <= kept[:, None])])
-        return words, mask, text_flags(length, kept, (words > UNKNOWN_ID).sum(1), self.config.min_known_share)
+        real = real & (real.cumsum(1) <= kept[:, None])
+        ids = ids.new_zeros(mask.shape).masked_scatter(mask, ids[real])
+        if marks is not None:
+            marks = marks.new_zeros(*mask.shape, marks.shape[2]).index_put((mask,), marks[real])
+        flags = text_flags(length, kept, kept - is_unknown(ids, marks).sum(1), self.config.min_known_share)
+        return ids, marks, mask, flags | CUT * too_long

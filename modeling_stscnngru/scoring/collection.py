@@ -1,52 +1,76 @@
 """Texts made ready for many comparisons: tokenised once, with repeats folded."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from ..model.modeling import EMPTY, UNREADABLE
-from ..text.tokens import Tokens
+from ..engines.runner import PAIR_WORK
+from ..model.tokens import CUT, Tokens
+from . import facts
+from .chunks import reading_work
 from .results import Scores
 from .scorer import Scorer
 
 
 class Collection:
-    """Texts with the same tokens are one *item*, so a thousand copies cost what one does."""
+    """Texts that are read alike are one *item*, so a thousand copies cost what one does."""
 
     def __init__(self, scorer: Scorer, texts: Sequence[str]) -> None:
-        self._engine = scorer.engine()
-        step = 4 * self._engine.chunk_pairs
-        parts = [scorer.read(texts[start : start + step], self._engine) for start in range(0, max(len(texts), 1), step)]
-        ids, lengths = (np.concatenate([getattr(tokens, name) for tokens, _ in parts]) for name in ("ids", "lengths"))
-        starts = np.cumsum(lengths) - lengths
-        self.flags = np.concatenate([flags for _, flags in parts])
+        runner = self._runner = scorer.runner
+        engine = runner.engine(reading_work(texts[:32], len(texts)))
+        step, parts = 2 * engine.chunk_pairs, dict[int, Tokens]()
+        self.flags = np.empty(len(texts), dtype=np.int64)
+        identity, fact_keys = np.empty((2, len(texts)), dtype=np.int64)
 
+        def read_chunk(start: int) -> None:
+            chunk = slice(start, start + step)
+            parts[start], self.flags[chunk] = runner.read(texts[chunk])
+            spelt = facts.spelt(runner, texts[chunk], parts[start])
+            beyond = facts.whole_text_keys(texts[chunk], self.flags[chunk] & CUT > 0)
+            fact_keys[chunk] = facts.fact_keys(spelt) ^ beyond
+            identity[chunk] = facts.token_keys(parts[start]) ^ fact_keys[chunk]
+
+        engine.each(read_chunk, range(0, max(len(texts), 1), step))
+        usable = np.flatnonzero(self.flags & runner.settings.blank_flags == 0)
+        _, firsts, slots = np.unique(identity[usable], return_index=True, return_inverse=True)
         self.item_of = np.full(len(texts), -1)
-        """For each text; -1 if it is empty or unreadable, and so matches nothing."""
-        seen: dict[bytes, int] = {}
-        self.copies: list[list[int]] = []
+        """For each text; -1 if it has nothing to compare. Items are numbered by first appearance."""
+        self.item_of[usable] = firsts.argsort().argsort()[slots]
+        firsts = usable[np.sort(firsts)]
+        self.fact_keys = fact_keys[firsts]
+        """For each item. Items whose keys differ never have the same facts."""
+        self._tokens = Tokens.joined([parts.pop(start) for start in sorted(parts)]).some(firsts)
+        self.vectors = np.empty((len(firsts), runner.settings.hidden_size), dtype=np.float32)
+
+        def embed_chunk(start: int) -> None:
+            self.vectors[start : start + step] = engine.embed(self._tokens.some(slice(start, start + step)))
+
+        engine.each(embed_chunk, range(0, len(firsts), step))
+
+    @cached_property
+    def copies(self) -> list[list[int]]:
         """The texts of each item, in order."""
-        for text in np.flatnonzero((self.flags & (EMPTY | UNREADABLE)) == 0).tolist():
-            item = self.item_of[text] = seen.setdefault(
-                ids[starts[text] : starts[text] + lengths[text]].tobytes(), len(seen)
-            )
-            if item == len(self.copies):
-                self.copies.append([])
-            self.copies[item].append(text)
-        firsts = [copies[0] for copies in self.copies]
-        self._tokens = Tokens(ids, starts[firsts], lengths[firsts])
-        self.vectors = np.empty((len(firsts), scorer.model.config.hidden_size), dtype=np.float32)
-        for start in range(0, len(firsts), step):
-            part = slice(start, start + step)
-            self.vectors[part] = self._engine.embed(Tokens(ids, self._tokens.starts[part], self._tokens.lengths[part]))
+        copies: list[list[int]] = [[] for _ in self.vectors]
+        for text, item in enumerate(self.item_of.tolist()):
+            if item >= 0:
+                copies[item].append(text)
+        return copies
 
     def score(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
         """The full scorer on pairs of items."""
-        scores, size = np.empty(len(firsts), dtype=np.float32), self._engine.chunk_pairs
+        engine, scores = self._runner.engine(PAIR_WORK * len(firsts)), np.empty(len(firsts), dtype=np.float32)
 
         def score_chunk(start: int) -> None:
-            part = slice(start, start + size)
-            scores[part] = Scores.expected(self._engine.probabilities(self._tokens, firsts[part], seconds[part]))
+            part = slice(start, start + engine.chunk_pairs)
+            scores[part] = Scores.expected(engine.probabilities(self._tokens, firsts[part], seconds[part]))
 
-        self._engine.each(score_chunk, range(0, len(firsts), size))
+        engine.each(score_chunk, range(0, len(firsts), engine.chunk_pairs))
         return scores
+
+    def same_facts(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        """For pairs of items, false if they differ in a number, code, date, sign or name, or past the cut."""
+        same = self.fact_keys[firsts] == self.fact_keys[seconds]
+        if self._tokens.marks is not None:
+            same[same] = facts.same_names(self._runner, self._tokens, firsts[same], seconds[same])
+        return same

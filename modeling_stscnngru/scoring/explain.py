@@ -3,22 +3,24 @@
 import re
 import unicodedata
 from dataclasses import asdict, dataclass
-from itertools import groupby
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-from torch.nn import functional as F
 
-from ..model.modeling import EMPTY, UNKNOWN_ID, UNREADABLE
-from ..text.pieces import WORD_START
-from ..text.tokens import Tokens, without_surrogates
+from ..engines.numpy_engine import compare_spelling, unit
+from ..engines.runner import Runner
+from ..model.reading import CONTINUES, KIND
+from ..model.tokens import Tokens, is_unknown
+from ..text.stock import without_surrogates
+from .chunks import reading_work
 from .results import LEVELS, Scores
-from .scorer import Scorer
 
 MATCHED = 0.5
-"""The cosine from which two words count as matched."""
+"""The similarity from which two words count as matched."""
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_WORD_START = "▁"
+_EVERY_TOKEN = 1 << 20
 
 
 @dataclass
@@ -31,9 +33,11 @@ class Word:
     match: int | None = None
     """The position of its match among the other text's words."""
     similarity: float = 0.0
-    """The cosine with its nearest word there."""
+    """With its nearest word there: their cosine or, if that is more, how alike they are spelt."""
     effect: float = 0.0
     """The score, less the score without this word."""
+    matched_by: str | None = None
+    """`meaning` or `spelling`."""
 
 
 @dataclass
@@ -47,7 +51,7 @@ class Explanation:
     first: list[Word]
     second: list[Word]
     similarity: list[list[float]]
-    """The cosine of each uncut word of the first text with each of the second."""
+    """The similarity of each uncut word of the first text with each of the second."""
 
     @property
     def meaning(self) -> str:
@@ -67,71 +71,90 @@ class Explanation:
         return asdict(self) | {"meaning": self.meaning, "levels": list(LEVELS), "matches": self.matches, **lists}
 
 
-def explain(scorer: Scorer, a: str, b: str) -> Explanation:
-    result = scorer.score_details([(a, b)])
-    sides = [_words(scorer, without_surrogates(text)) for text in scorer.prepare([a, b])]
-    (first, first_ids), (second, second_ids) = sides
+class _Side(NamedTuple):
+    text: str
+    words: list[Word]
+    vectors: np.ndarray
+    """Of the words before the cut."""
+    marks: np.ndarray | None
 
-    u, v = (_word_vectors(scorer, ids) for _, ids in sides)
-    similarity = (u @ v.T).clamp(-1, 1).cpu().numpy()
-    for (words, _), rows in zip(sides, (similarity, similarity.T), strict=True):
-        for word, row in zip(words, rows, strict=False):
-            if word.status != "unknown" and len(row):
-                word.similarity = float(row.max())
-                if word.similarity >= MATCHED:
-                    word.status, word.match = "matched", int(row.argmax())
+
+def explain(runner: Runner, a: str, b: str, result: Scores) -> Explanation:
+    first, second = (_read(runner, text) for text in runner.prepare([a, b]))
+    meaning = similarity = (first.vectors @ second.vectors.T).clip(-1, 1)
+    if first.marks is not None and second.marks is not None:
+        found = compare_spelling(meaning[None], first.marks[None], second.marks[None])
+        meaning, similarity = found.meaning[0], found.similarity[0]
+    _match(first.words, similarity, meaning)
+    _match(second.words, similarity.T, meaning.T)
 
     score = float(result.scores[0])
-    if not result.flag_bits[0] & (EMPTY | UNREADABLE):
-        for words, own, other in ((first, first_ids, second_ids), (second, second_ids, first_ids)):
-            for word, without in zip(words, _scores_without_each(scorer, own, other), strict=False):
+    if not result.flag_bits[0] & runner.settings.blank_flags:
+        for own, other in ((first, second), (second, first)):
+            for word, without in zip(own.words, _scores_without_each(runner, own, other), strict=False):
                 word.effect = score - without
     low, high = result.intervals[0].tolist()
     return Explanation(
-        score, (low, high), result.probabilities[0].tolist(), result.flags[0], first, second, similarity.tolist()
+        score,
+        (low, high),
+        result.probabilities[0].tolist(),
+        result.flags[0],
+        first.words,
+        second.words,
+        similarity.tolist(),
     )
 
 
-def _words(scorer: Scorer, text: str) -> tuple[list[Word], list[list[int]]]:
-    """Every word of the text, and the token ids of those that the model reads."""
-    encoding, limit = scorer.tokenizer.encode(text, add_special_tokens=False), scorer.model.config.max_tokens
-    ids, tokens, offsets, runs = encoding.ids, encoding.tokens, encoding.offsets, encoding.word_ids
-    # In Chinese and Japanese a run is a whole clause, and its tokens are the words.
-    keys = [(runs[i], i if _UNSPACED.match(token) else -1, i >= limit) for i, token in enumerate(tokens)]
-    words: list[Word] = []
-    read = []
-    for (_, _, cut), group in groupby(range(len(ids)), keys.__getitem__):
-        places = list(group)
-        start, end = offsets[places[0]][0], offsets[places[-1]][1]
-        if tokens[places[0]].startswith(WORD_START):  # that mark is aligned with the character before the word
-            start = next(
-                (i for i in range(start, end) if text[i].isalpha() and i >= (words[-1].end if words else 0)), start
-            )
+def _match(words: list[Word], similarity: np.ndarray, meaning: np.ndarray) -> None:
+    for word, row, cosines in zip(words, similarity, meaning, strict=False):
+        word.similarity = float(row.max(initial=-1)) if len(row) else 0.0
+        if word.similarity >= MATCHED:
+            word.match = int(row.argmax())
+            by_meaning = word.status != "unknown" and cosines[word.match] >= word.similarity - 0.05
+            word.matched_by = "meaning" if by_meaning else "spelling"
+            word.status = "matched" if word.status == "unmatched" else word.status
+
+
+def _read(runner: Runner, text: str) -> _Side:
+    limit, reader = runner.settings.max_tokens, runner.reader
+    if reader:
+        tokens, spans = runner.spell(reader, [text], _EVERY_TOKEN)
+        assert tokens.marks is not None
+        begins = tokens.marks[:, KIND] & CONTINUES == 0
+    else:
+        tokens, spans, begins = _stock_words(runner, text)
+    begins[limit : limit + 1] = True
+    starts, unknown = np.flatnonzero(begins), is_unknown(tokens.ids, tokens.marks)
+    words = []
+    for first, after in pairwise([*starts.tolist(), len(begins)]):
+        start, end = int(spans[first, 0]), int(spans[after - 1, 1])
         while end < len(text) and unicodedata.combining(text[end]):  # marks that the tokenizer drops
             end += 1
-        status = "cut" if cut else "unknown" if all(ids[i] == UNKNOWN_ID for i in places) else "unmatched"
+        status = "cut" if first >= limit else "unknown" if unknown[first:after].all() else "unmatched"
         words.append(Word(text[start:end], start, end, status))
-        if not cut:
-            read.append([ids[i] for i in places])
-    return words, read
+    starts = starts[starts < limit]
+    vectors = runner.engine(0).word_vectors(tokens.padded(np.arange(1), limit))[0]
+    return _Side(text, words, unit(np.add.reduceat(vectors, starts)), tokens.marks[starts] if reader else None)
 
 
-def _word_vectors(scorer: Scorer, words: list[list[int]]) -> torch.Tensor:
-    model = scorer.model
-    if not words:
-        return torch.zeros(0, model.config.vector_width, device=model.device)
-    vectors = model.encoder.vectors(torch.tensor([[i for ids in words for i in ids]], device=model.device))[0]
-    return F.normalize(torch.stack([part.sum(0) for part in vectors.float().split([len(ids) for ids in words])]))
+def _stock_words(runner: Runner, text: str) -> tuple[Tokens, np.ndarray, np.ndarray]:
+    """The tokens, their spans, and which of them begin a word."""
+    encoding = runner.stock_tokenizer.encode(without_surrogates(text), add_special_tokens=False)
+    spans, runs, begins = np.array(encoding.offsets, dtype=np.int64).reshape(-1, 2), encoding.word_ids, []
+    for i, token in enumerate(encoding.tokens):
+        # In Chinese and Japanese a run is a whole clause, and its tokens are the words.
+        begins.append(i == 0 or runs[i] != runs[i - 1] or bool(_UNSPACED.match(token)))
+        if token.startswith(_WORD_START):  # that mark is aligned with the character before the word
+            after = range(max(spans[i, 0], spans[i - 1, 1] if i else 0), len(text))
+            spans[i, 0] = next((at for at in after if text[at].isalpha()), spans[i, 0])
+    tokens = Tokens.in_turn(np.array(encoding.ids, dtype=np.int32), np.array([len(begins)]))
+    return tokens, spans, np.array(begins, dtype=bool)
 
 
-def _scores_without_each(scorer: Scorer, words: list[list[int]], other: list[list[int]]) -> list[float]:
-    texts = [
-        [i for ids in side for i in ids] for side in [other, *(words[:k] + words[k + 1 :] for k in range(len(words)))]
-    ]
-    lengths = np.array([len(text) for text in texts])
-    tokens = Tokens(
-        np.array([i for text in texts for i in text], dtype=np.int32), np.cumsum(lengths) - lengths, lengths
-    )
-    shortened = np.arange(1, len(texts))
-    scores = Scores.expected(scorer.engine(len(words)).probabilities(tokens, shortened, np.zeros_like(shortened)))
-    return [float(score) * (max(text, default=0) > UNKNOWN_ID) for score, text in zip(scores, texts[1:], strict=True)]
+def _scores_without_each(runner: Runner, own: _Side, other: _Side) -> list[float]:
+    read = own.words[: len(own.vectors)]
+    texts = [other.text, *(f"{own.text[: word.start]} {own.text[word.end : read[-1].end]}" for word in read)]
+    engine = runner.engine(reading_work(texts, len(texts)))
+    tokens, shortened = runner.tokenize(texts), np.arange(1, len(texts))
+    scores = Scores.expected(engine.probabilities(tokens, shortened, np.zeros_like(shortened)))
+    return (scores * (runner.flags(tokens)[1:] & runner.settings.blank_flags == 0)).tolist()

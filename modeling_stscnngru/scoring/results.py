@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import StsError
-from ..model.modeling import CUT, EMPTY, UNREADABLE
+from ..model.tokens import CUT, EMPTY, UNREADABLE
 
 LEVELS = (
     "unrelated",

@@ -39,6 +39,14 @@ def new_model(preset: str, table: np.ndarray, seed: int, **overrides: Any) -> St
     return model
 
 
+def give_lexicon(model: StsCnnGruModel, **tables: np.ndarray) -> None:
+    """Set `entries`, `folds` or `carried` in a model that reads text itself."""
+    sizes = {"entries": "lookups", "folds": "folds", "carried": "carrier_size"}
+    for name, table in tables.items():
+        setattr(model.lexicon, name, torch.tensor(table))
+        setattr(model.config, sizes[name], len(table))
+
+
 def record_data(model: StsCnnGruModel, name: str, rows: Iterable[Row]) -> None:
     """Note a training set in the model, so that evaluation can tell when test pairs were in it."""
     new = fingerprints(rows)

@@ -16,11 +16,12 @@ from datasets import Dataset
 from tokenizers import Tokenizer
 from transformers import EvalPrediction, PrinterCallback, ProgressCallback, Trainer, TrainingArguments
 
+from ..engines.runner import Runner
 from ..errors import StsError
 from ..evaluation.metrics import StsMetric
 from ..model.modeling import StsCnnGruModel
 from ..storage import atomic, digest
-from ..text.tokens import number_texts, tokenize
+from ..text.batches import number_texts
 
 log = logging.getLogger(__name__)
 
@@ -43,17 +44,17 @@ class Settings:
 class Pairs(torch.utils.data.Dataset):
     """Labelled pairs, each distinct text tokenised once. Items come as whole batches."""
 
-    def __init__(self, dataset: Dataset, tokenizer: Tokenizer, max_tokens: int) -> None:
+    def __init__(self, dataset: Dataset, runner: Runner) -> None:
         columns = dataset.to_dict()
         texts, numbers = number_texts(columns["sentence1"] + columns["sentence2"])
-        self.tokens, self.sides = tokenize(tokenizer, texts, max_tokens), numbers.reshape(2, -1)
+        self.tokens, self.sides = runner.tokenize_all(texts), numbers.reshape(2, -1)
         self.scores = np.array(columns["score"], dtype=np.float32)
 
     def __len__(self) -> int:
         return len(self.scores)
 
     def __getitems__(self, rows: list[int]) -> dict[str, torch.Tensor]:
-        batch = self.tokens.pair_inputs(*self.sides[:, rows]) | {"labels": self.scores[rows]}
+        batch = self.tokens.inputs(*self.sides[:, rows]) | {"labels": self.scores[rows]}
         return {name: torch.from_numpy(array) for name, array in batch.items()}
 
     def checksum(self) -> list[float]:
@@ -146,7 +147,7 @@ def fit(
     args: TrainingArguments,
 ) -> dict[str, Any]:
     """Train, resuming if checkpoints of the same run exist, and leave the best weights on dev in `model`."""
-    train_pairs, dev_pairs = (Pairs(split, tokenizer, model.config.max_tokens) for split in (train, dev))
+    train_pairs, dev_pairs = (Pairs(split, Runner(None, model, tokenizer)) for split in (train, dev))
     metric = StsMetric()
 
     def measure(result: EvalPrediction) -> dict[str, float]:

@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModel
 
 from modeling_stscnngru import Scorer, StsError
-from modeling_stscnngru.folders.folder import BUNDLED
+from modeling_stscnngru.folders.stored import BUNDLED
 
 from ..support import tiny
 

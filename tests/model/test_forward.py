@@ -32,6 +32,7 @@ def forward(model, tokenizer, pairs, labels=None, **options):
         return model(**inputs, labels=labels)
 
 
+@pytest.mark.parametrize("parts", ["paper", "hcti"], indirect=True)
 def test_scores_and_loss_follow_the_equations(parts):
     scorer, tokenizer = parts
     labels, reference = [3.8, 5.0, 0.0, 2.0], Reference(scorer.model)
@@ -49,7 +50,7 @@ def test_padding_neighbours_and_order_change_nothing(parts):
     scorer, tokenizer = parts
     alone = torch.cat([forward(scorer.model, tokenizer, [pair]).logits for pair in PAIRS])
     for pairs, options in [
-        (PAIRS, {"padding": "max_length", "max_length": 90}),
+        (PAIRS, {"padding": "max_length", "max_length": 190}),
         (PAIRS, {"padding_side": "left"}),
         (PAIRS, {"truncation": True}),
         (PAIRS, {"return_token_type_ids": False}),
@@ -64,13 +65,13 @@ def test_blank_and_cut_text_is_flagged_in_forward(parts):
         scorer.model, tokenizer, [("", ""), ("?!", "tea"), ("ᚠᚢᚦ", "ⴰⴱⴳ"), ("tea " * 600, "tea"), ("tea", "tea")]
     )
     assert output.flags.tolist() == [1, 1, 4, 2, 0]
-    assert output.logits[:3].tolist() == [[0.0]] * 3
-    assert (output.logits[3:] > 0).all()
+    assert (output.logits[:, 0] > 0).tolist() == [False, False, bool(scorer.config.lookups), True, True]
 
 
 def test_typed_markers_are_words(parts):
-    _, tokenizer = parts
-    assert tokenizer("dog [SEP] cat", "<script>")["input_ids"] == tokenizer("dog sep cat", "script")["input_ids"]
+    scorer, tokenizer = parts
+    scores = forward(scorer.model, tokenizer, [("dog [SEP] cat", "<script>"), ("dog sep cat", "script")]).logits
+    assert scores[0].item() == pytest.approx(scores[1].item(), abs=1e-6)
 
 
 @pytest.mark.parametrize("label", [-1.0, 5.5, float("nan")])

@@ -3,37 +3,57 @@
 import csv
 import gzip
 import random
+import string
 
 import numpy as np
 import torch
 
 from modeling_stscnngru import Scorer
 from modeling_stscnngru.names import TRACKS
-from modeling_stscnngru.text.pieces import piece_tokenizer
+from modeling_stscnngru.text import lookup
+from modeling_stscnngru.text.carrier import carrier
 from modeling_stscnngru.text.words import word_tokenizer
-from modeling_stscnngru.training.run import new_model
+from modeling_stscnngru.training.run import give_lexicon, new_model
 
 WORDS = """the a is not dog cat bus kettle boiled late delayed can i pay later payment allowed reset my badge
 café runs sleeps eats red blue green tea ready sep script valve sealed old new two three""".split()
+
+
+_WORDS = [*WORDS, "书", "猫", "喜欢", "isnt"]
+ROWS = {word: row for row, word in enumerate([*map(str, range(100)), *_WORDS, "red tea"], lookup.FIRST_ROW)}
+FOLDS = np.array([[ord("書"), ord("书")]], dtype=np.int32)
+
+
+def lexicon():
+    """The look-up table of `ROWS`, with a piece for each letter, and its number of rows."""
+    spell, pieces = lookup.Speller(FOLDS), list(enumerate(string.ascii_lowercase, max(ROWS.values()) + 1))
+    entries = [lookup.word_entry(spell(w, accents=a), 5, row) for w, row in ROWS.items() for a in (True, False)]
+    entries += [each for word in WORDS if len(word) > 3 for each in lookup.slip_entries(word, 5, ROWS[word])]
+    entries += [lookup.piece_entry(letter, 9, row) for row, letter in pieces]
+    entries += lookup.phrase_entries([([ROWS["red"], ROWS["tea"]], ROWS["red tea"])])
+    return lookup.lookup_table([lookup.word_entry("fifteen", 5, ROWS["15"]), *entries]), pieces[-1][0] + 1
 
 
 def scorer(preset, seed=0, **overrides):
     """Random weights, large enough that every part moves the score."""
     rng = np.random.default_rng(seed)
     if preset == "multilingual":
-        tokenizer = piece_tokenizer([(f"▁{word}", -21.0) for word in WORDS if word.isascii()] + [("s", -22.0)])
-        shape = {"languages": ["en", "fr"], "senses": 3, "head_width": 32}
+        (tokenizer, carried), (entries, rows) = carrier(WORDS, 300), lexicon()
+        shape = {"languages": ["en", "fr"], "senses": 3, "head_width": 32, "lookups": len(entries)}
     else:
         tokenizer, shape = (
             word_tokenizer(WORDS),
             {"kernels": 5, "head_width": 7} | ({"gru_units": 6} if preset == "paper" else {}),
         )
-    table = rng.normal(0.1, 0.2, size=(tokenizer.get_vocab_size() + shape.get("senses", 0), 32)).astype(np.float32)
+        rows = tokenizer.get_vocab_size()
+    table = rng.normal(0.1, 0.2, size=(rows + shape.get("senses", 0), 32)).astype(np.float32)
     table[:4] = 0
     model = new_model(preset, table, seed, vectors="random", **(shape | overrides))
+    if model.lexicon:
+        give_lexicon(model, entries=entries, folds=FOLDS, carried=carried)
     if senses := model.encoder.vectors.senses:
         senses.evidence[4:] = torch.from_numpy(rng.integers(0, 30, size=(len(senses.evidence) - 4, 2)))
-        senses.keys[:] = torch.tensor([4, 8, 9]) * 2 + 1
+        senses.keys[:] = (torch.tensor([0, 4, 5]) + ROWS["the"]) * 2 + 1
     with torch.no_grad():
         model.head.bins.weight *= 6
     return Scorer(model, tokenizer)

@@ -11,7 +11,7 @@ from transformers import BertConfig, BertForSequenceClassification, BertModel, B
 from modeling_stscnngru import Scorer
 from modeling_stscnngru.corpora import sts_files
 from modeling_stscnngru.corpora.overlap import held_out_keys, sentence_key
-from modeling_stscnngru.evaluation import teacher
+from modeling_stscnngru.evaluation import teachers as teacher
 from modeling_stscnngru.evaluation.minimal_pairs import triples
 from modeling_stscnngru.text.words import count_words
 from modeling_stscnngru.training.multilingual import edits, lexicon, recipe

@@ -1,34 +1,34 @@
 """Laying a model's weights out for the compiled loops, and running those on several threads."""
 
 import math
+import os
+import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
-import torch
-from tokenizers import Tokenizer
 
-from ...model.matching import WORD_FACTS
-from ...model.modeling import StsCnnGruModel
-from ...text.tokens import Tokens
-from ..torch_engines import PlainEngine
-from . import network
+from ...model.reading import MARKS
+from ...model.settings import BINS, ModelSettings
+from ...model.tokens import Tokens
+from ...storage import Arrays
+from ..numpy_engine import NumpyEngine
+from . import encoder, network
 from .lanes import WIDTH
-from .tokenizer import PieceTokenizer
+
+_locks = {"memo": threading.Lock()}
+if hasattr(os, "register_at_fork"):  # the thread that holds the lock does not exist in a child
+    os.register_at_fork(after_in_child=lambda: _locks.update(memo=threading.Lock()))
 
 
-def fits(model: StsCnnGruModel) -> bool:
-    """Whether the model has the shape that the loops are written for."""
-    config = model.config
-    return (
-        (model.device.type, model.dtype) == ("cpu", torch.float32)
-        and config.kernels == config.gru_units == config.match_width == WIDTH
-        and (config.windows, config.comparison) == ([1, 2, 3], "concatenate")
-        and config.vector_width % WIDTH == config.head_width % WIDTH == 0
-        and all((config.int8_vectors, config.unit_inputs, config.senses, not config.self_attention))
-    )
+def thread_count() -> int:
+    """As torch is set, if the program uses it; or else as OMP_NUM_THREADS says; or else one for each usable CPU."""
+    if count := getattr(sys.modules.get("torch"), "get_num_threads", None):
+        return count()
+    if (stated := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return int(stated)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _floats(*shape: int) -> np.ndarray:
@@ -37,130 +37,119 @@ def _floats(*shape: int) -> np.ndarray:
     return raw[-raw.ctypes.data % 64 // 4 :][: math.prod(shape)].reshape(shape)
 
 
-def _copy(tensor: torch.Tensor) -> np.ndarray:
-    array = _floats(*tensor.shape)
-    array[:] = tensor.detach().numpy()
+def _aligned(values: np.ndarray) -> np.ndarray:
+    array = _floats(*values.shape)
+    array[:] = values
     return array
 
 
-@torch.no_grad()
-def _lay_out(model: StsCnnGruModel) -> network.Weights:
-    encoder, head, vectors = model.encoder, model.head, model.encoder.vectors
-    gru, senses = encoder.gru, vectors.senses
-    assert gru is not None and senses is not None and vectors.scale is not None and model.matcher is not None
-    blocks: list[torch.Tensor] = []
-    biases: list[torch.Tensor] = []
-    for convolution in encoder.convolutions:
-        parts = convolution.weight.split(gru.input_size, 1)
-        blocks += parts
-        biases += [convolution.bias, *[torch.zeros(WIDTH)] * (len(parts) - 1)]  # a window's first word carries the bias
-    tokens, languages = senses.evidence.shape
-    spare = WIDTH - head.bins.out_features
-    return network.Weights(
-        table=vectors.table.numpy(),
-        scale=vectors.scale.numpy(),
-        evidence=senses.evidence.numpy(),
-        sense_keys=senses.keys.numpy(),
-        first_sense=np.searchsorted(senses.keys.numpy(), np.arange(tokens + 1) * languages).astype(np.int32),
-        projection=_copy(torch.cat([*blocks, gru.weight_ih_l0]).T),
-        projection_bias=_copy(torch.cat([*biases, gru.bias_ih_l0])),
-        recurrent=_copy(gru.weight_hh_l0.T),
-        recurrent_bias=_copy(gru.bias_hh_l0),
-        word=_copy(model.matcher.word.weight.T),
-        word_bias=_copy(model.matcher.word.bias),
-        hidden=_copy(head.hidden.weight.T),
-        hidden_bias=_copy(head.hidden.bias),
-        bins=_copy(torch.nn.functional.pad(head.bins.weight.T, (0, spare))),
-        bins_bias=_copy(torch.nn.functional.pad(head.bins.bias, (0, spare), value=-1e4)),
+def _fixed(array: np.ndarray) -> np.ndarray:
+    """Numba would compile again for an array that can be written to."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def _lay_out(s: ModelSettings, w: Arrays) -> encoder.Weights:
+    blocks, biases = [], []
+    for k, window in enumerate(s.windows):  # a window's first word carries the bias
+        blocks += np.split(w[f"encoder.convolutions.{k}.weight"], window, 1)
+        biases += [w[f"encoder.convolutions.{k}.bias"], np.zeros((window - 1) * WIDTH)]
+    keys, spare = w["encoder.vectors.senses.keys"], WIDTH - BINS
+    # Without these layers, zeros give each word its own weight and shift nothing.
+    gate = np.append(w["encoder.gate.weight"], w["encoder.gate.bias"]) if s.in_context else np.zeros(2 * WIDTH + 1)
+    shift = w["encoder.shift.weight"].T if s.in_context else np.zeros((2 * WIDTH, s.vector_width))
+    return encoder.Weights(
+        table=_fixed(w["encoder.vectors.table"]),
+        scale=_fixed(w["encoder.vectors.scale"]),
+        evidence=_fixed(w["encoder.vectors.senses.evidence"]),
+        sense_keys=_fixed(keys),
+        first_sense=np.searchsorted(keys, np.arange(s.vocab_size + 1) * len(s.languages)).astype(np.int32),
+        projection=_aligned(np.concatenate([*blocks, w["encoder.gru.weight_ih_l0"]]).T),
+        projection_bias=_aligned(np.concatenate([*biases, w["encoder.gru.bias_ih_l0"]])),
+        recurrent=_aligned(w["encoder.gru.weight_hh_l0"].T),
+        recurrent_bias=_aligned(w["encoder.gru.bias_hh_l0"]),
+        gate=_aligned(gate),
+        shift=_aligned(shift),
+        word=_aligned(w["matcher.word.weight"].T),
+        word_bias=_aligned(w["matcher.word.bias"]),
+        hidden=_aligned(w["head.hidden.weight"].T),
+        hidden_bias=_aligned(w["head.hidden.bias"]),
+        bins=_aligned(np.pad(w["head.bins.weight"].T, ((0, 0), (0, spare)))),
+        bins_bias=_aligned(np.pad(w["head.bins.bias"], (0, spare), constant_values=-1e4)),
     )
 
 
-def _signature(model: StsCnnGruModel) -> list[object]:
-    """Differs after any training step or load: the small weights by value, the large tables by place and version."""
-    weights = [
-        each.detach().numpy().tobytes() for each in model.parameters() if each.is_cpu and each.dtype == torch.float32
-    ]
-    tables = [(each.data_ptr(), each.is_inference() or each._version) for each in model.buffers()]
-    return [model.config.max_tokens, *weights, *tables]
-
-
-class FusedEngine(PlainEngine):
-    chunk_pairs = 2048
+class CompiledEngine(NumpyEngine):
     folds_repeats = False  # finding them would cost as much as it saves
 
-    def __init__(self, model: StsCnnGruModel, tokenizer: Tokenizer) -> None:
-        super().__init__(model, tokenizer)
-        self._signature, self._weights = _signature(model), _lay_out(model)
-        self._pieces = PieceTokenizer.imitating(tokenizer)
-        self._lock, self._local = threading.Lock(), threading.local()
-        rows = len(self._weights.table)
+    def __init__(self, settings: ModelSettings, weights: Arrays) -> None:
+        super().__init__(settings, weights)
+        self._laid_out, self._local = _lay_out(settings, weights), threading.local()
+        rows = len(self._laid_out.table)
         # The system gives these arrays memory only as words are met.
-        self._memo = network.Memo(
-            np.zeros(rows, np.int32),
-            np.ones(1, np.int32),
-            _floats(rows + 1, network.PROJECTED),
-            _floats(rows + 1),
-            _floats(rows + 1),
-        )
+        floats = _floats(rows + 1, encoder.PROJECTED), _floats(rows + 1), _floats(rows + 1)
+        self._memo = encoder.Memo(np.zeros(rows, np.int32), np.ones(1, np.int32), *floats)
 
     @staticmethod
-    def is_ready() -> bool:
-        cache = network.score_pairs.stats.cache_path
-        return bool(network.score_pairs.signatures or (cache and any(Path(cache).glob("network.score_pairs*.nbc"))))
-
-    def serves(self, model: StsCnnGruModel, tokenizer: Tokenizer) -> bool:
-        return super().serves(model, tokenizer) and _signature(model) == self._signature
+    def fits(s: ModelSettings) -> bool:
+        """Whether the layers have the sizes that the loops are written for."""
+        whole_lanes = s.vector_width % WIDTH == s.head_width % WIDTH == 0
+        return whole_lanes and s.kernels == s.gru_units == s.match_width == WIDTH and s.windows == [1, 2, 3]
 
     def each(self, work: Callable[[int], None], starts: range) -> None:
-        """The loops release the GIL, so chunks run side by side, on as many threads as torch is set to use."""
-        threads = min(len(starts), torch.get_num_threads())
-        if threads < 2:
+        """The loops release the GIL, so chunks run side by side."""
+        if len(starts) < 2 or (threads := min(len(starts), thread_count())) < 2:
             return super().each(work, starts)
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(work, starts))
 
-    def tokenize(self, texts: Sequence[str]) -> Tokens:
-        return (self._pieces and self._pieces.tokenize(texts, self.max_tokens)) or super().tokenize(texts)
-
     def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        texts = np.empty(2 * len(firsts), dtype=np.int64)
-        texts[::2], texts[1::2] = firsts, seconds
-        rows, ends = self._rows(tokens, texts)
-        first, second, scratch = self._workspace()
-        with self._lock:
-            network.project_new(self._weights, self._memo, rows, scratch.small)
-        result = np.zeros((len(firsts), 6), dtype=np.float32)
-        network.score_pairs(self._weights, self._memo, rows, ends, first, second, scratch, result)
+        order = np.empty(2 * len(firsts), dtype=np.int64)
+        order[::2], order[1::2] = firsts, seconds
+        result = np.zeros((len(firsts), BINS), dtype=np.float32)
+        network.score_pairs(self._laid_out, self._memo, self._texts(tokens, order), *self._workspace(), result)
         return result
 
     def embed(self, tokens: Tokens) -> np.ndarray:
-        result = np.empty((len(tokens.lengths), self._weights.table.shape[1]), dtype=np.float32)
-        network.sum_vectors(self._weights, *self._rows(tokens, np.arange(len(result))), result)
+        result = np.zeros((len(tokens.lengths), self.settings.vector_width), dtype=np.float32)
+        texts = self._texts(tokens, np.arange(len(result)))
+        encoder.embed_texts(self._laid_out, self._memo, texts, self._workspace()[0], result)
         return result
 
-    def _rows(self, tokens: Tokens, texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        starts, lengths = tokens.starts[texts], np.minimum(tokens.lengths[texts], self.max_tokens)
-        ends = np.zeros(len(texts) + 1, dtype=np.int64)
+    def _texts(self, tokens: Tokens, order: np.ndarray) -> encoder.Texts:
+        starts, lengths = tokens.starts[order], np.minimum(tokens.lengths[order], self.settings.max_tokens)
+        ends = np.zeros(len(order) + 1, dtype=np.int64)
         lengths.cumsum(out=ends[1:])
         rows = np.empty(ends[-1], dtype=np.int32)
-        network.choose_rows(self._weights, tokens.ids, starts, lengths, rows)
-        return rows, ends
+        encoder.choose_rows(self._laid_out, tokens.ids, starts, lengths, rows)
+        with _locks["memo"]:
+            encoder.project_new(self._laid_out, self._memo, rows, self._workspace()[2].small)
+        marks = np.zeros((0, MARKS), dtype=np.int32) if tokens.marks is None else tokens.marks
+        return encoder.Texts(rows, ends, marks, starts)
 
-    def _workspace(self) -> tuple[network.Sentence, network.Sentence, network.Scratch]:
+    def _workspace(self) -> tuple[encoder.Sentence, encoder.Sentence, network.Scratch]:
         """This thread's own arrays. Each has room to write a whole `Lanes` past the last word."""
         if not hasattr(self._local, "arrays"):
-            size, width = self.max_tokens + WIDTH + 16, self._weights.table.shape[1]
-            shapes = [
-                (size * width,),
-                (size,),
-                (size * WIDTH,),
-                (size * WIDTH,),
-                (network.SENTENCE,),
-                (2,),
-                (size, size),
-                (network.SIDE,),
-            ]
-            sentences = [network.Sentence(*(_floats(*shape) for shape in shapes)) for _ in range(2)]
-            shapes = [(size,), (size, WORD_FACTS + WIDTH), (size,), (size,), (width,), (network.FEATURES,)]
-            self._local.arrays = (*sentences, network.Scratch(*(_floats(*shape) for shape in shapes)))
+            size, width = self.settings.max_tokens + WIDTH + 16, self.settings.vector_width
+            a, b = (
+                encoder.Sentence(
+                    units=_floats(size * width),
+                    weight=_floats(size),
+                    local=_floats(size * WIDTH),
+                    states=_floats(size * WIDTH),
+                    pooled_layers=_floats(encoder.SENTENCE),
+                    context=_floats(2 * WIDTH),
+                    vector=_floats(width),
+                    sums=_floats(2),
+                    own=_floats(size * WIDTH),
+                    marks=_floats(MARKS, size).view(np.int32),
+                    letters=_floats(2, size),
+                    similarity=_floats(size, size),
+                    pooled=_floats(network.SIDE),
+                )
+                for _ in range(2)
+            )
+            shapes = [(size,), (size, network.FACTS), (size,), (size,), (width,), (network.FEATURES,)]
+            self._local.arrays = a, b, network.Scratch(*(_floats(*shape) for shape in shapes))
         return self._local.arrays

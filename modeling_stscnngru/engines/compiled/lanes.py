@@ -2,7 +2,7 @@
 
 Left to itself the compiler keeps small accumulators in memory, which is several times slower. LLVM maps
 this type onto whatever the processor has: AVX-512, AVX2, NEON or plain floats. Numba's disk cache does
-not notice changes to this file, so touch `network.py` after editing it.
+not notice changes to this file, so touch the kernels' files after editing it.
 """
 
 import operator
@@ -12,7 +12,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 WIDTH = 32
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -32,6 +32,11 @@ def helper(function: Callable[..., Any]) -> Any:
     """A function that only kernels may call. It compiles sooner with no entry point for Python."""
     options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
     return numba.njit(**options)(function)
+
+
+def callable_from_kernels(function: Callable[..., Any]) -> None:
+    """Like `helper`, but the function stays plain Python for everyone else."""
+    register_jitable(_nrt=False, error_model="numpy", forceinline=len(function.__code__.co_code) < 400)(function)
 
 
 class _Lanes(types.Type):
@@ -77,6 +82,28 @@ def _store(typing: Any, array: Any, index: Any, value: Any) -> Any:
         builder.store(_lanes(context, builder, args[2], value), _address(context, builder, signature, args), align=1)
 
     return types.void(array, index, value), generate
+
+
+def _on_integers(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    """An operation between 32 values of an int32 array, from a flat position, and one integer."""
+
+    @intrinsic
+    def operation(typing: Any, array: Any, index: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            one = builder.insert_element(
+                _INTS(ir.Undefined), context.cast(builder, args[2], value, types.int32), _INT(0)
+            )
+            values = builder.load(_address(context, builder, signature, args), align=1)
+            return emit(builder, values, builder.shuffle_vector(one, one, _INTS(None)))
+
+        return _LANES(array, index, value), generate
+
+    return operation
+
+
+def _common_bits(builder: Any, x: Any, y: Any) -> Any:
+    count = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INTS, [_INTS]), f"llvm.ctpop.v{WIDTH}i32")
+    return builder.sitofp(builder.call(count, [builder.and_(x, y)]), _FLOATS)
 
 
 def _unary(emit: Callable[[Any, Any], Any], result: Any = _LANES) -> Any:
@@ -150,3 +177,5 @@ absolute = _unary(
 total = _unary(lambda builder, x: _fold(builder, x, builder.fadd), types.float32)
 largest = _unary(lambda builder, x: _fold(builder, x, lambda a, b: _larger(builder, a, b)), types.float32)
 maximum, minimum = _binary(_larger), _binary(_smaller)
+equal = _on_integers(lambda builder, x, y: builder.uitofp(builder.icmp_signed("==", x, y), _FLOATS))
+common_bits = _on_integers(_common_bits)

@@ -1,68 +1,36 @@
-"""The multilingual model's `forward` as loops over unpadded tokens, one pair at a time, in the cache.
-
-It follows `model/encoder.py`, `matching.py` and `head.py` step for step. A layer of 32 units is one `Lanes` value.
-"""
+"""`model/spelling.py`, `matching.py` and `head.py` as loops, one pair at a time, in the cache."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...model.matching import SHARPNESS, SIDE_FACTS, WORD_FACTS
+from ...model.reading import AHEAD, BEHIND, EXACT, KEY, KIND, KINDS, MARKS, PAIRS
+from ...model.settings import SHARPNESS, SIDE_FACTS, SPELLING_FACTS, WORD_FACTS
+from .encoder import SENTENCE, Memo, Sentence, Texts, Weights, encode, f32, product, tanh
 from .lanes import WIDTH as W
-from .lanes import absolute, counting, exp, full, helper, kernel, largest, load, maximum, minimum, store, total
+from .lanes import (
+    absolute,
+    common_bits,
+    counting,
+    equal,
+    exp,
+    full,
+    helper,
+    kernel,
+    largest,
+    load,
+    maximum,
+    minimum,
+    store,
+    total,
+)
 
-PROJECTED = 9 * W
-"""For each word: its part in the windows of 1, 2 and 3 words (1 + 2 + 3), and in the GRU's three gates."""
-SENTENCE = 4 * W
+SPELLING = WORD_FACTS + W
+FACTS = SPELLING + SPELLING_FACTS
+"""The inputs of the word layer that depend on the other sentence: facts, the change of state, and spelling."""
 SIDE = 2 * W + SIDE_FACTS
 FEATURES = 2 * SENTENCE + 2 * SIDE + 1
-f32 = np.float32
-
-
-class Weights(NamedTuple):
-    """Matrices are (inputs, outputs)."""
-
-    table: np.ndarray
-    scale: np.ndarray
-    evidence: np.ndarray
-    sense_keys: np.ndarray
-    first_sense: np.ndarray
-    """For each token, where its senses start in `sense_keys`."""
-    projection: np.ndarray
-    projection_bias: np.ndarray
-    recurrent: np.ndarray
-    recurrent_bias: np.ndarray
-    word: np.ndarray
-    word_bias: np.ndarray
-    hidden: np.ndarray
-    hidden_bias: np.ndarray
-    bins: np.ndarray
-    bins_bias: np.ndarray
-
-
-class Memo(NamedTuple):
-    """The projections of the words met so far, packed in order of appearance. Slot 0 is beyond a sentence's end."""
-
-    slot_of: np.ndarray
-    used: np.ndarray
-    projected: np.ndarray
-    to_unit: np.ndarray
-    length: np.ndarray
-
-
-class Sentence(NamedTuple):
-    units: np.ndarray
-    weight: np.ndarray
-    states: np.ndarray
-    own: np.ndarray
-    """The part of the matcher's word layer that does not depend on the other sentence."""
-    vector: np.ndarray
-    sums: np.ndarray
-    """The sum of the weights, and the length of the summed word vectors."""
-    similarity: np.ndarray
-    """Row i + 1, column j + 1: word i with the other sentence's word j. Row and column 0 stay zero."""
-    pooled: np.ndarray
 
 
 class Scratch(NamedTuple):
@@ -75,119 +43,26 @@ class Scratch(NamedTuple):
 
 
 @helper
-def _sigmoid(x: Any) -> Any:
-    return 1.0 / (1.0 + exp(0.0 - x))
-
-
-@helper
-def _tanh(x: Any) -> Any:
-    return 2.0 * _sigmoid(2.0 * x) - 1.0
-
-
-@helper
-def _product(x: np.ndarray, at: int, count: int, matrix: np.ndarray, start: int) -> Any:
-    """x[at : at + count] times 32 columns of a matrix, from the flat position `start`. `count` is a multiple of 4."""
-    a = b = c = d = full(0.0)
-    step = matrix.shape[1]
-    for k in range(0, count, 4):
-        row, i = start + k * step, np.uint64(at + k)
-        a += x[i] * load(matrix, row)
-        b += x[i + np.uint64(1)] * load(matrix, row + step)
-        c += x[i + np.uint64(2)] * load(matrix, row + 2 * step)
-        d += x[i + np.uint64(3)] * load(matrix, row + 3 * step)
-    return (a + b) + (c + d)
-
-
-@kernel
-def choose_rows(w: Weights, ids: np.ndarray, starts: np.ndarray, lengths: np.ndarray, rows: np.ndarray) -> None:
-    """Each token's row of the table, given its sentence's language. `rows` takes the texts one after another."""
-    tokens, languages = w.evidence.shape
-    at = 0
-    for text in range(len(starts)):
-        words = ids[starts[text] : starts[text] + lengths[text]]
-        language, most = 0, -1
-        for candidate in range(languages):
-            votes: Any = np.int64(w.evidence[0, candidate])
-            for token in words:
-                votes += w.evidence[np.uint32(token), candidate]
-            if votes > most:
-                language, most = candidate, votes
-        for token in words:
-            rows[at] = token
-            for sense in range(w.first_sense[token], w.first_sense[token + 1]):
-                if w.sense_keys[sense] == token * languages + language:
-                    rows[at] = tokens + sense
-            at += 1
-
-
-@kernel
-def project_new(w: Weights, memo: Memo, rows: np.ndarray, x: np.ndarray) -> None:
-    width = w.table.shape[1]
-    for row in rows:
-        if memo.slot_of[row]:
-            continue
-        squares = full(0.0)
-        for k in range(0, width, W):
-            squares += load(w.table, row * width + k) * load(w.table, row * width + k)
-        size, slot = math.sqrt(total(squares)), memo.used[0]
-        memo.to_unit[slot] = 1 / size if size * w.scale[row] > 0 else 0
-        memo.length[slot] = size * w.scale[row]
-        for k in range(0, width, W):
-            store(x, k, load(w.table, row * width + k) * (4 * memo.to_unit[slot]))
-        for k in range(0, PROJECTED, W):
-            rest = memo.length[slot] * load(w.projection, width * PROJECTED + k) + load(w.projection_bias, k)
-            store(memo.projected, slot * PROJECTED + k, _product(x, 0, width, w.projection, k) + rest)
-        memo.slot_of[row], memo.used[0] = slot, slot + 1
-
-
-@helper
-def _encode(w: Weights, memo: Memo, rows: np.ndarray, s: Sentence) -> None:
-    n, width, p = len(rows), w.table.shape[1], memo.projected
-    one = two = three = h = full(0.0)
-    for i in range(n):  # the CNN, first: these look-ups do not wait for one another
-        slot = memo.slot_of[rows[i]]
-        here = slot * PROJECTED
-        second = memo.slot_of[rows[i + 1]] * PROJECTED if i + 1 < n else 0
-        third = memo.slot_of[rows[i + 2]] * PROJECTED if i + 2 < n else 0
-        c1 = maximum(load(p, here), 0.0)
-        c2 = maximum(load(p, here + W) + load(p, second + 2 * W), 0.0)
-        c3 = maximum(load(p, here + 3 * W) + load(p, second + 4 * W) + load(p, third + 5 * W), 0.0)
-        one, two, three = maximum(one, c1), maximum(two, c2), maximum(three, c3)
-        store(s.own, i * W, c1 + c2 + c3)
-        s.weight[i] = memo.length[slot]
-        for k in range(0, width, W):
-            store(s.units, i * width + k, load(w.table, rows[i] * width + k) * memo.to_unit[slot])
-    store(s.weight, n, 0.0)
-
-    store(s.states, 0, h)  # state i + 1 follows word i
-    for i in range(n):
-        gates = memo.slot_of[rows[i]] * PROJECTED + 6 * W
-        r, z, c = load(w.recurrent_bias, 0), load(w.recurrent_bias, W), load(w.recurrent_bias, 2 * W)
-        own, own_local = load(w.word_bias, 0), full(0.0)
-        for k in range(W):
-            state = s.states[np.uint64(i * W + k)]
-            r += state * load(w.recurrent, 3 * W * k)
-            z += state * load(w.recurrent, 3 * W * k + W)
-            c += state * load(w.recurrent, 3 * W * k + 2 * W)
-            own_local += s.own[np.uint64(i * W + k)] * load(w.word, (WORD_FACTS + k) * W)
-        candidate = _tanh(load(p, gates + 2 * W) + _sigmoid(load(p, gates) + r) * c)
-        h = candidate + _sigmoid(load(p, gates + W) + z) * (h - candidate)
-        store(s.states, (i + 1) * W, h)
-        store(s.own, i * W, own + own_local + _product(s.states, (i + 1) * W, W, w.word, (WORD_FACTS + W) * W))
-
-    store(s.vector, 0, one)
-    store(s.vector, W, two)
-    store(s.vector, 2 * W, three)
-    store(s.vector, 3 * W, h)
-    squares, weights = full(0.0), full(0.0)
-    for k in range(0, width, W):
-        summed = full(0.0)
-        for i in range(n):
-            summed += s.weight[i] * load(s.units, i * width + k)
-        squares += summed * summed
-    for i in range(0, n, W):
-        weights += load(s.weight, i)
-    s.sums[0], s.sums[1] = total(weights), max(math.sqrt(total(squares)), 1e-12)
+def _prepare(w: Weights, memo: Memo, texts: Texts, text: int, s: Sentence) -> None:
+    """All that does not depend on the other sentence."""
+    rows, stride = texts.rows[texts.ends[text] : texts.ends[text + 1]], s.marks.shape[1]
+    encode(w, memo, rows, s)
+    for i in range(len(rows)):
+        own = product(s.local, i * W, W, w.word, WORD_FACTS * W) + load(w.word_bias, 0)
+        store(s.own, i * W, own + product(s.states, (i + 1) * W, W, w.word, (WORD_FACTS + W) * W))
+    if len(texts.marks):
+        for i in range(len(rows)):
+            for k in range(MARKS):
+                s.marks[k, np.uint64(i)] = texts.marks[np.uint64(texts.starts[text] + i), k]
+            s.letters[1, i] = s.marks[KIND, i] & EXACT == 0
+        for i in range(0, len(rows), W):
+            count = full(0.0)
+            for k in range(PAIRS, MARKS):
+                count += common_bits(s.marks, k * stride + i, -1)
+            store(s.letters, i, count)
+        for i in range(len(rows)):
+            s.letters[0, i] = f32(1) / math.sqrt(s.letters[0, i])
+        store(s.letters, len(rows), 0.0)
 
 
 @helper
@@ -207,25 +82,53 @@ def _similarities(a: Sentence, n: int, b: Sentence, m: int, width: int) -> None:
 
 
 @helper
-def _side(w: Weights, a: Sentence, n: int, b: Sentence, m: int, t: Scratch) -> np.float32:
-    """Fills `a.pooled`, and returns the dot product of a's summed vectors with b's unit sum."""
+def _compare_spelling(a: Sentence, i: int, b: Sentence, m: int, facts: np.ndarray) -> None:
+    """Turns word i's cosines into the better of meaning and spelling, and fills its spelling facts."""
+    row, stride, key = (i + 1) * a.similarity.shape[1] + 1, b.marks.shape[1], a.marks[KEY, i]
+    best_meaning = best_spelt = best_same = best_shared = full(0.0)
+    for j in range(0, m, W):
+        real, same, shared = minimum(maximum(m - counting(j), 0.0), 1.0), full(0.0), full(0.0)
+        for k in (KEY, AHEAD, BEHIND):
+            same += equal(b.marks, KEY * stride + j, a.marks[k, i]) + equal(b.marks, k * stride + j, key)
+        for k in range(PAIRS, MARKS):
+            shared += common_bits(b.marks, k * stride + j, a.marks[k, i])
+        same, shared = minimum(same, real), shared * real
+        spelt, plain = shared * a.letters[0, i] * load(b.letters, j), load(b.letters, stride + j)
+        meaning = load(a.similarity, row + j) * maximum(maximum(plain, a.letters[1, i]), same)
+        near = minimum(maximum(1.6 * spelt - 0.6, 0.0), 0.85) * plain * a.letters[1, i]
+        store(a.similarity, row + j, maximum(maximum(meaning, near), same) - 10.0 * (1.0 - real))
+        best_meaning, best_spelt = maximum(best_meaning, meaning), maximum(best_spelt, spelt)
+        best_same, best_shared = maximum(best_same, same), maximum(best_shared, shared)
+    facts[SPELLING], facts[SPELLING + 1] = f32(2) * largest(best_meaning), f32(2) * largest(best_spelt)
+    facts[SPELLING + 2] = f32(2) * largest(best_same)
+    facts[SPELLING + 3] = f32(2) * largest(best_shared) * a.letters[0, i] * a.letters[0, i]
+    for k, kind in enumerate(KINDS):
+        facts[SPELLING + 4 + k] = 2 if a.marks[KIND, i] & kind else 0
+
+
+@helper
+def _side(w: Weights, a: Sentence, n: int, b: Sentence, m: int, t: Scratch) -> None:
+    """Fills `a.pooled`."""
+    spelling = len(w.word) - SPELLING - 2 * W
     stride, per_weight = a.similarity.shape[1], f32(1) / max(a.sums[0], f32(1e-6))
-    matched = same = missed = dot = f32(0)
+    matched = same = missed = f32(0)
     for i in range(n):
         row = (i + 1) * stride + 1
-        top = full(-10.0)
+        top, in_sum = full(-10.0), full(0.0)
+        for j in range(0, m, W):
+            in_sum += load(a.similarity, row + j) * load(b.weight, j)
+        if spelling:
+            _compare_spelling(a, i, b, m, t.facts[i])
         for j in range(0, m, W):
             top = maximum(top, load(a.similarity, row + j))
         peak = largest(top)
-        mass = before = target = in_sum = context = full(0.0)
+        mass = before = target = context = full(0.0)
         for j in range(0, m, W):
-            cosines = load(a.similarity, row + j)
-            odds = exp(SHARPNESS * (cosines - peak))
+            odds = exp(SHARPNESS * (load(a.similarity, row + j) - peak))
             store(t.alignment, j, odds)
             mass += odds
             before += odds * load(a.similarity, row - stride - 1 + j)
             target += odds * counting(j)
-            in_sum += cosines * load(b.weight, j)
         for j in range(m):
             context += t.alignment[j] * load(b.states, (j + 1) * W)
         per_mass, best, weight = f32(1) / total(mass), max(peak, f32(0)), a.weight[i]
@@ -238,7 +141,6 @@ def _side(w: Weights, a: Sentence, n: int, b: Sentence, m: int, t: Scratch) -> n
         matched += share * best
         same += share * exact
         missed += weight * (f32(1) - best)
-        dot += weight * facts[5] / f32(2)
     store(t.matched, n, 0.0)
 
     mean = most = full(0.0)
@@ -248,32 +150,33 @@ def _side(w: Weights, a: Sentence, n: int, b: Sentence, m: int, t: Scratch) -> n
             side = minimum(maximum(i - counting(k), -1.0), 1.0)
             crossing += minimum(maximum(side * (load(t.target, k) - t.target[i]), 0.0), 1.0) * load(t.matched, k)
         facts[4] = f32(4) * total(crossing)
-        z = _product(facts, 0, WORD_FACTS, w.word, 0) + _product(facts, WORD_FACTS, W, w.word, (WORD_FACTS + 2 * W) * W)
-        z = maximum(z + load(a.own, i * W), 0.0)
+        z = product(facts, 0, WORD_FACTS, w.word, 0) + load(a.own, i * W)
+        z = maximum(z + product(facts, WORD_FACTS, W + spelling, w.word, (WORD_FACTS + 2 * W) * W), 0.0)
         mean += (a.weight[i] * per_weight) * z
         most = maximum(most, z)
     store(a.pooled, 0, mean)
     store(a.pooled, W, most)
     a.pooled[2 * W], a.pooled[2 * W + 1] = 4 * matched - 2, same
     a.pooled[2 * W + 2], a.pooled[2 * W + 3] = math.log1p(missed), math.log1p(a.sums[0]) - 2
-    return dot
 
 
 @helper
-def _head(w: Weights, a: Sentence, b: Sentence, cosine: float, t: Scratch, probabilities: np.ndarray) -> None:
+def _head(w: Weights, a: Sentence, b: Sentence, t: Scratch, probabilities: np.ndarray) -> None:
     x, hidden = t.features, w.hidden.shape[1]
     for k in range(0, SENTENCE, W):
-        u, v = load(a.vector, k), load(b.vector, k)
+        u, v = load(a.pooled_layers, k), load(b.pooled_layers, k)
         store(x, k, absolute(u - v))
         store(x, SENTENCE + k, u * v)
     for k in range(SIDE):
         x[2 * SENTENCE + k] = a.pooled[k] + b.pooled[k]
         x[2 * SENTENCE + SIDE + k] = abs(a.pooled[k] - b.pooled[k])
-    logits = load(w.bins_bias, 0)
+    logits, dot = load(w.bins_bias, 0), full(0.0)
+    for k in range(0, len(a.vector), W):
+        dot += load(a.vector, k) * load(b.vector, k)
     for k in range(0, hidden, W):
-        last = (4 * cosine - 2) * load(w.hidden, (FEATURES - 1) * hidden + k)
-        store(t.small, 0, _tanh(_product(x, 0, FEATURES - 1, w.hidden, k) + last + load(w.hidden_bias, k)))
-        logits += _product(t.small, 0, W, w.bins, k * W)
+        last = (4 * total(dot) - 2) * load(w.hidden, (FEATURES - 1) * hidden + k)
+        store(t.small, 0, tanh(product(x, 0, FEATURES - 1, w.hidden, k) + last + load(w.hidden_bias, k)))
+        logits += product(t.small, 0, W, w.bins, k * W)
     odds = exp(logits - largest(logits))
     store(t.small, 0, odds / total(odds))
     for k in range(len(probabilities)):
@@ -281,50 +184,35 @@ def _head(w: Weights, a: Sentence, b: Sentence, cosine: float, t: Scratch, proba
 
 
 @helper
-def _same(first: np.ndarray, second: np.ndarray) -> bool:
-    if len(first) != len(second):
+def _same(texts: Texts, one: int, other: int) -> bool:
+    size = texts.ends[one + 1] - texts.ends[one]
+    if size != texts.ends[other + 1] - texts.ends[other]:
         return False
-    for i in range(len(first)):  # noqa: SIM110 (numba has no generators)
-        if first[i] != second[i]:
+    for i in range(size):
+        if texts.rows[texts.ends[one] + i] != texts.rows[texts.ends[other] + i]:
             return False
+        for k in range(PAIRS if len(texts.marks) else 0):
+            if texts.marks[texts.starts[one] + i, k] != texts.marks[texts.starts[other] + i, k]:
+                return False
     return True
 
 
 @kernel
-def score_pairs(
-    w: Weights, memo: Memo, rows: np.ndarray, ends: np.ndarray, a: Sentence, b: Sentence, t: Scratch, out: np.ndarray
-) -> None:
-    """Text k is `rows[ends[k] : ends[k + 1]]`, and pair p is texts 2p and 2p + 1."""
-    last_first = last_second = rows[:0]
+def score_pairs(w: Weights, memo: Memo, texts: Texts, a: Sentence, b: Sentence, t: Scratch, out: np.ndarray) -> None:
+    """Pair p is texts 2p and 2p + 1."""
+    ends, last_first, last_second = texts.ends, -1, -1
     for pair in range(len(out)):
-        first, second = rows[ends[2 * pair] : ends[2 * pair + 1]], rows[ends[2 * pair + 1] : ends[2 * pair + 2]]
-        n, m = len(first), len(second)
+        first, second = 2 * pair, 2 * pair + 1
+        n, m = ends[second] - ends[first], ends[second + 1] - ends[second]
         if n == 0 or m == 0:
             out[pair, 0] = 1
             continue
-        if not _same(first, last_first):  # one text against many is encoded once
-            _encode(w, memo, first, a)
-        if not _same(second, last_second):
-            _encode(w, memo, second, b)
+        if last_first < 0 or not _same(texts, first, last_first):  # one text against many is encoded once
+            _prepare(w, memo, texts, first, a)
+        if last_second < 0 or not _same(texts, second, last_second):
+            _prepare(w, memo, texts, second, b)
         last_first, last_second = first, second
         _similarities(a, n, b, m, w.table.shape[1])
-        dot = _side(w, a, n, b, m, t)
+        _side(w, a, n, b, m, t)
         _side(w, b, m, a, n, t)
-        _head(w, a, b, dot / a.sums[1], t, out[pair])
-
-
-@kernel
-def sum_vectors(w: Weights, rows: np.ndarray, ends: np.ndarray, out: np.ndarray) -> None:
-    """The unit sum of each text's word vectors."""
-    width = w.table.shape[1]
-    for text in range(len(out)):
-        squares = full(0.0)
-        for k in range(0, width, W):
-            summed = full(0.0)
-            for row in rows[ends[text] : ends[text + 1]]:
-                summed += w.scale[row] * load(w.table, row * width + k)
-            store(out, text * width + k, summed)
-            squares += summed * summed
-        size = max(math.sqrt(total(squares)), 1e-12)
-        for k in range(text * width, (text + 1) * width, W):
-            store(out, k, load(out, k) / size)
+        _head(w, a, b, t, out[pair])

@@ -19,9 +19,10 @@ from tqdm.auto import trange
 from ...corpora.pairs import Row
 from ...evaluation.teachers import embed, principal_components
 from ...storage import Arrays
+from ...text.batches import number_texts
 from ...text.pieces import WORD_START
 from ...text.special import SPECIAL_TOKENS
-from ...text.tokens import number_texts, tokenize
+from ...text.stock import tokenize
 from .examples import TRANSLATED, Examples
 from .lexicon import Entry
 from .links import VIEW_WIDTH

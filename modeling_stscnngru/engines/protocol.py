@@ -1,0 +1,29 @@
+"""What every engine does."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from ..model.tokens import Tokens
+
+
+class Engine(Protocol):
+    chunk_pairs: int = 2048
+    """How many pairs to give it at once."""
+    folds_repeats: bool = True
+    """Whether it pays to look for repeated texts in a chunk."""
+
+    def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        """(pairs, 6), for pairs of positions in `tokens`."""
+
+    def embed(self, tokens: Tokens) -> np.ndarray:
+        """(texts, hidden_size) unit vectors."""
+
+    def word_vectors(self, ids: np.ndarray) -> np.ndarray:
+        """(n, t) ids, filled with zeros, give (n, t, vector_width)."""
+
+    def each(self, work: Callable[[int], None], starts: range) -> None:
+        """Run `work` on each chunk."""
+        for start in starts:
+            work(start)

@@ -1,0 +1,121 @@
+"""The shape of a scorer, and the record of where its weights came from. No torch."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from .tokens import EMPTY, UNREADABLE
+
+FORMAT_VERSION = 2
+MODEL_TYPE = "stscnngru"
+SHARPNESS = 20.0
+"""Of the softmax that aligns a word with the other sentence. A hard choice would make scores jump on near ties."""
+WORD_FACTS, SPELLING_FACTS, SIDE_FACTS = 8, 8, 4
+BINS = 6
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "hcti": {"windows": [1], "gru_units": 0, "comparison": "concatenate"},
+    "multilingual": {
+        "int8_vectors": True,
+        "unit_inputs": True,
+        "in_context": True,
+        "max_tokens": 256,
+        "min_known_share": 0.5,
+        "kernels": 32,
+        "gru_units": 32,
+        "match_width": 32,
+        "comparison": "concatenate",
+        "head_width": 96,
+        "dropout": 0.05,
+    },
+}
+
+
+@dataclass(kw_only=True)
+class ModelSettings:
+    """The defaults are those of Li, Chen and Zeng (2018), and a folder of format 1 needs no others.
+
+    Args:
+        vocab_size, vector_width: The number of tokens, and the width of their frozen vectors.
+        languages, senses: Languages that share a script, and the further rows for words that mean something
+            else in one of them (French "chat", German "die").
+        lookups, folds: The sizes of the reader's tables. With them the model reads text itself, and matches spelling.
+        carrier_size: The vocabulary of the stock tokenizer, which then only carries the text to the model.
+        int8_vectors: Store them as int8, with a scale for each row.
+        unit_inputs: Give the CNN and GRU a word's direction and its length apart, so that they see
+            light words such as "not" and "by" as clearly as heavy ones.
+        in_context: Let the CNN and GRU reweigh each word and shift the sentence's vector.
+        max_tokens: Each sentence is cut to this many tokens.
+        min_known_share: A sentence with a smaller share of known tokens, or with none, is unreadable.
+        windows, kernels: The CNN's window sizes (none: no CNN) and its kernels for each.
+        gru_units: The GRU's width (0: no GRU).
+        match_width: Features for each word from matching it to the other sentence (0: no matching).
+        self_attention: Let each word attend to its own sentence before matching.
+        comparison: `sum` projects difference and product to `head_width` and adds them.
+            `concatenate` sets them side by side.
+        interval_scale: The 80% interval is the score, plus or minus this many standard deviations of the bins.
+        vectors, trained_on, seen_pairs, results: Where the vectors came from, the training sets, the
+            number of training-pair fingerprints stored with the weights, and measured figures for the card.
+    """
+
+    preset: str = "paper"
+    vocab_size: int = 4
+    vector_width: int = 300
+    languages: list[str] = field(default_factory=list)
+    senses: int = 0
+    lookups: int = 0
+    folds: int = 0
+    carrier_size: int = 0
+    int8_vectors: bool = False
+    unit_inputs: bool = False
+    in_context: bool = False
+    max_tokens: int = 30
+    min_known_share: float = 0.0
+    windows: list[int] = field(default_factory=lambda: [1, 2, 3])
+    kernels: int = 300
+    gru_units: int = 300
+    match_width: int = 0
+    self_attention: bool = False
+    comparison: str = "sum"
+    head_width: int = 900
+    dropout: float = 0.5
+    interval_scale: float = 1.2816
+    vectors: str = ""
+    trained_on: list[dict[str, Any]] = field(default_factory=list)
+    seen_pairs: int = 0
+    results: dict[str, Any] = field(default_factory=dict)
+    format_version: int = FORMAT_VERSION
+
+    def __post_init__(self) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"this model has format {self.format_version} and this code reads up to {FORMAT_VERSION}; "
+                "upgrade stscnngru"
+            )
+        if self.comparison not in ("sum", "concatenate"):
+            raise ValueError(f"comparison must be 'sum' or 'concatenate', not {self.comparison!r}")
+        self.languages, self.windows, self.trained_on = list(self.languages), list(self.windows), list(self.trained_on)
+        self.results = self.results or {}
+
+    @classmethod
+    def among(cls, values: dict[str, Any]) -> "ModelSettings":
+        return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
+
+    @property
+    def sentence_width(self) -> int:
+        return len(self.windows) * self.kernels + self.gru_units
+
+    @property
+    def context_width(self) -> int:
+        """Of what the CNN and GRU say at one word."""
+        return bool(self.windows) * self.kernels + self.gru_units
+
+    @property
+    def hidden_size(self) -> int:
+        """The width of `encode()`, under the name that other libraries look for."""
+        return self.vector_width if self.match_width else self.sentence_width
+
+    @property
+    def blank_flags(self) -> int:
+        """Texts with one of these score 0. A model that matches spelling can compare what it cannot read."""
+        return EMPTY if self.lookups else EMPTY | UNREADABLE

@@ -1,0 +1,122 @@
+"""Tokenised texts as flat arrays, their flags, and the reader that makes them. No torch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .characters import EXPANSION, normalised, without_markup
+from .reading import BUCKET_SHIFT, HASH_SHIFT, KIND, MARKS, UNKNOWN, Output, Tables, Work, read
+
+UNKNOWN_ID = 3
+"""Lower ids are padding and markers."""
+EMPTY, CUT, UNREADABLE = 1, 2, 4
+MAX_TEXT_CHARS = 20_000
+"""Read of each text. No model takes that many tokens, and the rest would cost time and memory for nothing."""
+CARRIED_BYTES, NO_BYTE = 16, 0xFF
+"""The longest piece of a carrier tokenizer, and what fills a shorter one. No UTF-8 text holds that byte."""
+
+
+def text_flags(length: Any, kept: Any, known: Any, min_known_share: float) -> Any:
+    """Flags from token counts (tensors or arrays): in all, after the cut, and known among those."""
+    unreadable = (length > 0) & ((known == 0) | (known < min_known_share * kept))
+    return EMPTY * (length == 0) + CUT * (length > kept) + UNREADABLE * unreadable
+
+
+def is_unknown(ids: Any, marks: Any) -> Any:
+    return ids == UNKNOWN_ID if marks is None else marks[..., KIND] & UNKNOWN > 0
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Text i is `ids[starts[i] : starts[i] + lengths[i]]`."""
+
+    ids: np.ndarray
+    starts: np.ndarray
+    lengths: np.ndarray
+    marks: np.ndarray | None = None
+    """(tokens, 8), their spelling, for a model that reads it."""
+
+    @classmethod
+    def in_turn(cls, ids: np.ndarray, lengths: np.ndarray, marks: np.ndarray | None = None) -> "Tokens":
+        return cls(ids, np.cumsum(lengths) - lengths, lengths, marks)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Tokens"]) -> "Tokens":
+        ids, lengths = np.concatenate([part.ids for part in parts]), np.concatenate([part.lengths for part in parts])
+        marks = [part.marks for part in parts if part.marks is not None]
+        return cls.in_turn(ids, lengths, np.concatenate(marks) if marks else None)
+
+    def some(self, texts: np.ndarray | slice) -> "Tokens":
+        return Tokens(self.ids, self.starts[texts], self.lengths[texts], self.marks)
+
+    def padded(self, texts: np.ndarray, limit: int | None = None, values: np.ndarray | None = None) -> np.ndarray:
+        """The ids of some texts, or other `values` of their tokens, a row each, filled with zeros."""
+        lengths = self.lengths[texts] if limit is None else np.minimum(self.lengths[texts], limit)
+        columns = np.arange(max(lengths.max(initial=0), 1))
+        mask = columns < lengths[:, None]
+        rows = (
+            np.zeros(mask.shape, np.int64) if values is None else np.zeros(mask.shape + values.shape[1:], values.dtype)
+        )
+        rows[mask] = (self.ids if values is None else values)[(self.starts[texts, None] + columns)[mask]]
+        return rows
+
+    def inputs(self, *sides: np.ndarray) -> dict[str, np.ndarray]:
+        """Texts, or pairs of texts, as the model's `forward` takes them."""
+        ids = [self.padded(side) for side in sides]
+        types = [np.full_like(part, side) for side, part in enumerate(ids)]
+        inputs = {"input_ids": np.concatenate(ids, 1), "token_type_ids": np.concatenate(types, 1)}
+        if self.marks is not None:
+            inputs["marks"] = np.concatenate([self.padded(side, values=self.marks) for side in sides], 1)
+        return inputs
+
+
+Loop = Callable[[Tables, Any, Any, int, Work, Output], int]
+
+
+def _interpreted(tables: Tables, codes: Any, sizes: Any, limit: int, work: Work, out: Output) -> int:
+    """Through memory views, Python gets plain integers, which are several times faster than NumPy's."""
+    t, w, o = (type(arrays)(*map(memoryview, arrays)) for arrays in (tables, work, out))
+    return read(t, memoryview(codes), memoryview(sizes), limit, w, o)  # type: ignore[arg-type]
+
+
+class Reader:
+    """Runs the rules of `reading.py` with one model's tables. Safe to share among threads.
+
+    Args:
+        entries: The sorted look-up table.
+        folds: (n, 2), code points that are read as others: traditional Chinese as simplified.
+    """
+
+    def __init__(self, entries: np.ndarray, folds: np.ndarray) -> None:
+        self.entries, self.folds, self._folded = entries, folds, dict(folds.tolist())
+        shift = HASH_SHIFT + BUCKET_SHIFT
+        buckets = np.append(entries.searchsorted(np.arange(1 << 63 - shift) << shift), len(entries)).astype(np.int32)
+        # The system gives this array memory only where characters are met.
+        self._characters = np.zeros((0x110000, EXPANSION), dtype=np.int32)
+        self._tables = Tables(self._characters.reshape(-1), entries.view(), buckets)
+        self._tables.entries.flags.writeable = False  # as when it is mapped: numba would compile for each
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reader, (self.entries, self.folds)
+
+    def character(self, code: int) -> list[int]:
+        return normalised(chr(self._folded.get(code, code)))
+
+    def __call__(self, texts: Sequence[str], limit: int, loop: Loop = _interpreted) -> tuple[Tokens, np.ndarray]:
+        """Up to `limit` tokens of each text, and (tokens, 2), where each token's word starts and ends."""
+        joined = "".join(texts)
+        if "&" in joined or "<" in joined:
+            joined = "".join(map(without_markup, texts))
+        codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype=np.int32)
+        sizes = np.fromiter(map(len, texts), dtype=np.int64, count=len(texts))
+        for code in set(codes[self._tables.characters.take(codes * EXPANSION) == 0].tolist()):
+            for place, packed in reversed(list(enumerate(self.character(code)))):  # so no thread sees half of one
+                self._characters[code, place] = packed
+        most = int(np.minimum(sizes * (1 if joined.isascii() else EXPANSION), limit).sum())
+        out = Output(*(np.empty(most * each, dtype=np.int32) for each in (1, MARKS, 2)), np.empty_like(sizes))
+        work = Work(*np.empty((len(Work._fields), EXPANSION * int(sizes.max(initial=0)) + 8), dtype=np.int32))
+        count = loop(self._tables, codes, sizes, limit, work, out)
+        tokens = Tokens.in_turn(out.ids[:count].copy(), out.lengths, out.marks.reshape(-1, MARKS)[:count].copy())
+        return tokens, out.spans.reshape(-1, 2)[:count]
