@@ -127,7 +127,7 @@ def main() -> None:
     parser.add_argument("--model")
     scorer = Scorer.from_pretrained(parser.parse_args().model)
     results = {language: measure(scorer, language) for language in LANGUAGES}
-    groups = {"All 12 languages": LANGUAGES, "The 8 not used to choose settings": LANGUAGES[len(CHOSEN_ON) :]}
+    groups = {"All 12 languages": LANGUAGES, "The 8 not used to choose thresholds": LANGUAGES[len(CHOSEN_ON) :]}
     rows = []
     for kind, title in _TITLES.items():
         shares = {language: sum(found[kind]) / len(found[kind]) for language, found in results.items()}

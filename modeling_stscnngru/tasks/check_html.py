@@ -7,11 +7,12 @@ from .check import Report, Suspect
 
 FRAGMENT_ROWS = 500
 _STYLE = """<style>
-.sts-check table { border-collapse: collapse; width: 100%; table-layout: fixed }
+.sts-check { overflow-x: auto }
+.sts-check table { border-collapse: collapse; width: 100%; min-width: 44em; table-layout: fixed }
 .sts-check th, .sts-check td { padding: .5em .6em; text-align: start; vertical-align: top; border: 0;
   border-bottom: 1px solid #8885; overflow-wrap: anywhere; white-space: pre-wrap }
 .sts-check th:nth-child(1) { width: 12% } .sts-check th:nth-child(2) { width: 22% }
-.sts-check th:nth-child(3) { width: 3em }
+.sts-check th:nth-child(3) { width: 4.5em }
 .sts-check b { padding: .1em .5em; border-radius: 1em; background: #e0483040; font-weight: 600 }
 .sts-check .untranslated b, .sts-check .empty b { background: #8884 }
 .sts-check small { display: block; margin-top: .3em; opacity: .8 }

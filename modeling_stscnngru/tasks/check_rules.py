@@ -10,8 +10,13 @@ from .check_markup import Message
 Faults = dict[str, str]
 """Of one entry: each reason, and what to tell the reader."""
 
-_NUMBER = re.compile(r"\d+(?:(?:[.,:'’٫٬]| (?=\d{3}(?!\d)))\d+)*")
+_NUMBER = re.compile(r"\d+(?:(?:[.,:'’٫٬]| (?=\d{3}(?!\d)))\d+){0,12}")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\D\d{2,3})*\D\d{3}(?!\d)")
+_ONE = re.compile(
+    r"\b(?:1|one|an?|single|ein\w*|één|een|un[aeo]?|uma?|jed[en]\w+|од[ин]\w+|bir|tek)\b|[一\u0621-\u064a]",
+    re.IGNORECASE,
+)
+"""Ways to say "one". In Arabic the noun alone does."""
 _MYRIADS = re.compile(r"\d ?[千万萬億亿兆]")
 _INNER_MYRIAD = re.compile(r"(?<=\d)[万萬億亿](\d,?\d{0,3})")  # 37万5,000 is 375000
 _CLOCK = re.compile(r"\d ?[ap]\.? ?m\b", re.IGNORECASE)
@@ -26,7 +31,7 @@ def rule_faults(entries: Sequence[Entry], pairs: Sequence[tuple[Message, Message
             yield {"empty": "no translation"}
         else:
             found = {
-                "placeholder": _placeholders(source, target, entry.fixed_count),
+                "placeholder": _placeholders(source, target, entry.only_count),
                 "tag": _difference(source.tags - target.tags, target.tags - source.tags),
                 "number": _numbers(source.text, target.text),
                 "untranslated": "left in the source language" if usage.is_untranslated(source, target) else "",
@@ -39,16 +44,18 @@ def _difference(lost: Iterable[str], added: Iterable[str]) -> str:
     return ", ".join(f"{verb} {items}" for verb, items in sides if items)
 
 
-def _placeholders(source: Message, target: Message, fixed_count: bool) -> str:
+def _placeholders(source: Message, target: Message, only_count: int | None) -> str:
     def only_in(one: Message, other: Message) -> list[str]:
         # Turkish writes five per cent as "%5", which is no placeholder if the other side has "5%".
-        percentages = {f"%{digit}" for digit in re.findall(r"(\d) ?(?:%|per ?cent)", other.text)}
-        return [
-            shown for name, shown in one.placeholders.items() if name not in other.placeholders.keys() | percentages
-        ]
+        known = other.placeholders.keys() | {f"%{n}" for n in re.findall(r"(\d) ?(?:%|per ?cent)", other.text)}
+        return [shown for name, shown in one.placeholders.items() if name not in known]
 
     lost, added = only_in(source, target), only_in(target, source)
-    return "" if fixed_count and len(lost) + len(added) == 1 else _difference(lost, added)
+    if only_count is not None and not (lost and added):
+        spelt = only_count != 1 or _ONE.search(target.text)
+        if len(added) == 1 or (spelt and len(lost) == 1) or (only_count == 0 and not added):
+            return ""
+    return _difference(lost, added)
 
 
 def _numbers(source: str, target: str) -> str:
@@ -109,8 +116,7 @@ class _Usage:
             return False
         words = source.words
         plain = [word for word in words if word == word.lower() and len(word) > 1 and not _NUMBER.search(word)]
-        common = [word for word in plain if self._kept[word] <= self._translated[word]]
-        if len(words) >= 3 and len(common) >= (1 if len(words) >= 5 or source.text[-1] in ".?!" else 2):
+        if len(words) >= 3 and len(plain) >= (1 if len(words) >= 5 or source.text[-1] in ".?!" else 2):
             return True
         words = [word for word in words if len(word) > 2 and not (word.isupper() and len(words) < 4)]
         translated = sum(

@@ -75,13 +75,13 @@ def test_gettext(read, content):
         ("[2]", "%d files", "%d plików"),
     ]
     assert [entry.line for entry in entries] == [7, 11, 17, 17, 17]
-    assert [(entry.fuzzy, entry.fixed_count) for entry in entries[:4]] == [(0, 0), (1, 0), (0, 1), (0, 0)]
+    assert [(entry.fuzzy, entry.only_count) for entry in entries[1:4]] == [(True, None), (False, 1), (False, None)]
 
 
 def test_a_form_that_serves_many_counts_translates_the_plural(read):
     header = 'msgid ""\nmsgstr "Plural-Forms: nplurals=1; plural=0;\\n"\n\n'
     (entry,) = read(a_po=header + 'msgid "A file"\nmsgid_plural "%d files"\nmsgstr[0] "%d 件"\n')
-    assert (entry.source, entry.fixed_count) == ("%d files", False)
+    assert (entry.source, entry.only_count) == ("%d files", None)
 
 
 def test_xliff_1(read):

@@ -87,7 +87,9 @@ def test_what_a_translator_may_not(source, target, reason):
 
 
 def test_a_plural_form_for_one_may_spell_its_count():
-    assert by_rule(("%d file", "Eine Datei"), ("%d file", "%s Datei"), fixed_count=True) == [set(), {"placeholder"}]
+    assert by_rule(("%d file", "Eine Datei"), ("One file", "%d Datei"), only_count=1) == [set()] * 2
+    assert by_rule(("%d file", "Datei"), ("%d file", "Eine %s Datei"), only_count=1) == [{"placeholder"}] * 2
+    assert by_rule(("%d of %d selected", "لا شيء محدد"), only_count=0) == [set()]
 
 
 def test_a_copied_label_is_untranslated_if_the_file_translates_it_elsewhere():

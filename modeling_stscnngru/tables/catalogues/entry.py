@@ -13,5 +13,5 @@ class Entry(NamedTuple):
     """Of the target, where the file states it."""
     fuzzy: bool = False
     """Marked in the file as needing review."""
-    fixed_count: bool = False
-    """A plural form for zero, one or two things, in which the count may be a word on one side only."""
+    only_count: int | None = None
+    """0, 1 or 2, for a plural form that serves only that count (or 0 and 1, as in French) and need not show it."""

@@ -29,8 +29,8 @@ def read(source_path: Path, target_path: Path, encoding: str) -> Iterator[Entry]
         if key not in sources and not plural:
             unpaired.append(key)
         elif key in targets or not (plural and general in targets):
-            fixed = bool(form and plural and form[1] in ("zero", "one", "two"))
-            yield Entry(sources[key if key in sources else general], targets.get(key, ""), key=key, fixed_count=fixed)
+            only = {"zero": 0, "one": 1, "two": 2}.get(form[1]) if form and plural else None
+            yield Entry(sources[key if key in sources else general], targets.get(key, ""), key=key, only_count=only)
     if unpaired:
         log.warning(
             "%s: passed over %d keys that %s lacks, first %r", target_path, len(unpaired), source_path, unpaired[0]

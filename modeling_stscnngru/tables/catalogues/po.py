@@ -37,9 +37,9 @@ def read(path: Path, encoding: str) -> Iterator[Entry]:
             yield entry
         for form, target in sorted(message.msgstr_plural.items()):
             # Russian's first form also serves 21, and Japanese has no other, so those translate the plural.
-            fixed = 0 < len(counts[form]) <= 2
-            source = message.msgid if fixed and 1 in counts[form] else message.msgid_plural
-            yield entry._replace(source=source, target=target, key=f"{entry.key}[{form}]", fixed_count=fixed)
+            only = counts[form][-1] if 0 < len(counts[form]) <= 2 else None
+            source = message.msgid if only == 1 else message.msgid_plural
+            yield entry._replace(source=source, target=target, key=f"{entry.key}[{form}]", only_count=only)
 
 
 def _counts(header: str) -> dict[int, list[int]]:
