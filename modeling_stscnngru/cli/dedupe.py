@@ -4,21 +4,33 @@ import logging
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-import pyarrow as pa
-
+from ..errors import StsError
 from ..tasks.dedupe import dedupe as find_duplicates
-from .collections import check_output, read_texts, write_rows
+from ..tasks.dedupe import marks
+from ..tasks.index import Index, Row, View
+from .collections import check_output, read_texts
 from .common import load_scorer, print_json
+from .marks import for_files, rounded, stored_columns, write_columns, write_marked
 from .options import add_json, add_model, add_reading, add_writing, score_value
 
 log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--input", required=True, metavar="FILE", help="a table, or a .txt with a text a line")
+    parser.add_argument("--input", metavar="FILE", help="a table, or a .txt with a text a line")
+    parser.add_argument(
+        "--index", metavar="PATH", help="earlier rows to check --input against; alone, the rows to deduplicate"
+    )
     parser.add_argument(
         "--min-score", type=score_value, default=4.0, metavar="S", help="that makes a duplicate (default: 4)"
     )
+    parser.add_argument(
+        "--topics", action="store_true", help="also group rows that differ in a number, code, date, sign or name"
+    )
+    parser.add_argument(
+        "--any-order", action="store_true", help="the same groups in any row order: keep the text that sorts first"
+    )
+    parser.add_argument("--kept-only", action="store_true", help="write only the kept rows, with no added columns")
     add_writing(parser)
     add_json(parser)
     add_model(parser)
@@ -26,35 +38,42 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    check_output(args, args.input)
-    found = read_texts(args.input, args.column, args)
-    groups = find_duplicates(found.texts, args.min_score, scorer=load_scorer(args))
-    log.info(
-        "%d texts: %d duplicates in %d groups", len(found.texts), sum(len(g.duplicates) for g in groups), len(groups)
+    if not (args.input or args.index):
+        raise StsError("give --input FILE, --index PATH or both")
+    if args.json and args.kept_only:
+        raise StsError("choose --json or --kept-only, not both")
+    if args.column and not args.input:
+        raise StsError("an index has its own text column, so --column needs --input")
+    check_output(args, args.input, args.index)
+    index = Index.open(args.index) if args.index else None
+    found = read_texts(args.input, args.column, args) if args.input else None
+    scorer, stored, against = load_scorer(args), list[Row](), index if found else None
+    if index is not None and not found:
+        scorer, stored = View.of(index, scorer)[1], list(index)
+    texts = found.texts if found else [row.text for row in stored]
+    groups = find_duplicates(
+        texts, args.min_score, scorer=scorer, against=against, topics=args.topics, any_order=args.any_order
     )
+    log.info("%d texts: %d duplicates in %d groups", len(texts), sum(len(g.duplicates) for g in groups), len(groups))
 
-    def describe(position: int) -> dict[str, Any]:
-        return {"row": found.numbers[position], "text": found.texts[position]}
+    def describe(row: int | Row) -> dict[str, Any]:
+        if isinstance(row, Row):
+            return {"id": row.id, "text": row.text}
+        return {"row": found.numbers[row], "text": texts[row]} if found else describe(stored[row])
 
     if args.json:
         listed = [
             {
                 "keep": describe(keep),
-                "duplicates": [describe(i) | {"score": round(s, 3)} for i, s in zip(others, scores, strict=True)],
+                "duplicates": [describe(i) | {"score": rounded(s)} for i, s in zip(others, scores, strict=True)],
             }
             for keep, others, scores in groups
         ]
         return print_json(listed)
-    everything = list(range(len(found.texts)))
-    keeper: list[int] = everything.copy()
-    against: list[float | None] = [None] * len(keeper)
-    for group in groups:
-        for position, value in zip(group.duplicates, group.scores, strict=True):
-            keeper[position], against[position] = group.keep, round(value, 3)
-    numbers: dict[int, int] = {}
-    own = {
-        "group": [numbers.setdefault(keep, len(numbers) + 1) for keep in keeper],
-        "keep": ["yes" if keep == position else "no" for position, keep in enumerate(keeper)],
-        "score": against,
-    }
-    write_rows(args, found, everything, own, [pa.int64(), None, pa.float64()])
+    own = marks(groups, len(texts), ids=against is not None)
+    rows = [row for row, keep in enumerate(own["keep"][1]) if keep or not args.kept_only]
+    added = {} if args.kept_only else for_files(own)
+    if found:
+        write_marked(args, found, rows, added)
+    elif index is not None:
+        write_columns(args, stored_columns(index.info()["columns"], [stored[row].columns for row in rows]), added)

@@ -1,90 +1,123 @@
 """Grouping the texts that mean the same."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm.auto import tqdm
 
+from ..errors import StsError
 from ..scoring.collection import Collection
-from ..scoring.inputs import checked_texts, report_flags
+from ..scoring.inputs import report_flags
 from ..scoring.results import check_threshold
 from ..scoring.scorer import Scorer
-from .neighbours import Neighbours
+from ..tables.frames import Own, texts_of
+from .candidates import Pairs
+from .grouping import Grouping
+from .index import Index, Row, View
+from .ragged import Buckets, run_starts
 
-_CANDIDATES = (24, 128)
-"""Neighbours scored for every text, and for those whose far neighbours still come close to matching."""
-_MARGIN = 0.5
-_AT_ONCE = 8192
+_INDEX_DEPTH = 16
 
 
 class Group(NamedTuple):
-    keep: int
-    """The position of the group's first text."""
-    duplicates: list[int]
+    keep: Any
+    """The position of the kept text, or the `Row` of an index that is kept."""
+    duplicates: list[Any]
     scores: list[float]
     """Of each duplicate against the kept text."""
 
 
-class Matches:
-    """The pairs of items that reach `min_score`, found through the index."""
+def dedupe(
+    texts: Any,
+    min_score: float = 4.0,
+    *,
+    scorer: Scorer | None = None,
+    column: Any = None,
+    against: Index | None = None,
+    topics: bool = False,
+    any_order: bool = False,
+) -> Any:
+    """The groups of two or more texts. Every duplicate repeats its kept text or scores `min_score` against it.
 
-    def __init__(self, items: Collection, min_score: float) -> None:
-        self.items, self.min_score, self.index = items, min_score, Neighbours(items.vectors)
-        count = len(items.vectors)
-        self.partners: list[dict[int, float]] = [{} for _ in range(count)]
-        """For each item, the later items that match it."""
-        self.crowded = np.arange(count)
-        """The items that may have more matches than were looked at."""
-        for depth in _CANDIDATES:
-            starts = tqdm(range(0, len(self.crowded), _AT_ONCE), desc="matching", unit=" batches", delay=2)
-            still = [self._look(self.crowded[start : start + _AT_ONCE], depth) for start in starts]
-            self.crowded = np.concatenate([self.crowded[:0], *still])
-
-    def _look(self, items: np.ndarray, depth: int, margin: float = _MARGIN) -> np.ndarray:
-        """Score `depth` neighbours of each item, and return the items that deserve a deeper look."""
-        near = self.index.nearest(self.items.vectors[items], depth)
-        own = np.broadcast_to(items[:, None], near.shape)
-        real = (near >= 0) & (near != own)
-        scores = np.full(near.shape, -1, dtype=np.float32)
-        scores[real] = self.items.score(own[real], near[real])
-        found = scores >= self.min_score
-        for a, b, score in zip(own[found].tolist(), near[found].tolist(), scores[found].tolist(), strict=True):
-            self.partners[min(a, b)][max(a, b)] = score
-        deeper = (scores[:, depth // 2 :] >= self.min_score - margin).any(1) & (depth < len(self.partners))
-        return items[deeper]
-
-    def exhaust(self, item: int) -> None:
-        """Look ever deeper until the matches run out. Done for kept items only, so a big group costs its size."""
-        depth = 4 * _CANDIDATES[-1]
-        while len(self.partners[item]) > depth // 16 and len(self._look(np.array([item]), depth, margin=0)):
-            depth *= 4
-
-
-def find_groups(items: Collection, matches: Matches) -> list[Group]:
-    """Each text joins the earliest kept text that it matches directly, so a chain of near matches merges nothing."""
-    everything = np.arange(len(items.copies))
-    own_scores, crowded = items.score(everything, everything).tolist(), set(matches.crowded.tolist())
-    taken, groups = [False] * len(everything), []
-    for item, (keep, *copies) in enumerate(items.copies):
-        if taken[item]:
-            continue
-        if item in crowded:
-            matches.exhaust(item)
-        members = [(text, own_scores[item]) for text in copies]
-        for other, score in matches.partners[item].items():
-            if not taken[other]:
-                taken[other] = True
-                members += [(text, score) for text in items.copies[other]]
-        if members:
-            members.sort()
-            groups.append(Group(keep, [text for text, _ in members], [score for _, score in members]))
-    return groups
-
-
-def dedupe(texts: Iterable[str], min_score: float = 4.0, *, scorer: Scorer | None = None) -> list[Group]:
-    """The groups of two or more texts. Every duplicate repeats its kept text or scores `min_score` against it."""
+    Texts that differ in a number, code, date, sign or name stay apart, unless `topics`. A group keeps its earliest
+    text or, with `any_order`, the one that sorts first. A text that repeats a row of `against` joins that row.
+    A list gives `Group`s of positions, and an `Index` gives `Group`s of its rows. A frame gives itself, marked.
+    """
     check_threshold(min_score)
-    items = Collection(scorer or Scorer.from_pretrained(), checked_texts(texts))
-    report_flags(items.flags, "texts")
-    return find_groups(items, Matches(items, min_score))
+    if against is not None and not isinstance(against, Index):
+        raise StsError(f"against must be an Index, not {type(against).__name__}")
+    if isinstance(texts, Index):
+        view, scorer = View.of(texts, scorer)
+        options: dict[str, Any] = {"column": column, "against": against, "topics": topics, "any_order": any_order}
+        groups = dedupe(view.contents.texts.take(), min_score, scorer=scorer, **options)
+        return [
+            Group(
+                keep if isinstance(keep, Row) else view.rows(np.array([keep]))[0], view.rows(np.array(others)), scores
+            )
+            for keep, others, scores in groups
+        ]
+    frame, texts = texts_of(texts, "texts", column, "column")
+    stored, scorer = View.of(against, scorer) if against is not None else (None, scorer or Scorer.from_pretrained())
+    groups = _groups(scorer, texts, min_score, stored, topics, any_order)
+    return frame.result(None, marks(groups, len(texts), ids=against is not None)) if frame else groups
+
+
+def _groups(
+    scorer: Scorer, texts: list[str], min_score: float, stored: View | None, topics: bool, any_order: bool
+) -> list[Group]:
+    order = np.array(sorted(range(len(texts)), key=texts.__getitem__), np.int64) if any_order else np.arange(len(texts))
+    texts = [texts[row] for row in order.tolist()] if any_order else texts
+    items = Collection(scorer, texts)
+    report_flags(items.flags[np.argsort(order)], "texts")
+    copies = Buckets.of(items.item_of)
+    firsts, free, groups = copies.firsts(), np.ones(len(items.vectors), dtype=bool), list[Group]()
+
+    def judge(both: Collection, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
+        scores = both.score(lefts, rights)
+        close = np.flatnonzero(scores >= min_score)
+        matching = lefts == rights
+        matching[close] = topics or both.same_facts(lefts[close], rights[close])
+        return np.where(matching, scores, -1)
+
+    if stored is not None:
+        known = stored.best(scorer, items, texts, 1, judge, _INDEX_DEPTH)
+        rows, earlier, scores = known.take(known.scores > 0)
+        free[items.item_of[rows]] = False
+        groups = _listed(Pairs(earlier, order[rows], scores))
+        kept = stored.rows(np.array([group.keep for group in groups], dtype=np.int64))
+        groups = [group._replace(keep=row) for group, row in zip(groups, kept, strict=True)]
+
+    distinct = [texts[first] for first in firsts.tolist()]
+    taken = Grouping(items, distinct, np.flatnonzero(free), min_score, topics=topics).duplicates()
+    free[taken.found] = False
+    repeated = np.flatnonzero(free & (copies.sizes > 1))
+    pairs = Pairs.joined([taken, Pairs(repeated, repeated, items.score(repeated, repeated))])
+    sources, rows = copies.expand(pairs.found)
+    pairs = Pairs(order[firsts[pairs.queries[sources]]], order[rows], pairs.scores[sources])
+    return groups + _listed(pairs.take(pairs.queries != pairs.found))
+
+
+def _listed(pairs: Pairs) -> list[Group]:
+    pairs = pairs.take(np.lexsort((pairs.found, pairs.queries)))
+    starts = run_starts(pairs.queries).tolist()
+    kept, others, scores = (each.tolist() for each in pairs)
+    return [Group(kept[a], others[a:b], scores[a:b]) for a, b in zip(starts, [*starts[1:], len(kept)], strict=False)]
+
+
+def marks(groups: Sequence[Group], count: int, *, ids: bool) -> Own:
+    """For every row: its group, from 1; whether it is kept; its score; and with `ids`, the stored row it repeats."""
+    leader, keep = list(range(count)), [True] * count
+    against: list[float | None] = [None] * count
+    repeats: list[str | None] = [None] * count
+    for group in groups:
+        stored = isinstance(group.keep, Row)
+        for position, score in zip(group.duplicates, group.scores, strict=True):
+            leader[position], keep[position] = group.duplicates[0] if stored else group.keep, False
+            against[position], repeats[position] = score, str(group.keep.id) if stored else None
+    numbers: dict[int, int] = {}
+    own: Own = {
+        "group": (int, [numbers.setdefault(first, len(numbers) + 1) for first in leader]),
+        "keep": (bool, keep),
+        "score": (float, against),
+    }
+    return own | {"index_id": (str, repeats)} if ids else own

@@ -1,0 +1,107 @@
+"""Users' frames, in and out: pandas, polars, Arrow and `datasets`, through Narwhals."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..errors import StsError, first_line
+from ..scoring.inputs import as_frame, checked_texts, is_instance, listing, series_cells, series_texts, text_columns
+
+Own = dict[str, tuple[type | None, Sequence[Any]]]
+"""Columns that a job adds: each one's Python type, if that is known, and its cells."""
+
+
+def texts_of(data: Any, name: str, column: Any, argument: str) -> tuple["Frame | None", list[str]]:
+    """The texts of a list or of a frame, and the frame. `argument` is the one that names the column."""
+    if frame := Frame.of(data, name):
+        return frame, frame.texts(frame.text_column(column, argument))
+    if column is not None:
+        raise StsError(f"{argument} names a column, but {name} is not a frame")
+    return None, checked_texts(data, name)
+
+
+def right_names(left: Sequence[Any], right: Sequence[Any]) -> list[Any]:
+    """The names of a second table's columns, when they stand beside a first's."""
+    from .table import free_name
+
+    names, taken = list[Any](), {str(name).strip().casefold() for name in left}
+    for name in right:
+        clash = str(name).strip().casefold() in taken
+        names.append(free_name(f"{name}_right", map(str, [*left, *right, *names])) if clash else name)
+        taken.add(str(name).strip().casefold())
+    return names
+
+
+class Frame:
+    def __init__(self, frame: Any, name: str, *, dataset: bool) -> None:
+        self._frame, self.name, self._dataset = frame, name, dataset
+        self.columns: list[Any] = frame.columns
+
+    @classmethod
+    def of(cls, data: Any, name: str) -> "Frame | None":
+        frame = as_frame(data, name)
+        return None if frame is None else cls(frame, name, dataset=is_instance(data, "datasets", "Dataset"))
+
+    def text_column(self, chosen: Any, argument: str) -> Any:
+        """The chosen column, or else the one with a usual name, or else the only one that holds text."""
+        if chosen is not None:
+            return self._checked(chosen)
+        from .table import TEXT
+
+        usual = [column for column in self.columns if TEXT.matches([column])]
+        found = usual or text_columns(self._frame)
+        if len(found) != 1:
+            raise StsError(f"{self.name}: no clear text column among {listing(self.columns)}; choose with {argument}=")
+        return found[0]
+
+    def _checked(self, column: Any) -> Any:
+        if column not in self.columns:
+            raise StsError(f"{self.name}: no column named {column!r} among {listing(self.columns)}")
+        return column
+
+    def cells(self, column: Any) -> list[Any]:
+        return series_cells(self._frame.get_column(self._checked(column)))
+
+    def texts(self, column: Any) -> list[str]:
+        return series_texts(self._frame.get_column(self._checked(column)), f"{self.name}[{column!r}]")
+
+    def result(self, rows: np.ndarray | None, own: Own, beside: "tuple[Frame, np.ndarray] | None" = None) -> Any:
+        """Some rows, or all, in the caller's kind of frame; then rows of another frame (-1 for none); then our own."""
+        import narwhals.stable.v2 as nw
+
+        from .table import free_name
+
+        frame, added = self._frame if rows is None else self._frame[rows], []
+        if beside:
+            other = self._alike(beside[0], beside[1])
+            names = right_names(self.columns, other.columns)
+            added = [series.alias(name) for series, name in zip(other.iter_columns(), names, strict=True)]
+        kinds = {str: nw.String, int: nw.Int64, float: nw.Float64, bool: nw.Boolean}
+        for name, (kind, cells) in own.items():
+            name = free_name(name, map(str, [*self.columns, *(series.name for series in added)]))
+            added.append(nw.new_series(name, cells, kind and kinds[kind], backend=frame.implementation))
+        native = frame.with_columns(added).to_native()
+        return sys.modules["datasets"].Dataset(native) if self._dataset else native
+
+    def _alike(self, other: "Frame", rows: np.ndarray) -> Any:
+        """Rows of another frame, in this one's kind. -1 gives a row of gaps."""
+        import narwhals.stable.v2 as nw
+
+        frame, kind = other._frame, self._frame.implementation
+        if frame.implementation != kind:
+            try:
+                frame = nw.from_arrow(frame.to_arrow().select(list(map(str, other.columns))), backend=kind)
+            except (TypeError, ValueError) as error:
+                raise StsError(f"{other.name}: cannot be made a {kind} frame: {first_line(error)}") from None
+        if (rows >= 0).all():
+            return frame[rows]
+        native, places = frame.to_native(), [None if row < 0 else row for row in rows.tolist()]
+        if kind.is_pandas_like():  # whose plain integers hold no gap, and would be rounded to floats
+            native = native.reset_index(drop=True)
+            for column in native.select_dtypes(["integer", "bool"], exclude="timedelta"):
+                native[column] = native[column].convert_dtypes()
+            return nw.from_native(native.reindex(rows))
+        positions = nw.new_series("", places, nw.Int64, backend=kind).to_native()
+        return nw.from_native(native[positions] if kind.is_polars() else native.take(positions))

@@ -1,0 +1,112 @@
+"""The rows that go into an index, from a file, a frame or a list."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import StsError
+from ..scoring.inputs import checked_texts, listing
+from ..storage import PathLike
+from ..tables.cells import ABSENT, cell_text, cells_of
+from ..tables.frames import Frame
+from ..tables.reader import ReadOptions, open_table
+from ..tables.table import TEXT, Role, free_name, plain_name
+
+log = logging.getLogger(__name__)
+
+
+def id_text(cell: Any) -> str:
+    """Ids are compared as text, so that 7 in a frame, 7.0 in a sheet and "7" on a command line are one id."""
+    return cell_text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+
+
+@dataclass
+class Rows:
+    name: str
+    text_column: str
+    columns: dict[str, Sequence[Any]]
+    """The text column's cells are strings."""
+    numbers: Sequence[int]
+    """By which messages name the rows."""
+
+    @classmethod
+    def of(cls, source: Any, column: str | None, usual: str | None = None) -> "Rows":
+        """`usual` is the text column of the index that the rows are for."""
+        if isinstance(source, Rows):
+            return source
+        if isinstance(source, str | os.PathLike):
+            return cls.of_file(
+                source, (Role(TEXT.flag, ((usual,),)) if usual else TEXT).choosing(column), ReadOptions()
+            )
+        if frame := Frame.of(source, "rows"):
+            chosen = frame.text_column(usual if column is None and usual in frame.columns else column, "column")
+            columns = {str(name): (frame.texts if name == chosen else frame.cells)(name) for name in frame.columns}
+            return cls("rows", str(chosen), dict(columns), range(len(columns[str(chosen)])))
+        texts = checked_texts(source)
+        return cls("rows", column or "text", {column or "text": texts}, range(len(texts)))
+
+    @classmethod
+    def of_file(cls, path: PathLike, role: Role, options: ReadOptions) -> "Rows":
+        table = open_table(path, role, options)
+        (position,) = table.find(role)
+        names: list[str] = []
+        for name in table.columns:
+            names.append(free_name(name, names))
+        columns, numbers = {name: list[Any]() for name in names}, list[int]()
+        for batch in table.batches():
+            numbers += batch.numbers
+            for place, cells in enumerate(columns.values()):
+                cells += table.texts(batch, place) if place == position else cells_of(batch.columns[place])
+        return cls(table.name, names[position], dict(columns), numbers)
+
+    def named(self, wanted: str) -> str | None:
+        """The column of that name, give or take case and spaces."""
+        alike = (name for name in self.columns if plain_name(name) == plain_name(wanted))
+        return wanted if wanted in self.columns else next(alike, None)
+
+    def id_column(self, chosen: str | None) -> str | None:
+        """The chosen column or, failing that, one named `id` if it can serve."""
+        if chosen is not None:
+            return self._required(chosen)
+        if found := self.named("id"):
+            try:
+                self.ids(found)
+            except StsError as error:
+                log.warning("%s; the rows are numbered instead", error)
+                return None
+        return found
+
+    def _required(self, wanted: str) -> str:
+        if (found := self.named(wanted)) is None:
+            raise StsError(f"{self.name}: no id column {wanted!r} among {listing(self.columns)}")
+        return found
+
+    def ids(self, column: str) -> list[str]:
+        first: dict[str, int] = {}
+        for number, cell in zip(self.numbers, self.columns[self._required(column)], strict=True):
+            if not (key := id_text(cell)):
+                raise StsError(f"{self.name}, row {number}: the id is empty")
+            if key in first:
+                raise StsError(f"{self.name}, row {number}: the id {key[:40]!r} is also that of row {first[key]}")
+            first[key] = number
+        return list(first)
+
+    def placed(self, known: list[str], text_column: str, reserved: str | None) -> dict[str, Sequence[Any]]:
+        """The columns but the text's, by the names that they have in an index. `reserved` is the index's own."""
+        names = {self.named(name): name for name in known if name not in (text_column, reserved)}
+        placed: dict[str, Sequence[Any]] = {}
+        for name, cells in self.columns.items():
+            if name != self.text_column:
+                placed[names.get(name) or free_name(name, [text_column, reserved or text_column, *placed])] = cells
+        return placed
+
+
+def json_rows(columns: Sequence[Sequence[Any]]) -> Iterator[str]:
+    """What JSON has no type for, such as a date, is kept as its text."""
+    encoder = json.JSONEncoder(
+        ensure_ascii=False, separators=(",", ":"), skipkeys=True, default=lambda c: None if c is ABSENT else str(c)
+    )
+    return map(encoder.encode, zip(*columns, strict=True))

@@ -1,0 +1,117 @@
+"""Candidates by spelling: the texts that share a query's rarest words and runs of characters.
+
+Saved indexes hold these hashes, so any change to `_postings` needs a new index format.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from .neighbours import Spans
+from .ragged import ranges, ranks, run_starts
+
+_RUN, _READ_CHARS, _AT_ONCE = 4, 2000, 1024
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_POWERS = np.cumprod(np.full(64, _MIXER))
+_LOW = np.uint64(0xFFFFFFFF)
+_SPACE, _LETTER = 1, 2
+
+
+def _postings(texts: Sequence[str], thinning: int) -> np.ndarray:
+    """Sorted and distinct: a feature's hash in the high 32 bits, and its text's position in the low 32.
+
+    Case, accents and punctuation are dropped, and runs cross spaces, so "CLI-221 BK" shares its runs with "cli221bk".
+    """
+    joined = "\n".join([text[:_READ_CHARS].replace("\n", " ") for text in texts])
+    codes = np.frombuffer(unicodedata.normalize("NFKD", joined).casefold().encode("utf-32-le", "replace"), "<u4")
+    table = np.bincount(codes)
+    present = np.flatnonzero(table)
+    table[present] = [_LETTER * c.isalnum() + _SPACE * c.isspace() for c in map(chr, present.tolist())]
+    kinds = table[codes]
+    letters = np.flatnonzero(kinds == _LETTER)
+    owners, words = np.cumsum(codes == 10, dtype=np.uint64)[letters], np.cumsum(kinds == _SPACE)[letters]
+    codes = codes[letters].astype(np.uint64)
+
+    starts = run_starts(words)
+    whole = np.add.reduceat(codes * _POWERS[ranks(words) % len(_POWERS)], starts) * _MIXER
+    count = max(len(codes) - _RUN + 1, 0)
+    runs = np.zeros(count, dtype=np.uint64)
+    for offset in range(_RUN):
+        runs += codes[offset : offset + count] * _POWERS[offset]
+    kept = (owners[:count] == owners[_RUN - 1 :]) & (runs <= np.uint64((2**64 - 1) // thinning))
+    keys = np.concatenate([whole & ~_LOW | owners[starts], runs[kept] & ~_LOW | owners[:count][kept]])
+    keys.sort()
+    return keys[run_starts(keys)]
+
+
+class Spelling:
+    """An inverted index of words and of runs of four characters, so that a part number or a typo finds its row."""
+
+    def __init__(self, postings: np.ndarray, sizes: np.ndarray, thinning: int = 1) -> None:
+        self.postings, self.thinning = postings, thinning
+        self.sizes = sizes
+        """The number of features of each text."""
+
+    @classmethod
+    def of(cls, texts: Sequence[str], thinning: int = 1) -> "Spelling":
+        """Keeping one run in `thinning` saves memory, and still finds texts that are alike throughout."""
+        return cls(np.empty(0, np.uint64), np.empty(0, np.int32), thinning).changed(np.empty(0, bool), texts)
+
+    def changed(self, kept: np.ndarray, added: Sequence[str]) -> "Spelling":
+        """The texts that the mask keeps, then new ones."""
+        parts, sizes, places = [], [self.sizes[kept]], (np.cumsum(kept) - 1).astype(np.uint64)
+        for start in range(0, len(self.postings), 1 << 20):
+            old = self.postings[start : start + (1 << 20)]
+            old = old[kept[old & _LOW]]
+            parts.append(old & ~_LOW | places[old & _LOW])
+        for start in range(0, len(added), _AT_ONCE):
+            texts = added[start : start + _AT_ONCE]
+            new = _postings(texts, self.thinning)
+            sizes.append(np.bincount((new & _LOW).astype(np.int64), minlength=len(texts)).astype(np.int32))
+            parts.append(new + np.uint64(len(sizes[0]) + start))
+        postings = np.concatenate([self.postings[:0], *parts])
+        postings.sort()
+        return Spelling(postings, np.concatenate(sizes), self.thinning)
+
+    def nearest(
+        self,
+        texts: Sequence[str],
+        count: int,
+        *,
+        reach: int = 2048,
+        spans: Spans | None = None,
+        alive: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """As `Neighbours.nearest`. A query reads `reach` postings at most, so common features cost nothing."""
+        low, high = spans or (np.zeros(len(texts), dtype=np.int64), np.full(len(texts), len(self.sizes)))
+        found = np.full((len(texts), min(count, len(self.sizes))), -1)
+        for start in range(0, len(texts), _AT_ONCE):
+            part = slice(start, start + _AT_ONCE)
+            asking, members, weights = self._shared(texts[part], low[part], high[part], reach)
+            if alive is not None:
+                asking, members, weights = (each[alive[members]] for each in (asking, members, weights))
+            # Sorting numbers that hold three fields is several times quicker than an argsort.
+            keys = np.sort(asking << 52 | members << 20 | weights)
+            starts = run_starts(keys >> 20)
+            asking, members = keys[starts] >> 52, keys[starts] >> 20 & 0xFFFFFFFF
+            likeness = np.add.reduceat(keys & 0xFFFFF, starts) / np.sqrt(self.sizes[members])
+            keys = np.sort(asking << 52 | (0xFFFFF - likeness.astype(np.int64)).clip(0) << 32 | members)
+            places = ranks(keys >> 52)
+            keys, places = keys[places < count], places[places < count]
+            found[start + (keys >> 52), places] = keys & 0xFFFFFFFF
+        return found
+
+    def _shared(self, texts: Sequence[str], low: np.ndarray, high: np.ndarray, reach: int) -> tuple[np.ndarray, ...]:
+        """For each rare feature that a query shares with a text: the query, the text, and the feature's IDF squared."""
+        features = _postings(texts, self.thinning)
+        asking = (features & _LOW).astype(np.int64)
+        starts, ends = (self.postings.searchsorted(features & ~_LOW | e[asking].astype(np.uint64)) for e in (low, high))
+        order = np.flatnonzero((ends > starts) & (ends - starts <= reach))
+        order = order[np.argsort(asking[order] << 32 | (ends - starts)[order], kind="stable")]
+        asking, starts, lengths = asking[order], starts[order], (ends - starts)[order]
+        spent = np.cumsum(lengths)
+        lengths[spent - (spent - lengths)[np.arange(len(asking)) - ranks(asking)] > reach] = 0
+        weights = (16 * np.log1p((high - low)[asking] / np.maximum(lengths, 1)) ** 2).astype(np.int64)
+        members = (self.postings[ranges(starts, lengths)] & _LOW).astype(np.int64)
+        return np.repeat(asking, lengths), members, np.repeat(weights, lengths)
