@@ -178,3 +178,10 @@ def test_help_loads_no_heavy_library(flag):
     result = run([sys.executable, "-X", "importtime", *STSCNNGRU[1:], flag])
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "stscnngru" in result.stdout and "argparse" in loaded and not loaded & {"torch", "numpy", "transformers"}
+
+
+def test_a_small_csv_loads_no_library_that_it_does_not_need(table, tmp_path):
+    arguments = ["score", "--input", table, "--output", tmp_path / "out.csv", "--min-score", 1]
+    result = run([sys.executable, "-X", "importtime", *STSCNNGRU[1:], *arguments])
+    loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "pyarrow" in loaded and not loaded & {"pandas", "pyarrow.parquet", "openpyxl", "tqdm", "torch", "numba"}
