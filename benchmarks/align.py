@@ -119,7 +119,7 @@ def books(data_dir: Path, model: str | None) -> str:
             run = measure_command(
                 "align", left, right, "--lines", "--output", output, *["--model", model] * bool(model)
             )
-            rows.append([f"{count:,}", run["seconds"], run["megabytes"]])
+            rows.append((f"{count:,}", run["seconds"], run["megabytes"]))
     table = [[count, f"{taken / rows[0][1]:.1f}x", megabytes] for count, taken, megabytes in rows]
     return markdown_table(["Short English and Turkish sentences", "Time of the command", "Peak MB"], table)
 

@@ -155,6 +155,13 @@ def test_the_command_lists_suspects_worst_first(cli):
     assert out.splitlines()[::3] == [f"{SHOP}:21: placeholder: lacks %(name)s, adds %(Name)s"]
 
 
+def test_the_guide_shows_what_is_printed(cli, monkeypatch):
+    monkeypatch.chdir(SHOP.parents[2])
+    example = Path("docs/translations.md").read_text(encoding="utf-8").partition("```console\n$ stscnngru ")[2]
+    command, shown = example.partition("...")[0].split("\n", 1)
+    assert cli(*command.split())[1][: len(shown)] == shown
+
+
 def test_a_baseline_holds_until_the_text_changes(cli, refused, tmp_path):
     path, baseline = tmp_path / "de.csv", tmp_path / "accepted.json"
     arguments = ("check", "--input", path, "--baseline", baseline)
