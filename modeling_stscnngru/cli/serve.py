@@ -26,5 +26,5 @@ def run(args: Namespace) -> None:
     with server.listen(args.host, args.port, key) as listener:
         scorer = load_scorer(args)
         app = server.build_app(scorer, max_queue=args.max_queue, key=key, page=args.page)
-        scorer.score([("warm", "up")] * 1000)  # enough to compile the tuned path before the first request
+        server.warm_up(scorer)
         server.serve(app, listener)

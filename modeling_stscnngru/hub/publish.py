@@ -21,7 +21,7 @@ _REFUSALS = {
     429: "the Hub's rate limit is reached; try again in a few minutes",
 }
 _APP = """from modeling_stscnngru import Scorer
-from modeling_stscnngru.serving.demo import build_demo, page_options
+from modeling_stscnngru.serving.page.demo import build_demo, page_options
 
 demo = build_demo(Scorer.from_pretrained("model"))
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def build_app(scorer: Scorer, *, max_queue: int, key: str | None = None, page: b
     if page:
         with needs_extra("serve"):
             import gradio
-        from .demo import build_demo, page_options
+        from .page.demo import build_demo, page_options
 
         gradio.mount_gradio_app(app, build_demo(scorer), path="/", **page_options())
     return app
@@ -75,6 +75,13 @@ def listen(host: str, port: int, key: str | None) -> socket.socket:
     if not key and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
         log.warning("anyone who can reach %s may use this server; set STS_API_KEY to ask for a key", host)
     return listener
+
+
+def warm_up(scorer: Scorer) -> None:
+    """Load the compiled loops now, and not in the middle of some request."""
+    scorer.runner.engine(10**9)
+    scorer.score([("Warm up the server.", "It is warm.")])
+    scorer.encode(["Warm up the server."])
 
 
 def serve(app: FastAPI, listener: socket.socket) -> None:

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import openai
+import psutil
 import pytest
 from huggingface_hub import InferenceClient
 from hypothesis import given
@@ -209,7 +210,8 @@ def test_a_taken_port_and_a_missing_extra_are_named(url, refused, monkeypatch):
     assert "pip install '.[serve]'" in refused("serve", "--port", 0)
 
 
-def test_the_api_alone_is_light_and_sigterm_finishes_a_request(bundled, tmp_path):
+def test_the_api_alone_is_light_and_sigterm_finishes_a_request(bundled):
+    server.warm_up(bundled)  # compiling, done once after installation, takes more memory than loading does
     command, env = [*STSCNNGRU, "serve", "--port", "0", "--no-page"], os.environ | {"STS_API_KEY": "key"}
     body = json.dumps({"pairs": [TEXTS[:2]] * 2000}).encode()
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:
@@ -220,6 +222,10 @@ def test_the_api_alone_is_light_and_sigterm_finishes_a_request(bundled, tmp_path
                     "POST", "/score", body[:9], {"Content-Length": len(body), "Authorization": "Bearer key"}
                 )
                 assert request(url, "/score", {"pairs": []})[0] == 401
+                memory = psutil.Process(process.pid)
+                assert memory.memory_info().rss < 300e6
+                if sys.platform == "linux":
+                    assert not [each.path for each in memory.memory_maps() if re.search("/(torch|pandas)/", each.path)]
                 process.send_signal(signal.SIGTERM)
                 with suppress(ConnectionError):
                     while request(url, "/health"):

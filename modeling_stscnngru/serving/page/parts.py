@@ -1,0 +1,99 @@
+"""What the tabs share: users' text as HTML, and the command's messages on the page."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from ...errors import StsError, first_line
+from ...names import LANGUAGE_NAMES
+from ...scoring.scorer import Scorer
+
+_CONTROLS = {
+    "--encoding": "Encoding",
+    "--delimiter": "Cells split by",
+    "--sheet": "Sheet",
+    "--header-row": "Header",
+    "--no-header": "Header",
+}
+_listening: ContextVar[list[str] | None] = ContextVar("listening", default=None)
+
+
+class _Collector(logging.Handler):
+    """Each visitor's job hears only what is logged in its own thread."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (lines := _listening.get()) is not None:
+            lines.append(record.getMessage())
+
+
+logging.getLogger(__name__.partition(".")[0]).addHandler(_Collector(logging.WARNING))
+
+
+def panel(name: str, **options: Any) -> gr.HTML:
+    """Gradio's default styles would recolour every element inside."""
+    return gr.HTML(elem_id=name, elem_classes="plain", apply_default_css=False, **{"js_on_load": None} | options)
+
+
+def shortened(text: str, limit: int) -> str:
+    return escape(text[:limit]) + "…" * (len(text) > limit)
+
+
+def paragraph(kind: str, text: str) -> str:
+    return f"<p class='{kind}'{' role=alert' * (kind == 'problem')}>{escape(text)}</p>"
+
+
+def languages_read(scorer: Scorer) -> str:
+    if scorer.config.preset != "multilingual" and not scorer.translator:
+        return "This model reads English."
+    *others, last = LANGUAGE_NAMES.values()
+    return f"This model reads {', '.join(others)} and {last}."
+
+
+class Messages:
+    """The warnings and the error that the command would print about a job on these files."""
+
+    def __init__(self, files: Iterable[Path]) -> None:
+        self._folders = {f"{file.parent}{os.sep}" for file in files}
+        self._lines: list[str] = []
+        self._shown: set[str] = set()
+        self._error = ""
+
+    @contextmanager
+    def collect(self) -> Iterator[None]:
+        """Bad input ends the block, and is kept to be shown."""
+        token = _listening.set(self._lines)
+        try:
+            yield
+        except StsError as error:
+            self._error = str(error)
+        except OSError as error:
+            self._error = first_line(error)
+        finally:
+            _listening.reset(token)
+
+    def mark_as_shown(self) -> None:
+        self._shown = set(self._lines)
+
+    def html(self) -> str:
+        kinds = [
+            ("problem", self._error),
+            *(("notice", line) for line in dict.fromkeys(self._lines) if line not in self._shown),
+        ]
+        return "".join(paragraph(kind, self._for_the_page(text)) for kind, text in kinds if text)
+
+    def _for_the_page(self, message: str) -> str:
+        """Without the server's folders, and with the page's controls in place of advice about flags."""
+        for folder in self._folders:
+            message = message.replace(folder, "")
+        cause, *advice = message.split("; ")
+        plain = [clause for clause in advice if " --" not in f" {clause}"]
+        controls = {_CONTROLS[flag] for flag in re.findall(r"--[a-z-]+", " ".join(advice)) if flag in _CONTROLS}
+        return "; ".join([cause, *plain, *(f"see “{control}” above" for control in sorted(controls))])

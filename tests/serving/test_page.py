@@ -1,0 +1,230 @@
+import csv
+import logging
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from modeling_stscnngru.scoring.heatmap import heatmap_page
+from modeling_stscnngru.serving.page.parts import Messages
+from modeling_stscnngru.serving.page.sentences import comparison_html
+
+from ..support import tiny
+
+KEY = "a key"
+CONTRAST = Path(__file__).with_name("contrast.js").read_text()
+PAIRS = [("A dog runs.", "Un perro corre."), ("The shop is open.", "She plays the cello.")]
+CATALOGUE = 'msgid "Delete %(count)d files"\nmsgstr "Dateien löschen"\n\nmsgid "The shop is open."\nmsgstr ""\n'
+
+
+@pytest.fixture(scope="module")
+def url(start, bundled):
+    return start(bundled, page=True, key=KEY)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium on PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture(scope="module")
+def page(browser, url):
+    """One page for every test, as loading it is the slow part. It may ask nothing of any other address."""
+    page, outside = browser.new_page(http_credentials={"username": "anyone", "password": KEY}), []
+    page.route(lambda to: not to.startswith(url), lambda route: outside.append(route.request.url) or route.abort())
+    page.goto(url)
+    expect(page.locator("#scores")).to_contain_text("如何修改我的密码")
+    yield page
+    assert outside == []
+
+
+def compare(page, source, *others):
+    page.get_by_role("tab", name="Sentences").click()
+    page.get_by_label("Sentence", exact=True).fill(source)
+    page.get_by_label("Compare with").fill("\n".join(others))
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("#scores")).to_have_attribute("data-text", source)
+    return page.locator("#scores details")
+
+
+def upload(page, tab, box, path):
+    page.get_by_role("tab", name=tab, exact=True).click()
+    expect(page.locator(box)).to_be_visible()
+    if (clear := page.locator(box).get_by_role("button", name="Clear")).count():
+        clear.click()
+    page.locator(f"{box} input[type=file]").set_input_files(path)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).click()
+
+
+def download(page, box, folder):
+    with page.expect_download() as started:
+        page.locator(f"{box} a[download]").click()
+    started.value.save_as(path := folder / started.value.suggested_filename)
+    return path
+
+
+def assert_readable(page, least):
+    """At both sizes and in both modes: every text has WCAG's contrast of 4.5, and nothing widens the page."""
+    for width, dark in ((390, True), (390, False), (1280, True), (1280, False)):
+        page.set_viewport_size({"width": width, "height": 900})
+        page.emulate_media(color_scheme="dark" if dark else "light")
+        page.wait_for_function(
+            "dark => !document.querySelector('.gradio-container') || document.body.classList.contains('dark') == dark",
+            arg=dark,
+        )
+        texts = page.evaluate(CONTRAST)
+        assert len(texts) >= least and [each for each in texts if each[1] < 4.5] == [], (width, dark)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_the_key_covers_the_page(browser, url):
+    stranger = browser.new_context().request
+    assert [stranger.get(url + path).status for path in ("/", "/config", "/gradio_api/info")] == [401] * 3
+
+
+def test_any_row_shows_its_word_matches_and_text_stays_text(page, bundled):
+    markup = "<img src=x onerror='window.ran=1'>\"${window.ran=1}{{x}} dog"
+    others = [
+        *(f"The tax is due in {month}." for month in ("May", "June", "July")),
+        markup,
+        "Un perro corre.",
+        "كلب يجري",
+    ]
+    rows = compare(page, "A dog runs.", *others)
+    scores = bundled.score([("A dog runs.", other) for other in others])
+    expect(rows.locator(".text")).to_have_text(others)
+    expect(rows.locator(".score")).to_have_text([f"{score:.2f}" for score in scores])
+    expect(rows.filter(has_text="Closest").locator(".text")).to_have_text(others[scores.argmax()])
+    page.get_by_label("Sentence", exact=True).fill("typed since")
+    for row in rows.all():
+        if row.get_attribute("open") is None:
+            row.locator("summary").click()
+        expect(row.locator("tbody th").nth(1)).to_have_text("dog")
+    first, second = (rows.last.locator("thead th", has_text=word).bounding_box()["x"] for word in others[-1].split())
+    assert first > second, "Arabic reads from the right"
+    assert page.evaluate("window.ran") is None and page.locator("#answer img").count() == 0
+
+    rows = compare(page, "Tea is ready.", *others)
+    expect(page.locator("#scores details[open]")).to_have_count(1)
+    expect(page.locator("#scores tbody th", has_text="dog")).to_have_count(0)
+
+
+def test_sentences_are_readable(page, bundled, browser):
+    long = "The old dog runs across the wide green field and the small cat sleeps in the warm kitchen."
+    rows = compare(page, long, long.replace("dog", "wolf"), "https://example.org/" + "x" * 200, "?!...", "개가 달린다.")
+    assert_readable(page, 300)
+    page.set_viewport_size({"width": 390, "height": 900})
+    page.locator(".grid-frame").evaluate("grid => grid.scrollLeft = 500")
+    assert page.locator(".grid-frame").evaluate("grid => grid.scrollLeft") > 300
+    for box in (each.bounding_box() for each in [rows.locator("tbody th").first, *rows.locator(".score").all()]):
+        assert 0 <= box["x"] < box["x"] + box["width"] <= 390
+
+    alone = browser.new_page()
+    alone.set_content("<p style='color: #777'>WCAG's own example")
+    assert alone.evaluate(CONTRAST)[0][1] == pytest.approx(4.48, abs=0.01)
+    alone.set_content(heatmap_page(bundled.explain("The dog runs.", "Un perro corre.")))
+    assert_readable(alone, 20)
+
+
+def test_what_could_not_be_read_is_named_and_given_no_meaning(bundled):
+    notices, rows = comparison_html(bundled, "개가 달린다.", "개가 달린다.\n?!...").split("id='scores'")
+    assert all(part in notices for part in ("No words to compare in “<bdi>?!...", "words in “<bdi>개가", "Turkish"))
+    assert not any(part in rows for part in ("unrelated", "same meaning", "Closest"))
+
+
+def test_a_long_text_gives_a_notice_and_a_small_reply(bundled):
+    text = " ".join(row[0] for row in tiny.labelled(2000, 0))
+    html = comparison_html(bundled, text, "\n".join([text] * 5))
+    assert len(text.split()) > 5000 and len(html) < 250_000 and "-0.00" not in html
+    assert "The rest was cut" in html.split("id='scores'")[0]
+
+
+def test_a_workbook_is_previewed_scored_and_opens_in_libreoffice(page, bundled, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet("Tickets")
+    for row in [
+        ["Export of May"],
+        ["id", "asked", "answered", "score"],
+        *([n, *pair, 1] for n, pair in enumerate(PAIRS)),
+    ]:
+        sheet.append(row)
+    book.save(tmp_path / "in.xlsx")
+    upload(page, "File", "#score-1", tmp_path / "in.xlsx")
+    choose(page, "Sheet", "Tickets")
+    expect(page.locator("#score-preview th")).to_have_text(["id", "asked", "answered", "score"])
+    expect(page.locator("#score-preview")).to_contain_text("Choose the two columns")
+    choose(page, "First text", "asked")
+    choose(page, "Second text", "answered")
+    expect(page.locator("#score-preview th.chosen")).to_have_text(["asked", "answered"])
+    page.get_by_role("button", name="Score the file").click()
+    expect(page.locator("#score-preview")).to_contain_text("row 2 is the header")
+    for said in ("2 pairs", "score_2"):
+        expect(page.locator("#score-result")).to_contain_text(said)
+    page.get_by_role("combobox", name="Sheet").click()
+    with page.expect_response("**/queue/data*") as answer:
+        page.get_by_role("combobox", name="Sheet").blur()
+    answer.value.finished()
+    assert_readable(page, 20)
+    expect(page.locator("#score-preview th.chosen")).to_have_count(2)  # a look at a list changes nothing
+
+    scored = download(page, "#score-download", tmp_path)
+    if not shutil.which("soffice"):
+        pytest.skip("needs LibreOffice")
+    to_csv = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,false,false,false,false,-1"  # each sheet, in UTF-8
+    command = ["soffice", f"-env:UserInstallation={tmp_path.as_uri()}/profile", "--headless", "--convert-to", to_csv]
+    subprocess.run([*command, scored], cwd=tmp_path, check=True, capture_output=True, timeout=300)
+    assert (tmp_path / "scored-in-Sheet.csv").read_text().strip() == "Read me"
+    title, header, *rows = csv.reader((tmp_path / "scored-in-Tickets.csv").read_text().splitlines())
+    assert (title[0], header[4], [tuple(row[1:3]) for row in rows]) == ("Export of May", "score_2", PAIRS)
+    assert [float(row[4]) for row in rows] == pytest.approx(bundled.score(PAIRS), abs=1e-3)
+
+
+def test_a_new_file_clears_the_last_and_errors_name_the_pages_controls(page, bundled, tmp_path):
+    (tmp_path / "in.csv").write_text("a;b\nTea;Té\n", encoding="cp1252")
+    upload(page, "File", "#score-1", tmp_path / "in.csv")
+    expect(page.locator("#score-preview .problem")).to_contain_text("see “Encoding” above")
+    assert "--" not in (said := page.locator("#score-preview").inner_text()) and said.startswith("in.csv")
+    choose(page, "Encoding", "Western European")
+    expect(page.locator("#score-preview td")).to_have_text(["Tea", "Té"])
+    page.get_by_role("button", name="Score the file").click()
+    expect(page.locator("#score-result")).to_contain_text("1 pair:")
+    score = f"{bundled.score([('Tea', 'Té')])[0]:.3f}".replace(".", ",")
+    assert f"Tea;Té;{score};" in download(page, "#score-download", tmp_path).read_text(encoding="utf-8")
+
+    (tmp_path / "doc.pdf").write_bytes(b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n")
+    upload(page, "File", "#score-1", tmp_path / "doc.pdf")
+    expect(page.locator("#score-preview")).to_contain_text("doc.pdf: this is a PDF")
+    expect(page.locator("#score-result")).to_have_text("")
+    expect(page.locator("#score-download")).to_be_hidden()
+
+
+def test_translations_are_checked(page, tmp_path):
+    (tmp_path / "de.po").write_text(CATALOGUE, encoding="utf-8")
+    upload(page, "Translations", "#check-1", tmp_path / "de.po")
+    expect(page.locator("#check-preview")).to_contain_text("Dateien löschen")
+    expect(page.get_by_role("combobox", name="Translation")).to_have_value("3: target")
+    page.get_by_role("button", name="List the suspect").click()
+    expect(page.locator("#check-result tr", has_text="Dateien löschen")).to_contain_text("placeholder")
+    assert_readable(page, 20)
+    assert "Dateien löschen" in download(page, "#check-download", tmp_path).read_text(encoding="utf-8")
+
+
+def test_a_job_hears_only_its_own_thread():
+    log, messages = logging.getLogger("modeling_stscnngru.tasks"), Messages([Path("/uploads/a1/in.csv")])
+    with messages.collect(), ThreadPoolExecutor(1) as pool:
+        pool.submit(log.warning, "another visitor's file").result()
+        log.warning("%s: <b> cells were guarded; pass --verbatim to stop that", Path("/uploads/a1/in.csv"))
+    assert messages.html() == "<p class='notice'>in.csv: &lt;b&gt; cells were guarded</p>"
