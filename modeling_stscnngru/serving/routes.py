@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,14 @@ from ..errors import StsError
 from ..scoring.inputs import checked_texts, flatten
 from ..scoring.scorer import Scorer
 
+if TYPE_CHECKING:
+    from ..tasks.index import Index
+
 MAX_ITEMS = 10_000
 """Pairs, or texts, in one request."""
 _MAX_VALUES = 5 * MAX_ITEMS
+_PAIRS_A_QUERY = 64
+"""About what one search costs."""
 Body = dict[str, Any]
 
 
@@ -148,3 +153,18 @@ def embeddings(scorer: Scorer, body: Body) -> Job:
         }
 
     return Job(len(texts), answer)
+
+
+def search(index: "Index", body: Body) -> Job:
+    from ..tasks.search import search  # only a server with an index pays for these modules
+
+    queries, k, min_score = _text_or_texts(body, "queries"), body.get("k", 5), body.get("min_score")
+    if type(k) is not int or not 0 < k * max(len(queries), 1) <= MAX_ITEMS:
+        raise StsError(f"k must be a whole number from 1, and k times the queries at most {MAX_ITEMS:,}")
+    if type(min_score) not in (int, float, type(None)):
+        raise StsError("min_score must be a number")
+
+    def answer(_: Scored) -> Body:
+        return {"hits": [[hit._asdict() for hit in hits] for hits in search(queries, index, k, min_score=min_score)]}
+
+    return Job(len(queries) * max(_PAIRS_A_QUERY, k), answer)

@@ -6,6 +6,7 @@ import logging
 import socket
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import uvicorn
 from fastapi import FastAPI
@@ -19,12 +20,17 @@ from .guard import Guard
 from .lanes import Busy, Lanes
 from .replies import encoded, refusal, reply
 
+if TYPE_CHECKING:
+    from ..tasks.index import Index
+
 log = logging.getLogger(__name__)
 _GRACE_SECONDS = 60
 """After SIGTERM, for the requests in flight. Without a limit, one stalled client would keep the server up."""
 
 
-def build_app(scorer: Scorer, *, max_queue: int, key: str | None = None, page: bool = True) -> FastAPI:
+def build_app(
+    scorer: Scorer, *, max_queue: int, key: str | None = None, page: bool = True, index: "Index | None" = None
+) -> FastAPI:
     app, lanes = FastAPI(openapi_url=None), Lanes(scorer, max_queue)
     posts: dict[str, routes.Route] = {
         "/score": routes.score,
@@ -33,6 +39,8 @@ def build_app(scorer: Scorer, *, max_queue: int, key: str | None = None, page: b
         "/embed": partial(routes.embed, scorer),
         "/v1/embeddings": partial(routes.embeddings, scorer),
     }
+    if index is not None:
+        posts["/search"] = partial(routes.search, index)
 
     async def health(_: Request) -> Response:
         return reply(encoded({"status": "ok", "preset": scorer.config.preset}))
@@ -75,6 +83,15 @@ def listen(host: str, port: int, key: str | None) -> socket.socket:
     if not key and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
         log.warning("anyone who can reach %s may use this server; set STS_API_KEY to ask for a key", host)
     return listener
+
+
+def open_index(path: str, scorer: Scorer) -> "Index":
+    from ..tasks.index import Index
+    from ..tasks.search import search
+
+    index = Index.open(path, scorer=scorer)
+    search([], index)  # an index of another model fails now, not at each request
+    return index
 
 
 def warm_up(scorer: Scorer) -> None:

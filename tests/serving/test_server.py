@@ -21,7 +21,7 @@ from huggingface_hub import InferenceClient
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling_stscnngru import StsError
+from modeling_stscnngru import Index, StsError, search
 from modeling_stscnngru.serving import routes, server
 
 from ..support import tiny
@@ -82,6 +82,25 @@ def test_rerank_has_the_form_of_text_embeddings_inference(url, bundled):
     assert request(url, "/rerank", body | {"raw_scores": True, "return_text": True})[1] == [
         {"index": i, "score": pytest.approx(score, abs=1e-4), "text": body["texts"][i]} for i, score in ranked
     ]
+
+
+def test_an_index_is_searched(start, bundled, refused, tmp_path):
+    rows = [("id", "text", "team"), *((f"t{n}", text, "desk") for n, text in enumerate(TEXTS[:2]))]
+    table, path = tiny.write(tmp_path / "in.csv", rows, ","), tmp_path / "stored"
+    Index.build(table, id_column="id", scorer=bundled).save(path)
+    url, queries = start(bundled, index=server.open_index(path, bundled)), ["A dog runs.", "Taxes are due.", "?!"]
+    hits = request(url, "/search", {"queries": queries, "k": 1})[1]["hits"]
+    assert [[hit["id"] for hit in each] for each in hits] == [["t1"], ["t0"], []]
+    expected = search(queries[:1], Index.open(path, scorer=bundled), min_score=3)[0]
+    assert request(url, "/search", {"queries": queries[0], "min_score": 3})[1]["hits"] == [
+        [hit._asdict() | {"score": pytest.approx(hit.score, abs=1e-4)} for hit in expected]
+    ]
+    assert len(expected) == 1 and expected[0].columns["team"] == "desk"
+    for bad in ({"k": 0}, {"k": "5"}, {"k": 10_001}, {"min_score": "4"}, {"min_score": 9}):
+        assert request(url, "/search", {"queries": "tea"} | bad)[0] == 422
+
+    tiny.scorer("paper").save_pretrained(tmp_path / "other")
+    assert "model" in refused("serve", "--port", 0, "--index", path, "--model", tmp_path / "other")
 
 
 def test_each_client_gets_its_own_scores(url, bundled):
@@ -223,7 +242,8 @@ def test_the_api_alone_is_light_and_sigterm_finishes_a_request(bundled):
                 )
                 assert request(url, "/score", {"pairs": []})[0] == 401
                 memory = psutil.Process(process.pid)
-                assert memory.memory_info().rss < 300e6
+                # A model of format 1 needs its stock tokenizer, which takes 200 MB.
+                assert memory.memory_info().rss < 300e6 + 200e6 * (bundled.config.format_version == 1)
                 if sys.platform == "linux":
                     assert not [each.path for each in memory.memory_maps() if re.search("/(torch|pandas)/", each.path)]
                 process.send_signal(signal.SIGTERM)
