@@ -7,7 +7,7 @@ from huggingface_hub import ModelCard
 from modeling_stscnngru.folders.folder import FILES
 
 from ..support import tiny
-from ..support.hub import TOKEN, Repo
+from ..support.hub import TOKEN, Repo, card_errors
 from ..support.processes import ROOT, run
 
 # Several commands in one process, to pay for the imports once. The client's waits between retries are skipped.
@@ -45,14 +45,14 @@ def model(tmp_path):
     return tmp_path / "model"
 
 
-def test_publishing_is_one_commit_that_loads_by_id(hub, model, small_data, vector_file, tmp_path):
+def test_publishing_is_one_commit_that_loads_by_id(hub, model, vector_file, tmp_path):
     training = [
         "--preset",
         "hcti",
         "--epochs",
         1,
-        "--data-dir",
-        small_data,
+        "--train-file",
+        tiny.write(tmp_path / "my labels.csv", [("sentence1", "sentence2", "score"), *tiny.labelled(200, 0)], ","),
         "--vectors",
         vector_file,
         "--output-dir",
@@ -80,6 +80,15 @@ def test_publishing_is_one_commit_that_loads_by_id(hub, model, small_data, vecto
         (tmp_path / "space" / name).write_bytes(data)
     check = "import app, modeling_stscnngru as package; print(type(app.demo).__name__, package.__file__)"
     assert run([sys.executable, "-c", check], cwd=tmp_path / "space").stdout.startswith(f"Blocks {tmp_path}")
+
+
+@pytest.mark.parametrize("name", ["Zuordnung für Mai (2).xlsx", "标签.csv", "owner/name:config"])
+def test_a_card_names_its_data_as_the_hub_allows(name, tmp_path):
+    figures = {"name": name, "pairs": 9, "pearson": 0.5, "spearman": 0.5, "mae": 1.0}
+    tiny.scorer("paper", trained_on=[{"name": name, "pairs": 9}], results={"dev": figures}).save_pretrained(tmp_path)
+    card = (tmp_path / "README.md").read_text(encoding="utf-8")
+    allowed = ModelCard(card).data.eval_results[0].dataset_type
+    assert card_errors(card) == [] and card_errors(card.replace(f"type: {allowed}\n", f"type: {name}\n"))
 
 
 def test_failures_get_one_line_and_publish_nothing(hub, model):
