@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 
-.PHONY: run test lint check-clients check-install
+UV := .venv/uv/bin/uv
+LOWEST := .venv-lowest/bin/python
+
+.PHONY: run test lint check-clients check-install check-lowest check-wheels
 
 run: .venv/core
 	$(BIN)/stscnngru score --input docs/examples/pairs.csv
@@ -16,18 +19,38 @@ lint: .venv/all
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
-# The Hub clients under transformers 5, then under 4.57 in an environment that lacks this package.
-check-clients: .venv/all
-	$(BIN)/pytest tests/hub/test_clients.py
-	$(PYTHON) -m venv .venv-transformers4
-	.venv-transformers4/bin/pip install --quiet "$$(grep ^torch== constraints.txt)" "transformers==4.57.*" sentence-transformers
-	STS_CLIENT_PYTHON=$(CURDIR)/.venv-transformers4/bin/python $(BIN)/pytest tests/hub/test_clients.py -k every_client
+# The Hub clients under older transformers: 4.51 is what Inference Endpoints run.
+check-clients: check-clients-4.51 check-clients-4.57
+
+check-clients-%: .venv/all
+	$(BIN)/pip install --quiet --no-compile --no-deps --upgrade --target .venv/clients-$* -r .ci/clients-$*.txt
+	STS_CLIENT_PATH=$(CURDIR)/.venv/clients-$* $(BIN)/pytest tests/hub/test_clients.py -k every_client
+
+# The tests under the lowest version of each dependency that pyproject.toml allows. Gradio and the benchmarks' peers
+# would force higher ones, so they are left out, with the tests that need them.
+check-lowest: $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON) .venv-lowest
+	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable . \
+		-r pyproject.toml --extra api --extra train --extra translate
+	$(UV) pip install --quiet --python $(LOWEST) hypothesis openai polars psutil pytest
+	$(LOWEST) -m pytest $(or $(TESTS),tests --ignore tests/serving/test_page.py --ignore tests/hub --ignore tests/test_manual.py)
+
+# The pinned versions install without a compiler on other systems.
+check-wheels: $(UV)
+	for platform in aarch64-apple-darwin x86_64-pc-windows-msvc aarch64-manylinux_2_28 x86_64-manylinux_2_28; do \
+		MACOSX_DEPLOYMENT_TARGET=13.0 $(UV) pip compile --quiet pyproject.toml --all-extras --constraint constraints.txt \
+			--only-binary :all: --no-binary docopt --python-version 3.11.5 --python-platform $$platform >/dev/null || exit; \
+		echo "$$platform: wheels for everything"; \
+	done
 
 check-install:
 	PYTHON=$(PYTHON) bash .ci/check-install
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+$(UV): | $(BIN)/pip
+	$(BIN)/pip install --quiet --target .venv/uv uv
 
 .venv/core: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable .
