@@ -1,69 +1,149 @@
-"""Time, memory and recall of `dedupe` on real texts in seven languages."""
+"""`dedupe` beside SemHash: speed, false merges and recall on real texts, and growth on the worst collections."""
 
+import gzip
 import random
 import tempfile
+from collections.abc import Callable, Iterable
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
 
-from modeling_stscnngru import Scorer
-from modeling_stscnngru.corpora import sts_files
+from modeling_stscnngru import Scorer, dedupe
+from modeling_stscnngru.corpora import jobs, sts_files
+from modeling_stscnngru.evaluation.templated import templated_rows
 from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.scoring.collection import Collection
-from modeling_stscnngru.tasks.dedupe import Matches
 
-from .common import machine, measure_command, parser_with_data, write_csv
+from .common import add_work_dir, machine, measure_command, parser_with_data, seconds, use_threads, write_csv
 
-_SAMPLE, _MIN_SCORE = 300, 4.0
-
-
-def real_texts(data_dir: Path) -> dict[str, str]:
-    """Distinct texts in a seeded order, each with its language."""
-    texts: dict[str, str] = {}
-    for language in sts_files.STSB_LANGUAGES:
-        for split in ("train", "dev", "test"):
-            texts |= {text: language for row in sts_files.stsb(data_dir, split, language) for text in row[:2]}
-    for language in ("ar", "tr"):
-        for english, other in sts_files.tatoeba(data_dir, language):
-            texts |= {english: "en", other: language}
-    return dict(random.Random(0).sample(list(texts.items()), len(texts)))
+_MIN_SCORE, _EXHAUSTIVE_PAIRS = 4.0, 2_000_000
+_LABELLED = ("quora-en", "medical-questions-en", "lcqmc-zh", "mrpc-en")
+Keepers = dict[str, str]
+"""For each dropped text, the one that is kept in its place."""
 
 
-def recall(texts: list[str], languages: dict[str, str]) -> str:
-    """Against scoring each text of a sample with every text of the collection."""
-    items = Collection(Scorer.from_pretrained(), texts)
-    partners, everything = Matches(items, _MIN_SCORE).partners, np.arange(len(items.copies))
-    language = [languages[texts[copies[0]]] for copies in items.copies]
-    found = []
-    for item in random.Random(0).sample(range(len(everything)), _SAMPLE):
-        matches = np.flatnonzero(items.score(np.full_like(everything, item), everything) >= _MIN_SCORE).tolist()
-        found += [
-            (max(item, other) in partners[min(item, other)], language[item] != language[other])
-            for other in matches
-            if other != item
+def real_texts(data_dir: Path, count: int) -> list[str]:
+    """Distinct texts in a seeded order: the STS Benchmark's in many languages, then parallel text as needed."""
+    texts: dict[str, None] = {}
+    for language, split in product(sts_files.STSB_LANGUAGES, ("train", "dev", "test")):
+        texts |= dict.fromkeys(text for row in sts_files.stsb(data_dir, split, language) for text in row[:2])
+    for path in sorted((data_dir / "text/parallel").glob("*.tsv.gz")):
+        if len(texts) < count:
+            with gzip.open(path, "rt", encoding="utf-8") as lines:
+                texts |= dict.fromkeys(text for line in lines for text in line.rstrip("\n").split("\t")[:2])
+    if len(texts) < count:
+        raise SystemExit(f"{data_dir} has only {len(texts):,} texts")
+    return random.Random(0).sample(list(texts), count)
+
+
+def _ours(scorer: Scorer) -> Callable[[list[str]], Keepers]:
+    return lambda texts: {texts[i]: texts[keep] for keep, others, _ in dedupe(texts, scorer=scorer) for i in others}
+
+
+def _semhash(folder: Path) -> Callable[[list[str]], Keepers]:
+    from model2vec import StaticModel
+    from semhash import SemHash
+
+    model = StaticModel.from_pretrained(folder)
+
+    def run(texts: list[str]) -> Keepers:
+        result = SemHash.from_records(texts, model=model).self_deduplicate()
+        return {each.record: each.duplicate_of for each in result.filtered}
+
+    return run
+
+
+def _merged(keepers: Keepers, pairs: Iterable[tuple[str, str]]) -> str:
+    return f"{np.mean([keepers.get(a, a) == keepers.get(b, b) for a, b in pairs]):.1%}"
+
+
+def compare(scorer: Scorer, data_dir: Path, peer: Path, count: int) -> str:
+    labelled = [row for name in _LABELLED for row in jobs.pairs(data_dir, name)]
+    templated = [row for name, rows in templated_rows().items() if name != "past the cut" for row, _ in rows]
+    known = [*templated, *(text for row in labelled for text in row[:2])]
+    texts = list(islice(dict.fromkeys([*known, *real_texts(data_dir, count)]), max(count, len(known))))
+    random.Random(0).shuffle(texts)
+    results: dict[str, Keepers] = {}
+    taken = {}
+    for name, run in {"stscnngru": _ours(scorer), "SemHash": _semhash(peer)}.items():
+        run(texts[:2000])
+        taken[name] = seconds(lambda name=name, run=run: results.update({name: run(texts)}))
+    rows = [
+        [
+            name,
+            f"{taken['SemHash'] / taken[name]:.1f}x",
+            f"{len(keepers):,}",
+            *(_merged(keepers, (row[:2] for row in labelled if row[2] == label)) for label in (1, 0)),
+            f"{np.mean([text in keepers for text in templated]):.1%}",
         ]
-    hit, across = np.array(found).T
+        for name, keepers in results.items()
+    ]
+    header = ["Speed", "Dropped", "True duplicates merged", "Non-duplicates merged", "Templated rows dropped"]
+    table = markdown_table([f"{len(texts):,} texts", *header], rows)
+    return f"{table}\n\n{recall(scorer, texts, results['stscnngru'])}"
+
+
+def recall(scorer: Scorer, texts: list[str], dropped: Keepers) -> str:
+    """A kept text that matches an earlier kept one is a duplicate that the search for candidates missed."""
+    items = Collection(scorer, [text for text in texts if text not in dropped])
+    count = len(items.vectors)
+    sample, missed = random.Random(0).sample(range(count), min(count, 2 * _EXHAUSTIVE_PAIRS // count)), 0
+    for item in sample:
+        close = np.flatnonzero(items.score(np.arange(item), np.full(item, item)) >= _MIN_SCORE)
+        missed += bool(items.same_facts(close, np.full_like(close, item)).any())
+    share = len(dropped) / (len(dropped) + missed * count / len(sample))
     return (
-        f"Scoring {_SAMPLE} of the {len(texts):,} texts against all the others finds {len(hit):,} pairs at "
-        f"{_MIN_SCORE} or more that are not identical, {across.sum():,} of them across languages. "
-        f"The index finds {hit.mean():.1%} of them ({hit[across].mean():.1%} across languages)."
+        f"Of {len(sample)} kept texts, each scored against every earlier kept one, {missed} should have been dropped: "
+        f"a recall of about {share:.1%}."
     )
+
+
+def worst_cases(scorer: Scorer) -> str:
+    fillers = "the a so well oh and just now then also yes okay".split()
+    words = "piano river doctor bread winter engine garden letter tiger market candle bridge".split()
+    collections = {
+        "One enormous group": [
+            f"{' '.join(some)} my parcel from the warehouse never arrived at the office and nobody answers the phone"
+            for some in product(fillers, repeat=4)
+        ],
+        "One template of numbers": [f"Order {number} has shipped" for number in range(100_000, 120_000)],
+        "One template of words": ["The {} and {} go with the {} or {}".format(*w) for w in product(words, repeat=4)],
+    }
+    rows = []
+    for name, texts in collections.items():
+        random.Random(0).shuffle(texts)
+        small, large = (seconds(dedupe, texts[:count], scorer=scorer) for count in (4000, 16_000))
+        rows.append([name, f"{large / small:.1f}x"])
+    return markdown_table(["Collection", "Time of 16,000 rows against 4,000"], rows)
+
+
+def million(data_dir: Path) -> str:
+    texts, runs = real_texts(data_dir, 1_000_000), {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for count in (100_000, 1_000_000):
+            source = write_csv(Path(scratch, "in.csv"), ["text"], ([text] for text in texts[:count]))
+            runs[count] = measure_command("dedupe", "--input", source, "--output", Path(scratch, "out.csv"))
+    rows = [
+        [f"{n:,}", f"{run['seconds'] / runs[100_000]['seconds']:.1f}x", run["megabytes"]] for n, run in runs.items()
+    ]
+    return markdown_table(["Texts", "Time of the whole command", "Peak MB"], rows)
 
 
 def main() -> None:
-    languages = real_texts(parser_with_data(__doc__).parse_args().data_dir)
-    texts, rows = list(languages), []
-    with tempfile.TemporaryDirectory() as scratch:
-        for count in (10_000, 30_000, 100_000):
-            source = write_csv(Path(scratch, "in.csv"), ["text"], ([text] for text in texts[:count]))
-            run = measure_command("dedupe", "--input", source, "--output", Path(scratch, "out.csv"))
-            rows.append([f"{count:,}", f"{run['seconds']:.1f}", run["megabytes"]])
-    print(
-        machine(),
-        markdown_table(["Texts", "Whole command, s", "Peak MB"], rows),
-        recall(texts[:100_000], languages),
-        sep="\n\n",
-    )
+    parser = parser_with_data(__doc__)
+    add_work_dir(parser)
+    parser.add_argument("--texts", type=int, default=30_000, help="in the comparison with SemHash")
+    parser.add_argument("--million", action="store_true", help="instead, a million texts against 100,000: minutes")
+    args = parser.parse_args()
+    use_threads()
+    if args.million:
+        return print(machine(), million(args.data_dir), sep="\n\n")
+    from .systems import prepare
+
+    scorer, peer = Scorer.from_pretrained(), prepare(args.work_dir)["static-teacher"]
+    scorer.runner.engine(10**9)
+    print(machine(), compare(scorer, args.data_dir, peer, args.texts), worst_cases(scorer), sep="\n\n")
 
 
 if __name__ == "__main__":

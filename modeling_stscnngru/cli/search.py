@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     collection.add_argument("--index", metavar="PATH", help="the collection, as `index build` saved it")
     parser.add_argument("--queries", metavar="FILE", help="queries, in the forms that --input takes")
     parser.add_argument("--query-column", metavar="NAME", help="the text column of --queries")
-    parser.add_argument("-k", "--k", type=count, default=5, help="results, or voters, for each query (default: 5)")
+    parser.add_argument("-k", "--k", type=count, help="results for each query (default: 5), or voters (default: 10)")
     parser.add_argument(
         "--label-column", metavar="NAME", help="give each query the likeliest value of this column of the collection"
     )

@@ -63,6 +63,7 @@ class Finder(NamedTuple):
         depth: int = DEPTH,
     ) -> Pairs:
         """The best `k` positions for each query by `score(queries, positions)`, of `depth` or more near in meaning."""
+        depth *= 2 if len(self.meaning.centres) else 1  # a large collection has more that is nearly as near
         count, parts = min(max(depth, 4 * k), len(self.meaning)), []
         step = max(1, _PAIRS_AT_ONCE // max(count, DEPTH))
         with progress("searching", len(texts)) as reached:

@@ -12,6 +12,8 @@ from .spelling import Spelling
 _WAVES = (3, 8, 24, 96)
 """Neighbours are scored up to each of these depths in turn, for as long as some come within the margin."""
 _MARGIN = 0.75
+_EARNED = {24: 1, 96: 6}
+"""From these depths, it takes this many matches in a wave to go deeper."""
 _REACH = 6144
 _SPELT, _SPELLING_REACH, _THINNING = 2, 128, 3
 _FIRST_BLOCK, _LARGEST_BLOCK = 256, 65_536
@@ -38,7 +40,7 @@ class Grouping:
         self._ends = np.repeat(np.cumsum(sizes), sizes)
         self._texts = [texts[item] for item in self._item.tolist()]
         self._meaning, self._spelling = Neighbours(items.vectors, self._item), Spelling.of(self._texts, _THINNING)
-        if sizes.max(initial=0) > 2 * _REACH:
+        if sizes.max(initial=0) > 4 * _REACH:
             self._meaning.make_cells()
         self._free = np.ones(len(self._item), dtype=bool)
 
@@ -86,8 +88,10 @@ class Grouping:
                 wave = np.concatenate([wave, _unseen(spelt, wave)], 1)
             scores, matches = self._score(block, wave)
             parts.append(matches)
-            # The last wave is a large one, so it takes a match to earn it, where a near miss earns the others.
-            going = (scores >= self._min_score - _MARGIN).any(1) if depth < _WAVES[-2] else np.isin(block, matches[0])
+            if depth in _EARNED:
+                going = np.bincount(block.searchsorted(matches.queries), minlength=len(block)) >= _EARNED[depth]
+            else:
+                going = (scores >= self._min_score - _MARGIN).any(1)
             block, near, seen = block[going], near[going], np.concatenate([seen, wave], 1)[going]
         return Pairs.joined(parts), set(block.tolist())
 

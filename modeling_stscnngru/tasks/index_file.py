@@ -1,6 +1,6 @@
 """What an index holds, and its file: safetensors, mapped to read it and replaced whole to write it.
 
-The layout is a promise. docs/index.md describes it, and tests/saved holds a file of each version.
+The layout is a promise. docs/indexes.md describes it, and tests/saved holds a file of each version.
 """
 
 import json

@@ -12,14 +12,16 @@ Spans = tuple[np.ndarray, np.ndarray]
 Tile = tuple[np.ndarray, np.ndarray]
 """Some queries, and the rising positions to compare them with."""
 
-REACH = 100_000
+REACH = 150_000
 """Vectors compared with a query, unless told otherwise. That many cost about what scoring its candidates does."""
 _QUERIES, _MEMBERS = 512, 2048
 """The sides of a tile, whose cosines then stay in the processor's cache."""
 _WORTH_CELLS = 2048
 """Fewer queries than this are answered exactly in the time that making cells would take."""
 _LEAST_PROBES, _FIRST_PROBES = 24, 3
-_SAMPLE_A_CELL, _ROUNDS = 24, 5
+_SMALLEST_CELL = 256
+"""On average. Smaller ones would find more for the same reach, but make slow matrix products."""
+_SAMPLE_A_CELL, _ROUNDS = 48, 5
 
 
 class Neighbours:
@@ -61,7 +63,7 @@ class Neighbours:
         new = Neighbours(added)
         codes, scales = np.concatenate([self.codes[kept], new.codes]), np.concatenate([self.scales[kept], new.scales])
         result = Neighbours.restored(codes, scales, new.centres, new.cells)
-        if len(result) > REACH and _cell_count(len(result) // 2) < len(self.centres):
+        if len(result) > REACH and len(self.centres) > _cell_count(len(result) // 2):
             cell_of = [self.cells.labels(len(self))[kept], new._closest(np.arange(len(new)), self.centres)]
             result._fill_cells(self.centres, np.concatenate(cell_of))
         elif len(result) > REACH:
@@ -149,6 +151,12 @@ class Neighbours:
 
     def _cell_tiles(self, asking: np.ndarray, probes: np.ndarray) -> Iterator[Tile]:
         """Cell by cell, so that all the queries which probe one share a matrix product."""
+        if probes.size < len(self.centres):  # too few to share anything
+            for place, cells in enumerate(probes):
+                members = np.sort(self.cells.expand(cells)[1])
+                for start in range(0, len(members), _MEMBERS):
+                    yield asking[place : place + 1], members[start : start + _MEMBERS]
+            return
         visits = Buckets.of(probes.ravel())
         for cell in np.flatnonzero(visits.sizes).tolist():
             visitors = asking[visits.members[visits.starts[cell] : visits.starts[cell + 1]] // probes.shape[1]]
@@ -158,7 +166,7 @@ class Neighbours:
 
 
 def _cell_count(vectors: int) -> int:
-    return min(vectors, 3 * math.isqrt(vectors))
+    return max(1, min(vectors // _SMALLEST_CELL, 3 * math.isqrt(vectors)))
 
 
 def _span_tiles(asking: np.ndarray, low: np.ndarray, high: np.ndarray) -> Iterator[Tile]:

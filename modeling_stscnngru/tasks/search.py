@@ -18,7 +18,8 @@ from .ragged import ranks
 
 CLOSE = 1.5
 """The score under which a text has no vote."""
-_VOTE_SHARPNESS = 2.0
+_VOTE_SHARPNESS = 1.5
+_HITS, _VOTERS = 5, 10
 
 
 class Hit(NamedTuple):
@@ -46,7 +47,7 @@ class Label(NamedTuple):
 def search(
     queries: Any,
     texts: Any,
-    k: int = 5,
+    k: int | None = None,
     *,
     scorer: Scorer | None = None,
     column: Any = None,
@@ -54,11 +55,13 @@ def search(
     min_score: float | None = None,
     labels: Any = None,
 ) -> Any:
-    """For each query, its `k` best texts, best first. Empty and unreadable texts neither find nor are found.
+    """For each query, its `k` (5) best texts, best first. Empty and unreadable texts neither find nor are found.
 
     A list of texts gives lists of `Hit`, and an `Index` lists of `IndexHit`. A frame gives its matching rows.
-    With `labels`, a column's name or a label for each text, those `k` vote, and each query gets a `Label`.
+    With `labels`, a column's name or a label for each text, those `k` (10) vote, and each query gets a `Label`.
     """
+    if k is None:
+        k = _HITS if labels is None else _VOTERS
     if k < 1:
         raise StsError(f"k must be at least 1, not {k}")
     check_threshold(min_score)

@@ -113,6 +113,7 @@ def by_scoring_everything(scorer, texts, min_score):
 @pytest.mark.parametrize("reach", [20, 10_000], ids=["cells", "exact"])
 def test_dedupe_agrees_with_scoring_everything(bundled, monkeypatch, reach):
     monkeypatch.setattr(grouping, "_REACH", reach)
+    monkeypatch.setattr(neighbours, "_SMALLEST_CELL", 4)
     monkeypatch.setattr(grouping, "_FIRST_BLOCK", 16)
     rng = random.Random(0)
     stems = [row[0] for row in tiny.labelled(120, 0)]

@@ -23,6 +23,7 @@ def recall(index, vectors, queries, **options):
 
 @pytest.fixture
 def compared(monkeypatch):
+    monkeypatch.setattr(neighbours, "_SMALLEST_CELL", 8)
     sizes, real = [], neighbours._Best.offer
     monkeypatch.setattr(neighbours._Best, "offer", lambda *given: sizes.append(given[-1].size) or real(*given))
     return sizes
@@ -48,6 +49,7 @@ def test_cells_find_the_nearest_for_a_part_of_the_work(compared):
     index = Neighbours(vectors)
     index.make_cells()
     assert recall(index, vectors, queries, reach=600) > 0.97 and sum(compared) < 0.2 * 6000 * 300
+    assert (index.nearest(queries[:2], 5, reach=600) == index.nearest(queries, 5, reach=600)[:2]).all()
     spans, alive = (np.full(300, 1000), np.full(300, 4000)), np.arange(6000) % 2 == 0
     found = index.nearest(queries, 3, reach=600, spans=spans, alive=alive)
     assert found.min() >= 1000 and found.max() < 4000 and alive[found].all()

@@ -1,0 +1,60 @@
+"""What a search of a saved index costs as a whole process, and how much of an exhaustive search it finds."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from modeling_stscnngru import Index, Scorer, search
+from modeling_stscnngru.markdown import markdown_table
+from modeling_stscnngru.scoring.collection import Collection
+
+from .common import machine, measure_command, parser_with_data, use_threads
+from .dedupe import real_texts
+
+_K = 5
+
+
+def recall(scorer: Scorer, index: Index, texts: list[str], queries: list[str]) -> float:
+    """The share of hits that score as well as the fifth best of all the rows does."""
+    both = Collection(scorer, [*texts, *queries])
+    stored, asked = np.split(both.item_of, [len(texts)])
+    stored, found = stored[stored >= 0], []
+    for item, hits in zip(asked, search(queries, index, _K), strict=True):
+        if item >= 0:
+            bar = np.sort(both.score(np.full_like(stored, item), stored))[-_K]
+            found.append(sum(hit.score >= bar - 1e-4 for hit in hits) / _K)
+    return float(np.mean(found))
+
+
+def main() -> None:
+    parser = parser_with_data(__doc__)
+    parser.add_argument("--rows", type=int, default=160_000, help="a million takes minutes")
+    parser.add_argument("--queries", type=int, default=16, help="each is scored against every row")
+    args, scorer = parser.parse_args(), Scorer.from_pretrained()
+    use_threads()
+    everything = real_texts(args.data_dir, args.rows + args.queries)
+    texts, queries = everything[: args.rows], everything[args.rows :]
+    with tempfile.TemporaryDirectory() as scratch:
+        Index.build(texts, scorer=scorer).save(path := Path(scratch, "index"))
+        runs = [
+            [
+                measure_command(*words)["seconds"]
+                for words in (["search", "--index", path, "--", query], ["score", "--", query, texts[0]])
+            ]
+            for query in queries[:5]
+        ]
+        searching, scoring = np.median(runs, 0)
+        share = recall(scorer, Index.open(path, scorer=scorer), texts, queries)
+        row = [f"{len(texts):,}", path.stat().st_size // 10**6, f"{searching / scoring:.1f}x", f"{share:.0%}"]
+    header = [
+        "Rows",
+        "File, MB",
+        "`search --index` against `score` of one pair",
+        f"Best {_K} found, {len(queries)} queries",
+    ]
+    print(machine(), markdown_table(header, [row]), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()
