@@ -29,7 +29,7 @@ class Grouping:
     def __init__(
         self, items: Collection, texts: list[str], chosen: np.ndarray, min_score: float, *, topics: bool
     ) -> None:
-        """`texts` has one for each item. Only the `chosen` items take part."""
+        """`texts` has one for each item. Only the `chosen` items take part. `items` is left without its vectors."""
         self._items, self._min_score, self._topics = items, min_score, topics
         keys = np.zeros(len(chosen), dtype=np.int64) if topics else items.fact_keys[chosen]
         order = np.argsort(keys, kind="stable")
@@ -39,7 +39,9 @@ class Grouping:
         sizes = sizes[sizes > 1]
         self._ends = np.repeat(np.cumsum(sizes), sizes)
         self._texts = [texts[item] for item in self._item.tolist()]
-        self._meaning, self._spelling = Neighbours(items.vectors, self._item), Spelling.of(self._texts, _THINNING)
+        self._meaning = Neighbours(items.vectors, self._item)
+        del items.vectors  # half a gigabyte for a million, and the int8 copy serves from here on
+        self._spelling = Spelling.of(self._texts, _THINNING)
         if sizes.max(initial=0) > 4 * _REACH:
             self._meaning.make_cells()
         self._free = np.ones(len(self._item), dtype=bool)
@@ -105,7 +107,7 @@ class Grouping:
         return taken
 
     def _nearest(self, block: np.ndarray, count: int) -> np.ndarray:
-        vectors, spans = self._items.vectors[self._item[block]], (block + 1, self._ends[block])
+        vectors, spans = self._meaning.vectors(block), (block + 1, self._ends[block])
         return self._meaning.nearest(vectors, count, reach=_REACH, spans=spans, alive=self._free)
 
     def _score(self, block: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, Pairs]:

@@ -23,6 +23,8 @@ from .spelling import Spelling
 
 log = logging.getLogger(__name__)
 _AT_ONCE, _PROBED = 65_536, 64
+_read_cells = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name).decode
+"""Rows come back as what strict JSON can hold."""
 Judge = Callable[[Collection, np.ndarray, np.ndarray], np.ndarray]
 """Gives the scores of pairs of items."""
 
@@ -186,7 +188,7 @@ class View:
         header, rows = self.contents.header, []
         for text, cells in zip(self.contents.texts.take(positions), self.contents.cells.take(positions), strict=True):
             try:
-                stored = dict(zip(header.columns, json.loads(cells), strict=False))
+                stored = dict(zip(header.columns, _read_cells(cells), strict=False))
             except (ValueError, TypeError):
                 raise StsError("the index is damaged; copy or build it again") from None
             columns = dict.fromkeys(header.columns) | stored | {header.text_column: text}
@@ -223,14 +225,16 @@ def _encoded(scorer: Scorer | None, finder: Finder, item_of: np.ndarray, texts: 
     kept = np.zeros(len(finder.meaning), dtype=bool)
     kept[item_of[item_of >= 0]] = True
     labels = [np.append(np.cumsum(kept) - 1, -1)[item_of]]
-    vectors, distinct = np.empty((0, finder.meaning.codes.shape[1]), dtype=np.float32), []
-    if scorer is not None:
+    if scorer is None:
+        meaning, distinct = finder.meaning.changed(kept, finder.meaning.vectors(item_of[:0])), []
+    else:
         new = Collection(scorer, texts)
         report_flags(new.flags, "texts")
         labels.append(np.where(new.item_of < 0, -1, new.item_of + kept.sum()))
-        vectors, distinct = new.vectors, [texts[first] for first in Buckets.of(new.item_of).firsts().tolist()]
-    finder = Finder(finder.meaning.changed(kept, vectors), finder.spelling.changed(kept, distinct))
-    return Buckets.of(np.concatenate(labels)), finder
+        meaning = finder.meaning.changed(kept, new.vectors)
+        distinct = [texts[first] for first in Buckets.of(new.item_of).firsts().tolist()]
+        del new  # the spelling needs the room
+    return Buckets.of(np.concatenate(labels)), Finder(meaning, finder.spelling.changed(kept, distinct))
 
 
 def _same_vectors(scorer: Scorer, contents: Contents) -> bool:

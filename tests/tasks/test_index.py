@@ -121,6 +121,15 @@ def test_ids_must_tell_rows_apart(bundled, tmp_path, caplog):
         Index.build(tiny.write(path, [FAQ[0], FAQ[1]], ","), id_column="team", scorer=bundled).add(["tea"])
 
 
+def test_cells_come_back_as_strict_json(frozen, tmp_path):
+    path = tmp_path / "t.jsonl"
+    path.write_text('{"text": "tea", "a": NaN, "b": [Infinity]}\n{"text": "dog", "c": {"d": true}}\n')
+    assert [row.columns for row in Index.build(path, scorer=frozen)] == [
+        {"id": 1, "text": "tea", "a": None, "b": ["Infinity"], "c": None},
+        {"id": 2, "text": "dog", "a": None, "b": None, "c": {"d": True}},
+    ]
+
+
 def test_other_weights_are_refused_until_it_is_rebuilt(cli, refused, stored):
     other = ("--index", stored, "--model", SAVED / "format-1/multilingual")
     assert f"stscnngru index build --index {stored}" in refused("search", "the train", *other)
