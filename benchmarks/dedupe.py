@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from itertools import islice, product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def _semhash(folder: Path) -> Callable[[list[str]], Keepers]:
     from model2vec import StaticModel
     from semhash import SemHash
 
-    model = StaticModel.from_pretrained(folder)
+    model: Any = StaticModel.from_pretrained(folder)
 
     def run(texts: list[str]) -> Keepers:
         result = SemHash.from_records(texts, model=model).self_deduplicate()

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rapidfuzz import fuzz, process, utils
@@ -34,7 +35,7 @@ def main() -> None:
     scorer.runner.engine(10**9)
 
     def fuzzy(measure: Callable[..., float]) -> Best:
-        options = {"scorer": measure, "processor": utils.default_process, "workers": threads}
+        options: dict[str, Any] = {"scorer": measure, "processor": utils.default_process, "workers": threads}
         return lambda left, right: process.cdist(left, right, **options).argmax(1)
 
     systems: dict[str, Best] = {

@@ -93,7 +93,7 @@ class Grouping:
             if depth in _EARNED:
                 going = np.bincount(block.searchsorted(matches.queries), minlength=len(block)) >= _EARNED[depth]
             else:
-                going = (scores >= self._min_score - _MARGIN).any(1)
+                going = scores.max(1, initial=-np.inf) >= self._min_score - _MARGIN
             block, near, seen = block[going], near[going], np.concatenate([seen, wave], 1)[going]
         return Pairs.joined(parts), set(block.tolist())
 

@@ -99,7 +99,7 @@ def _beside(path: PathLike, purpose: str) -> Path:
 def write(contents: Contents, path: PathLike) -> None:
     """Only while `locked`: the scratch folder has one name, so that the next write clears what a kill left in it."""
     meaning, spelling = contents.finder
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "meaning.codes": meaning.codes,
         "meaning.scales": meaning.scales,
         "meaning.centres": meaning.centres,

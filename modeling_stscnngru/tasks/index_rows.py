@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,12 @@ log = logging.getLogger(__name__)
 def id_text(cell: Any) -> str:
     """Ids are compared as text, so that 7 in a frame, 7.0 in a sheet and "7" on a command line are one id."""
     return cell_text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+
+
+def named(wanted: str, columns: Collection[str]) -> str | None:
+    """The column of that name, give or take case and spaces."""
+    alike = (name for name in columns if plain_name(name) == plain_name(wanted))
+    return wanted if wanted in columns else next(alike, None)
 
 
 @dataclass
@@ -62,16 +68,11 @@ class Rows:
                 cells += table.texts(batch, place) if place == position else cells_of(batch.columns[place])
         return cls(table.name, names[position], dict(columns), numbers)
 
-    def named(self, wanted: str) -> str | None:
-        """The column of that name, give or take case and spaces."""
-        alike = (name for name in self.columns if plain_name(name) == plain_name(wanted))
-        return wanted if wanted in self.columns else next(alike, None)
-
     def id_column(self, chosen: str | None) -> str | None:
         """The chosen column or, failing that, one named `id` if it can serve."""
         if chosen is not None:
             return self._required(chosen)
-        if found := self.named("id"):
+        if found := named("id", self.columns):
             try:
                 self.ids(found)
             except StsError as error:
@@ -80,7 +81,7 @@ class Rows:
         return found
 
     def _required(self, wanted: str) -> str:
-        if (found := self.named(wanted)) is None:
+        if (found := named(wanted, self.columns)) is None:
             raise StsError(f"{self.name}: no id column {wanted!r} among {listing(self.columns)}")
         return found
 
@@ -96,7 +97,7 @@ class Rows:
 
     def placed(self, known: list[str], text_column: str, reserved: str | None) -> dict[str, Sequence[Any]]:
         """The columns but the text's, by the names that they have in an index. `reserved` is the index's own."""
-        names = {self.named(name): name for name in known if name not in (text_column, reserved)}
+        names = {named(name, self.columns): name for name in known if name not in (text_column, reserved)}
         placed: dict[str, Sequence[Any]] = {}
         for name, cells in self.columns.items():
             if name != self.text_column:

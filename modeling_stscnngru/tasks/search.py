@@ -69,18 +69,16 @@ def search(
     frame, rows = None, None
     if isinstance(texts, Index):
         view, scorer = View.of(texts, scorer)
-        columns = view.contents.header.columns
         if column is not None:
             raise StsError("an index has its own text column, so none can be chosen")
-        if labels is not None and not (isinstance(labels, str) and labels in columns):
-            raise StsError(f"the labels must be one of the index's columns: {listing(columns)}")
+        labels = None if labels is None else _label_column(labels, view.contents.header.columns)
         asked = Collection(scorer, queries)
         report_flags(asked.flags, "queries")
         pairs = view.best(scorer, asked, queries, k, Collection.score)
         rows = view.rows(pairs.found)
         # From here on, the rows that were found stand for the collection.
         pairs, texts = pairs._replace(found=np.arange(len(rows))), [row.text for row in rows]
-        labels = labels and [row.columns[labels] for row in rows]
+        labels = None if labels is None else [row.columns[labels] for row in rows]
     else:
         frame, texts = texts_of(texts, "texts", column, "column")
         if labels is not None:
@@ -105,6 +103,14 @@ def search(
             IndexHit(rows[found].id, text, score, rows[found].columns) if rows else Hit(found, text, score)
         )
     return results
+
+
+def _label_column(labels: Any, columns: list[str]) -> str:
+    from .index_rows import named
+
+    if not isinstance(labels, str) or (found := named(labels, columns)) is None:
+        raise StsError(f"the labels must be one of the index's columns: {listing(columns)}")
+    return found
 
 
 def _listed(labels: Any, count: int) -> list[Any]:

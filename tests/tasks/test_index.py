@@ -58,7 +58,7 @@ def test_a_saved_index_answers_as_its_texts_do(stored, bundled):
     for hits, wanted in zip(search(queries, index, 3), search(queries, [r[1] for r in FAQ[1:]], 3), strict=True):
         assert [hit.columns for hit in hits] == [dict(zip(FAQ[0], FAQ[1 + w.position], strict=True)) for w in wanted]
         assert [hit.score for hit in hits] == pytest.approx([w.score for w in wanted], abs=1e-3)
-    assert [each.label for each in search(queries[:2], index, labels="team")] == ["travel", None]
+    assert [each.label for each in search(queries[:2], index, labels="Team ")] == ["travel", None]
     assert not index._contents.finder.meaning.codes.flags.writeable  # mapped, not copied
     assert stored.stat().st_mode == (stored.parent / "faq.csv").stat().st_mode
 
