@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from modeling_stscnngru import StsError, dedupe, search
+from modeling_stscnngru import Index, StsError, dedupe, search
 from modeling_stscnngru.scoring import collection
 from modeling_stscnngru.tasks import grouping, neighbours, progress
 
@@ -138,6 +138,15 @@ def test_no_distinct_fact_is_dropped(bundled, kind):
     texts = FACTS[kind]
     groups = dedupe([*texts, texts[-1].lower()], scorer=bundled)
     assert [group[:2] for group in groups] == [(len(texts) - 1, [len(texts)])]
+
+
+def test_another_name_is_another_fact_whatever_the_score():
+    scorer = tiny.scorer("multilingual")
+    texts = [f"the new red kettle is ready {name}" for name in ("Amara", "Bruno", "Dmitri", "Amara")]
+    assert [group[:2] for group in dedupe(texts, 0, scorer=scorer)] == [(0, [3])]
+    assert [group[:2] for group in dedupe(texts, 0, scorer=scorer, topics=True)] == [(0, [1, 2, 3])]
+    stored = Index.build(texts[:1], scorer=scorer)
+    assert [group.duplicates for group in dedupe(texts[1:], 0, against=stored)] == [[2]]
 
 
 def test_topics_groups_across_facts(bundled):
