@@ -4,6 +4,7 @@ INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 
 UV := .venv/uv/bin/uv
 LOWEST := .venv-lowest/bin/python
+WHEELS := --only-binary :all: --no-binary docopt  # pure Python, and published as source only
 
 .PHONY: run test lint check-clients check-install check-lowest check-wheels
 
@@ -30,17 +31,18 @@ check-clients-%: .venv/all
 # would force higher ones, so they are left out, with the tests that need them.
 check-lowest: $(UV)
 	$(UV) venv --quiet --clear --python $(PYTHON) .venv-lowest
-	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable . \
+	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct $(WHEELS) \
 		-r pyproject.toml --extra api --extra train --extra translate
-	$(UV) pip install --quiet --python $(LOWEST) hypothesis openai polars psutil pytest
+	$(UV) pip install --quiet --python $(LOWEST) --editable . hypothesis openai polars psutil pytest
 	$(LOWEST) -m pytest $(or $(TESTS),tests --ignore tests/serving/test_page.py --ignore tests/hub --ignore tests/test_manual.py)
 
-# The pinned versions install without a compiler on other systems.
+# The pinned versions install without a compiler on other systems. The test extra does not: on Linux for ARM, mteb needs one.
 check-wheels: $(UV)
 	for platform in aarch64-apple-darwin x86_64-pc-windows-msvc aarch64-manylinux_2_28 x86_64-manylinux_2_28; do \
-		MACOSX_DEPLOYMENT_TARGET=13.0 $(UV) pip compile --quiet pyproject.toml --all-extras --constraint constraints.txt \
-			--only-binary :all: --no-binary docopt --python-version 3.11.5 --python-platform $$platform >/dev/null || exit; \
-		echo "$$platform: wheels for everything"; \
+		MACOSX_DEPLOYMENT_TARGET=13.0 $(UV) pip compile --quiet pyproject.toml --constraint constraints.txt \
+			--extra train --extra translate --extra serve --extra benchmark \
+			$(WHEELS) --python-version 3.11.5 --python-platform $$platform >/dev/null || exit; \
+		echo "$$platform: resolved"; \
 	done
 
 check-install:
