@@ -32,7 +32,7 @@ check-clients-%: .venv/all
 check-lowest: $(UV)
 	$(UV) venv --quiet --clear --python $(PYTHON) .venv-lowest
 	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct $(WHEELS) \
-		-r pyproject.toml --extra api --extra train --extra translate
+		-r pyproject.toml --extra api --extra cluster --extra train --extra translate
 	$(UV) pip install --quiet --python $(LOWEST) --editable . hypothesis openai polars psutil pytest
 	$(LOWEST) -m pytest $(or $(TESTS),tests --ignore tests/serving/test_page.py --ignore tests/hub --ignore tests/test_manual.py)
 
@@ -40,7 +40,7 @@ check-lowest: $(UV)
 check-wheels: $(UV)
 	for platform in aarch64-apple-darwin x86_64-pc-windows-msvc aarch64-manylinux_2_28 x86_64-manylinux_2_28; do \
 		MACOSX_DEPLOYMENT_TARGET=13.0 $(UV) pip compile --quiet pyproject.toml --constraint constraints.txt \
-			--extra train --extra translate --extra serve --extra benchmark \
+			--extra train --extra translate --extra serve --extra cluster --extra benchmark \
 			$(WHEELS) --python-version 3.11.5 --python-platform $$platform >/dev/null || exit; \
 		echo "$$platform: resolved"; \
 	done
