@@ -19,6 +19,7 @@ STYLE = """
 .matches tr > th:first-child {inset-inline-start: 0; min-width: 5em; max-width: 8em; white-space: normal}
 .matches tbody th {top: auto; overflow-wrap: break-word}
 .matches thead th:first-child {z-index: 1}
+.matches .legend bdi {white-space: nowrap}
 .matches .legend span {padding: .1em .5em; display: inline-block}
 """ + "".join(
     f".matches .s{step} {{background: {shade}; color: {'#000' if step < _FIRST_DARK else '#fff'}}}\n"

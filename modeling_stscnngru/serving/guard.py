@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from . import MAX_UPLOAD_BYTES
 from .replies import refusal
 
 MAX_BODY_BYTES = 8 << 20
-MAX_UPLOAD_BYTES = 100 << 20
 # The browser is told to load nothing from elsewhere, whatever the page's framework would like.
 _POLICY = (b"content-security-policy", b"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:")
 _CHALLENGE = {"WWW-Authenticate": 'Basic realm="stscnngru", charset="UTF-8"'}

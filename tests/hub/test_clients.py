@@ -24,8 +24,8 @@ def test_every_client_gives_the_scorers_scores(hub, bundled, tmp_path):
     """STS_CLIENT_PATH names a folder of other versions of the clients, as `make check-clients` installs them."""
     scorers = {"tester/multilingual": bundled, "tester/paper": tiny.scorer("paper")}
     for name, scorer in scorers.items():
-        scorer.save_pretrained(tmp_path / name)
-        hub.add_folder(name, tmp_path / name)
+        scorer.save_pretrained(folder := tmp_path / "saved" / name)  # not where the id would be taken for a path
+        hub.add_folder(name, folder)
     other = os.environ.get("STS_CLIENT_PATH", "")
     env = hub.env | {"HF_MODULES_CACHE": str(tmp_path / "modules"), "PYTHONPATH": other}
     command = [sys.executable, "-P", ROOT / "tests/support/clients.py", *scorers]

@@ -56,6 +56,7 @@ def compare(page, source, *others):
 
 
 def upload(page, tab, box, path):
+    page.set_viewport_size({"width": 1280, "height": 900})  # or some tabs are in a menu
     page.get_by_role("tab", name=tab, exact=True).click()
     expect(page.locator(box)).to_be_visible()
     if (clear := page.locator(box).get_by_role("button", name="Clear")).count():
@@ -209,6 +210,38 @@ def test_a_new_file_clears_the_last_and_errors_name_the_pages_controls(page, bun
     expect(page.locator("#score-preview")).to_contain_text("doc.pdf: this is a PDF")
     expect(page.locator("#score-result")).to_have_text("")
     expect(page.locator("#score-download")).to_be_hidden()
+
+
+def test_duplicates_are_shown_for_review_and_download_as_the_command_writes_them(page, cli, tmp_path):
+    texts = ["Where is my parcel?", "She plays the cello.", "<i>Where</i> is my parcel", "where is my parcel"]
+    source = tiny.write(tmp_path / "in.csv", [("id", "text"), *enumerate(texts)], ",")
+    upload(page, "Duplicates", "#dedupe-1", source)
+    expect(page.get_by_role("combobox", name="Text", exact=True)).to_have_value("2: text")
+    page.get_by_label("Download only the kept rows").check()
+    page.get_by_role("button", name="Find the duplicates").click()
+    expect(page.locator("#dedupe-result tr", has_text=texts[3]).last).to_contain_text(texts[0])
+    assert "cello" not in page.locator("#dedupe-result").inner_text()
+    assert_readable(page, 20)
+    assert cli("dedupe", "--input", source, "--kept-only", "--output", tmp_path / "theirs.csv")[0] == 0
+    assert download(page, "#dedupe-download", tmp_path).read_bytes() == (tmp_path / "theirs.csv").read_bytes()
+    page.get_by_label("Download only the kept rows").uncheck()
+    expect(page.locator("#dedupe-download")).to_be_hidden()
+
+
+def test_two_tables_are_joined_as_the_command_joins_them(page, cli, tmp_path):
+    left, right = (
+        tiny.write(tmp_path / f"{side}.csv", [("id", "title"), *enumerate(texts)], ",")
+        for side, texts in zip(("left", "right"), zip(*PAIRS, strict=True), strict=True)
+    )
+    for side, path in (("left", left), ("right", right)):
+        upload(page, "Join", f"#{side}-1", path)
+        expect(page.get_by_role("combobox", name=f"{side} text")).to_have_value("2: title")
+    page.get_by_role("spinbutton", name="Lowest score of a match").fill("3")
+    page.get_by_role("button", name="Match the rows").click()
+    expect(page.locator("#join-result tr", has_text=PAIRS[0][0])).to_contain_text(PAIRS[0][1])
+    expect(page.locator("#join-result")).to_contain_text("matched: 1. Unmatched: 1")
+    assert cli("join", "--left", left, "--right", right, "--min-score", 3, "--output", tmp_path / "theirs.csv")[0] == 0
+    assert download(page, "#join-download", tmp_path).read_bytes() == (tmp_path / "theirs.csv").read_bytes()
 
 
 def test_translations_are_checked(page, tmp_path):

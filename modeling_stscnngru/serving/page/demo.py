@@ -7,7 +7,7 @@ import gradio as gr
 
 from ...scoring import heatmap
 from ...scoring.scorer import Scorer
-from ..guard import MAX_UPLOAD_BYTES
+from .. import MAX_UPLOAD_BYTES
 from . import files, sentences
 
 
@@ -44,6 +44,10 @@ def build_demo(scorer: Scorer) -> gr.Blocks:
             sentences.build(scorer, demo)
         with gr.Tab("File"):
             files.scoring_tab(scorer)
+        with gr.Tab("Duplicates"):
+            files.duplicates_tab(scorer)
+        with gr.Tab("Join"):
+            files.join_tab(scorer)
         with gr.Tab("Translations"):
             files.checking_tab(scorer)
     return demo

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from html import escape
@@ -16,6 +16,7 @@ from ...errors import StsError, first_line
 from ...names import LANGUAGE_NAMES
 from ...scoring.scorer import Scorer
 
+_CELL_CHARS = 200
 _CONTROLS = {
     "--encoding": "Encoding",
     "--delimiter": "Cells split by",
@@ -37,9 +38,9 @@ class _Collector(logging.Handler):
 logging.getLogger(__name__.partition(".")[0]).addHandler(_Collector(logging.WARNING))
 
 
-def panel(name: str, **options: Any) -> gr.HTML:
+def panel(name: str, js_on_load: str | None = None, **options: Any) -> gr.HTML:
     """Gradio's default styles would recolour every element inside."""
-    return gr.HTML(elem_id=name, elem_classes="plain", apply_default_css=False, **{"js_on_load": None} | options)
+    return gr.HTML(elem_id=name, elem_classes="plain", apply_default_css=False, js_on_load=js_on_load, **options)
 
 
 def shortened(text: str, limit: int) -> str:
@@ -48,6 +49,19 @@ def shortened(text: str, limit: int) -> str:
 
 def paragraph(kind: str, text: str) -> str:
     return f"<p class='{kind}'{' role=alert' * (kind == 'problem')}>{escape(text)}</p>"
+
+
+def table(caption: str, header: Sequence[str], rows: Iterable[Sequence[object]], marked: Container[int] = ()) -> str:
+    def row(tag: str, cells: Sequence[object]) -> str:
+        return "<tr>" + "".join(
+            f"<{tag}{' class=chosen' * (i in marked)}><div dir='auto'>{shortened(str(cell), _CELL_CHARS)}</div></{tag}>"
+            for i, cell in enumerate(cells)
+        )
+
+    body = "".join(row("td", cells) for cells in rows)
+    return (
+        f"{paragraph('caption', caption)}<div class='rows' tabindex='0'><table>{row('th', header)}{body}</table></div>"
+    )
 
 
 def languages_read(scorer: Scorer) -> str:

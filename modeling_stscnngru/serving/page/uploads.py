@@ -1,19 +1,19 @@
-"""A tab that takes files: it shows how they will be read, lets that be changed, and runs a job on them."""
+"""A box for a file: it shows how the file will be read, and lets that be changed."""
 
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gradio as gr
 
 from ...errors import StsError
 from ...tables.preview import Preview, preview
 from ...tables.reader import ReadOptions
-from .parts import Messages, panel, paragraph, shortened
+from ...tables.table import PAIR, TEXT
+from .parts import Messages, panel, paragraph, table
 
-Job = Callable[[list[Path], Path, dict[str, Any]], tuple[str, Path]]
-"""Takes the files, a folder to write in and the options for reading. Gives HTML and a file to download."""
+Values = dict[Any, Any]
+"""Of Gradio's components, by component."""
 _ENCODINGS = [
     ("Unicode", "utf-8"),
     ("Western European", "cp1252"),
@@ -25,29 +25,28 @@ _ENCODINGS = [
     ("Japanese", "cp932"),
 ]
 _DELIMITERS = [("Automatic", ""), ("Comma", ","), ("Semicolon", ";"), ("Tab", "\t"), ("Bar", "|")]
-_HEADER_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARS = 20, 30, 120
+_HEADER_ROWS, _SHOWN_COLUMNS = 20, 30
 
 
 def _rows_html(shown: Preview, chosen: Sequence[int | None]) -> str:
-    places = sorted({*range(len(shown.columns))[:_SHOWN_COLUMNS], *(place for place in chosen if place is not None)})
-
-    def row(tag: str, cells: list[str]) -> str:
-        return "<tr>" + "".join(
-            f"<{tag}{' class=chosen' * (i in chosen)}><div dir='auto'>{shortened(cells[i], _SHOWN_CHARS)}</div></{tag}>"
-            for i in places
-        )
-
-    body = "".join(row("td", cells) for cells in shown.rows)
-    return (
-        "<p class='caption'>The first rows, as they are read:</p>"
-        f"<div class='rows' tabindex='0'><table>{row('th', shown.columns)}{body}</table></div>"
-    )
+    places = [i for i in range(len(shown.columns)) if i < _SHOWN_COLUMNS or i in chosen]
+    header, *rows = ([cells[i] for i in places] for cells in [shown.columns, *shown.rows])
+    return table("The first rows, as they are read:", header, rows, [n for n, i in enumerate(places) if i in chosen])
 
 
-class UploadTab:
-    def __init__(self, name: str, labels: Sequence[str], columns: Sequence[str], action: str, job: Job) -> None:
-        """`labels` has one for each file that may be given, and `columns` one for each of the two texts."""
-        self._job = job
+class Reading(NamedTuple):
+    paths: list[Path]
+    options: dict[str, Any]
+    """Those of `ReadOptions`."""
+    columns: list[str] | None
+    """None for those that the reader finds by itself."""
+
+
+class Upload:
+    def __init__(self, name: str, labels: Sequence[str], columns: Sequence[str]) -> None:
+        """`labels` has one for each file that the table may come in, and `columns` one for each column of text."""
+        self._name, self._role = name, PAIR if len(columns) == 2 else TEXT
+        self._choose = "Choose the two columns of text." if len(columns) == 2 else "Choose the column of text."
         with gr.Row():
             self._files = [gr.File(label=label, height=150, elem_id=f"{name}-{i}") for i, label in enumerate(labels, 1)]
         with gr.Row(visible=False) as self._controls:
@@ -57,53 +56,63 @@ class UploadTab:
             self._encoding = gr.Dropdown(_ENCODINGS, value="utf-8", label="Encoding", allow_custom_value=True)
             self._delimiter = gr.Dropdown(_DELIMITERS, value="", label="Cells split by")
         self._preview = panel(f"{name}-preview")
-        start = gr.Button(action, variant="primary")
-        self._download = gr.File(label="Download", elem_id=f"{name}-download", interactive=False, visible=False)
-        self._result = panel(f"{name}-result")
-
         self._order: list[Any] = [self._encoding, self._delimiter, self._sheet, self._header, *self._columns]
         """A change to one keeps the choices before it, and has those after it found afresh."""
         self._last = gr.JSON([], visible=False)
         """Their values in the preview. A dropdown reports input whenever it is left, changed or not."""
-        inputs = {*self._files, *self._order, self._last}
-        outputs = [self._controls, *self._order, self._last, self._preview, self._result, self._download]
-        running = start.click(self._run, inputs, [self._result, self._download], api_visibility="private")
+        self.inputs = {*self._files, *self._order, self._last}
+
+    def listen(self, cleared: Callable[[], Values], running: Any) -> None:
+        """Any change leaves the last job's results `cleared`, and a new file drops the job that is `running`."""
+        self._cleared = cleared
+        outputs = [self._controls, *self._order, self._last, self._preview, *cleared()]
         options: dict[str, Any] = {
             "trigger_mode": "always_last",
-            "concurrency_id": name,  # one at a time, so the last change is the last shown
+            "concurrency_id": self._name,  # one at a time, so the last change is the last shown
             "show_progress_on": self._preview,
             "api_visibility": "private",
         }
         new_files = [event for file in self._files for event in (file.upload, file.clear)]
-        gr.on(new_files, lambda values: self._show(values, 0), inputs, outputs, cancels=running, **options)
-        gr.on([control.input for control in self._order], self._change, inputs, outputs, **options)
+        gr.on(new_files, lambda values: self._show(values, 0), self.inputs, outputs, cancels=running, **options)
+        gr.on([control.input for control in self._order], self._change, self.inputs, outputs, **options)
 
-    def _paths(self, values: dict[Any, Any]) -> list[Path]:
+    def reading(self, values: Values) -> Reading:
+        paths, options, chosen = self.paths(values), self._options(values), [values[each] for each in self._columns]
+        if not paths:
+            raise StsError("Choose a file first.")
+        shown = self._read(paths, options)
+        if None in chosen:
+            raise StsError(self._choose)
+        # By number, as names may repeat or be blank, unless the number is itself a column's name.
+        columns = [shown.columns[i] if str(i + 1) in shown.columns else str(i + 1) for i in chosen]
+        return Reading(paths, options, None if chosen == shown.chosen else columns)
+
+    def paths(self, values: Values) -> list[Path]:
         return [Path(values[file]) for file in self._files if values[file]]
 
-    def _options(self, values: dict[Any, Any]) -> dict[str, Any]:
+    def _read(self, source: Any, options: dict[str, Any]) -> Preview:
+        return preview(source, self._role, ReadOptions(**options))
+
+    def _options(self, values: Values) -> dict[str, Any]:
         names = ("encoding", "delimiter", "sheet", "header")
         given = {name: values.get(control) for name, control in zip(names, self._order, strict=False)}
         return {name: value for name, value in given.items() if value not in (None, "")}
 
-    def _change(self, values: dict[Any, Any]) -> dict[Any, Any]:
+    def _change(self, values: Values) -> Values:
         for place, (control, last) in enumerate(zip(self._order, values[self._last], strict=False), 1):
             if values[control] != last:
                 return self._show(values, len(self._order) if control in self._columns else place)
         return gr.skip()
 
-    def _show(self, values: dict[Any, Any], kept: int) -> dict[Any, Any]:
-        paths, choices = self._paths(values), {control: values[control] for control in self._order[:kept]}
-        updates: dict[Any, Any] = {
-            self._controls: gr.update(visible=bool(paths)),
-            self._result: "",
-            self._download: gr.update(value=None, visible=False),
-        }
+    def _show(self, values: Values, kept: int) -> Values:
+        paths, choices = self.paths(values), {control: values[control] for control in self._order[:kept]}
+        updates = self._cleared()
+        updates[self._controls] = gr.update(visible=bool(paths))
         messages, shown = Messages(paths), Preview([], None, None, [], [], None, None)
         if paths:
             with messages.collect():
-                shown = preview(paths, options=ReadOptions(**self._options(choices)))
-        found = shown.chosen or [None, None]
+                shown = self._read(paths, self._options(choices))
+        found: Sequence[int | None] = shown.chosen or [None] * len(self._columns)
         chosen = [choices.get(control, place) for control, place in zip(self._columns, found, strict=True)]
 
         def offer(control: Any, options: list[tuple[str, Any]], value: Any) -> None:
@@ -118,24 +127,6 @@ class UploadTab:
             offer(control, [(f"{i + 1}: {name[:60]}", i) for i, name in enumerate(shown.columns)], place)
         html = messages.html()
         if shown.columns:
-            html += paragraph("notice", "Choose the two columns of text.") * (None in chosen)
+            html += paragraph("notice", self._choose) * (None in chosen)
             html += _rows_html(shown, chosen)
         return updates | {self._preview: html, self._last: [updates[control]["value"] for control in self._order]}
-
-    def _run(self, values: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
-        paths, chosen = self._paths(values), [values[control] for control in self._columns]
-        with tempfile.TemporaryDirectory() as scratch:  # Gradio copies the result while this generator waits
-            messages, html, output = Messages([*paths, Path(scratch, "output")]), "", None
-            with messages.collect():
-                if not paths:
-                    raise StsError("Choose a file first.")
-                options = self._options(values)
-                shown = preview(paths, options=ReadOptions(**options))
-                messages.mark_as_shown()  # above the first rows
-                if None in chosen:
-                    raise StsError("Choose the two columns of text.")
-                if chosen != shown.chosen:  # by number, as names may repeat or be blank, unless the number is a name
-                    names = shown.columns
-                    options["columns"] = [names[i] if str(i + 1) in names else str(i + 1) for i in chosen]
-                html, output = self._job(paths, Path(scratch), options)
-            yield messages.html() + html, gr.update(value=output and str(output), visible=bool(output))
