@@ -1,8 +1,9 @@
 """Parquet files, folders of them and other Arrow data. Columns stay in Arrow, so their types come through untouched."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +14,19 @@ import pyarrow.parquet as pq
 
 from ..errors import StsError, first_line
 from .cells import ABSENT, ARROW, Column, Columns, cell_text, cells_of, is_missing, number_array, thousandths
+from .parts import Share, part_files
 from .table import BATCH_CHARS, BATCH_ROWS, Batch, Table
 from .text import MAX_CELL_CHARS, check_unpacked
 
 _STEP_ROWS = 512
 """Decoded at once. A file stores a repeated cell once, so its size does not tell how much memory a step takes."""
+SHARE_ROWS = 1 << 17
+"""A share ends with the row group that brings it to this many rows, or with its file."""
 
 
-def arrow_table(name: str, schema: pa.Schema, steps: Iterable[pa.RecordBatch]) -> Table:
+def arrow_table(name: str, schema: pa.Schema, steps: Iterable[pa.RecordBatch], first: int = 0) -> Table:
     def batches() -> Iterator[Batch]:
-        done = 0
+        done = first
         try:
             for batch in _joined(steps):
                 batch.validate(full=True)
@@ -37,11 +41,13 @@ def arrow_table(name: str, schema: pa.Schema, steps: Iterable[pa.RecordBatch]) -
 
 
 def _joined(steps: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """An empty step ends a batch."""
     held, rows, size = [], 0, 0
-    for step in filter(len, steps):
-        held.append(step)
-        rows, size = rows + len(step), size + _size(step)
-        if rows >= BATCH_ROWS or size >= BATCH_CHARS:
+    for step in steps:
+        if len(step):
+            held.append(step)
+            rows, size = rows + len(step), size + _size(step)
+        if held and (rows >= BATCH_ROWS or size >= BATCH_CHARS or not len(step)):
             yield pa.concat_batches(held)
             held, rows, size = [], 0, 0
     if held:
@@ -61,28 +67,67 @@ def _check_cells(batch: pa.RecordBatch, numbers: range, name: str) -> None:
                     raise StsError(f"{name}, row {number}: a cell is over the limit of {MAX_CELL_CHARS:,} characters")
 
 
-def parquet_table(path: Path) -> Table:
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        return arrow_table(str(path), *(_folder(path) if path.is_dir() else _with_index(*_file(path))))
+        yield
     except (OSError, pa.ArrowException) as error:
         raise StsError(f"{path}: not a readable Parquet file: {first_line(error)}") from None
 
 
-def _file(path: Path) -> tuple[pa.Schema, int, Iterator[pa.RecordBatch]]:
+def parquet_table(source: Path | Share) -> Table:
+    path, first = Path(source), source.first if isinstance(source, Share) else 0
+    with _reading(path):
+        if isinstance(source, Share) and source.folder:
+            return arrow_table(str(path), source.folder[0], _part_steps([source]), first)
+        if path.is_dir():
+            schema, parts = _folder(path)
+            return arrow_table(str(path), schema, (step for shares in parts for step in _part_steps(shares)))
+        file = _file(path)
+        shares = [source] if isinstance(source, Share) else _shares(Share(path), file.metadata)
+        runs = (file.iter_batches(_STEP_ROWS, share.groups, use_threads=False) for share in shares)
+        indexed = _with_index(file.schema_arrow, file.metadata.num_rows, _bounded(runs, path), first)
+        return arrow_table(str(path), *indexed, first)
+
+
+def parquet_shares(path: Path) -> list[Share]:
+    with _reading(path):
+        if path.is_dir():
+            return [share for shares in _folder(path)[1] for share in shares]
+        return _shares(Share(path), _file(path).metadata)
+
+
+def _file(path: Path) -> pq.ParquetFile:
     file = pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False)
-    check_unpacked(path, sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)))
-    return file.schema_arrow, file.metadata.num_rows, _bounded(file.iter_batches(_STEP_ROWS, use_threads=False), path)
+    metadata = file.metadata
+    check_unpacked(path, sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups)))
+    return file
 
 
-def _bounded(steps: Iterable[pa.RecordBatch], path: Path) -> Iterator[pa.RecordBatch]:
+def _shares(whole: Share, metadata: pq.FileMetaData) -> list[Share]:
+    shares, start, first, done = list[Share](), 0, 0, 0
+    for group in range(metadata.num_row_groups):
+        done += metadata.row_group(group).num_rows
+        if done - first >= SHARE_ROWS or group + 1 == metadata.num_row_groups:
+            shares.append(replace(whole, groups=list(range(start, group + 1)), first=first))
+            start, first = group + 1, done
+    return shares or [replace(whole, groups=[])]
+
+
+def _bounded(runs: Iterable[Iterable[pa.RecordBatch]], path: Path) -> Iterator[pa.RecordBatch]:
+    """The steps of a file's shares. No batch spans two, so a share gives the same batches alone as in the whole."""
     size = 0
-    for step in steps:
-        check_unpacked(path, size := size + _size(step))
-        yield step
+    for run in runs:
+        step = None
+        for step in run:
+            check_unpacked(path, size := size + _size(step))
+            yield step
+        if step is not None:
+            yield step.slice(0, 0)
 
 
 def _with_index(
-    schema: pa.Schema, rows: int, steps: Iterator[pa.RecordBatch]
+    schema: pa.Schema, rows: int, steps: Iterator[pa.RecordBatch], first: int
 ) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
     """pandas stores an evenly spaced index as a note. Unless it just counts the rows, it becomes a column."""
     try:
@@ -105,35 +150,27 @@ def _with_index(
             rest = rest[len(step) :]
 
     metadata = schema.metadata | {b"pandas": json.dumps(pandas)}
-    return schema.append(pa.field(field, pa.int64())).with_metadata(metadata), indexed(labels)
+    return schema.append(pa.field(field, pa.int64())).with_metadata(metadata), indexed(labels[first:])
 
 
-def _folder(path: Path) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
-    """As Spark, Dask and pandas write them: parts in the order of their names, and `key=value` folders as columns."""
+def _folder(path: Path) -> tuple[pa.Schema, list[list[Share]]]:
+    """The columns, with one for each level of `key=value` folders, and the shares of each file."""
     from pyarrow import dataset
 
-    def is_part(file: Path) -> bool:
-        hidden = any(name[0] in "._" for name in file.relative_to(path).parts)
-        return file.is_file() and file.suffix.lower() in (".parquet", ".parq", ".pq") and not hidden
-
-    files = sorted(map(str, filter(is_part, path.rglob("*"))), key=_in_counting_order)
-    if not files:
-        raise StsError(f"{path}: a folder with no .parquet files in it; name a file")
+    files = list(map(str, part_files(path)))
     found = dataset.dataset(files, format="parquet", partitioning="hive", partition_base_dir=str(path))
     parts = list(found.get_fragments())
     # Left to itself the library takes the first part's columns for all, and drops any others.
     schema = pa.unify_schemas([found.schema, *(part.physical_schema for part in parts)], promote_options="permissive")
-
-    def steps() -> Iterator[pa.RecordBatch]:
-        for part in parts:
-            read = part.to_batches(schema=schema, batch_size=_STEP_ROWS, batch_readahead=0, use_threads=False)
-            yield from _bounded(read, Path(part.path))
-
-    return schema, steps()
+    return schema, [_shares(Share(Path(part.path), folder=(schema, part)), part.metadata) for part in parts]
 
 
-def _in_counting_order(name: str) -> list[Any]:
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]
+def _part_steps(shares: list[Share]) -> Iterator[pa.RecordBatch]:
+    """Of shares that are of one file in a folder."""
+    assert shares[0].folder is not None
+    schema, part = shares[0].folder
+    options: dict[str, Any] = {"schema": schema, "batch_size": _STEP_ROWS, "batch_readahead": 0, "use_threads": False}
+    return _bounded((part.subset(row_group_ids=share.groups).to_batches(**options) for share in shares), shares[0].path)
 
 
 def write_parquet(

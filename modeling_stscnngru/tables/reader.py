@@ -13,13 +13,13 @@ from .catalogues import catalogue_table
 from .cells import is_blank
 from .json_rows import json_table
 from .layout import delimited_table
+from .parts import PARQUET, Share, chained_table, part_files
 from .table import PAIR, Dialect, Role, Table
 from .text import Lines, display_name, is_packed, read_lines, suffix_of
 
 log = logging.getLogger(__name__)
 _JSON = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm")
-_PARQUET = (".parquet", ".parq", ".pq")
 _STRUCTURED = (*_JSON, ".csv", ".tsv", ".xml", ".html", ".yaml", ".yml", ".properties", ".strings", ".resx")
 
 
@@ -35,7 +35,13 @@ class ReadOptions:
 
 
 def open_table(source: PathLike | Sequence[PathLike], role: Role, options: ReadOptions) -> Table:
-    """A file, a folder of Parquet parts, `-`, two line-aligned files, or a Hub data set as `OWNER/NAME[:CONFIG]`."""
+    """A file, a folder of parts, a `Share`, `-`, two line-aligned files, or a Hub data set as `OWNER/NAME[:CONFIG]`."""
+    if isinstance(source, Share):
+        if source.groups is None:
+            return source.checked(open_table(source.path, role, options))
+        from .parquet import parquet_table
+
+        return parquet_table(source)
     paths = [Path(path) for path in (source if isinstance(source, list | tuple) else [source])]  # type: ignore[arg-type]
     if table := catalogue_table(paths, options.encoding):
         return table
@@ -52,9 +58,11 @@ def open_table(source: PathLike | Sequence[PathLike], role: Role, options: ReadO
         raise StsError(f"{name}: no such file")
     if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
         raise StsError(f"{name}: {suffix} files are not read; save the sheet as .xlsx or .csv")
-    if suffix in _PARQUET + _WORKBOOKS and is_packed(path):
+    if suffix in PARQUET + _WORKBOOKS and is_packed(path):
         raise StsError(f"{name}: a packed {suffix} file; unpack it first")
-    if suffix in _PARQUET or path.is_dir():
+    if files := _text_parts(path):
+        return chained_table(path, files, lambda share: open_table(share, role, options))
+    if suffix in PARQUET or path.is_dir():
         from .parquet import parquet_table
 
         return parquet_table(path)
@@ -63,6 +71,22 @@ def open_table(source: PathLike | Sequence[PathLike], role: Role, options: ReadO
 
         return sheet_table(path, role, options.sheet, options.header)
     return _text_table(path, suffix, role, options)
+
+
+def shares_of(path: Path, role: Role, options: ReadOptions) -> list[Share]:
+    """In order. A text file is one share: a quoted cell may hold line breaks, so no row can be found from midway."""
+    if files := _text_parts(path):
+        columns = open_table(files[0], role, options).columns
+        return [Share(file, columns=columns) for file in files]
+    if path.is_dir() or (path.is_file() and path.suffix.lower() in PARQUET):
+        from .parquet import parquet_shares
+
+        return parquet_shares(path)
+    return [Share(path)]
+
+
+def _text_parts(path: Path) -> list[Path]:
+    return [file for file in part_files(path) if file.suffix.lower() not in PARQUET] if path.is_dir() else []
 
 
 def _text_table(path: Path, suffix: str, role: Role, options: ReadOptions) -> Table:
@@ -97,7 +121,7 @@ def _names_columns(first: str, suffix: str, role: Role, options: ReadOptions) ->
 
 def _aligned_table(paths: list[Path], encoding: str) -> Table:
     for path in paths:
-        if (suffix := suffix_of(path)) in _PARQUET + _WORKBOOKS:
+        if (suffix := suffix_of(path)) in PARQUET + _WORKBOOKS:
             raise StsError(f"{path}: two inputs are paired line by line, and a {suffix} file has no lines")
         if suffix in _STRUCTURED:
             log.warning("%s: paired line by line as plain text, with no regard to its keys or columns", path)

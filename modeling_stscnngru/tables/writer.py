@@ -18,6 +18,7 @@ from ..storage import PathLike, atomic
 from .cells import Columns, cells_of
 from .delimited_writer import write_delimited
 from .json_rows import write_json
+from .parts import would_be_part
 from .sheet_writer import write_sheet
 from .table import Batch, Dialect, Table, free_name
 from .text import is_packed, suffix_of
@@ -71,7 +72,7 @@ def check_output(output: PathLike, inputs: Iterable[PathLike]) -> None:
     for source in map(Path, inputs):
         if path.exists() and source.exists() and path.samefile(source):
             raise StsError(f"{output}: the output would replace the input; choose another name")
-        if path.suffix == ".parquet" and source.is_dir() and path.resolve().is_relative_to(source.resolve()):
+        if source.is_dir() and path.resolve().is_relative_to(source.resolve()) and would_be_part(path, source):
             raise StsError(f"{output}: the output would become a part of the input; choose another folder")
 
 

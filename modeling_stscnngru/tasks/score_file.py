@@ -19,7 +19,8 @@ from ..scoring.results import FLAG_NAMES, check_threshold
 from ..scoring.scorer import Scorer
 from ..storage import PathLike, atomic
 from ..tables.cells import number_array, take, text_array, thousandths
-from ..tables.reader import ReadOptions, open_table
+from ..tables.parts import Share
+from ..tables.reader import ReadOptions, open_table, shares_of
 from ..tables.table import PAIR, Batch, Table
 from ..tables.writer import is_stream, output_format, write_extended
 
@@ -180,13 +181,13 @@ def score_file(
 ) -> FileSummary:
     """Write every row of `source`, in order, followed by `score` and `flags`.
 
-    `source` is a file, a folder of Parquet parts, `-`, two paired files or a Hub data set. With no `output` the result
+    `source` is a file, a folder of parts, `-`, two paired files or a Hub data set. With no `output` the result
     is CSV on standard output. `read` takes `encoding`, `delimiter`, `header`, `sheet` and `split`.
     """
     check_threshold(min_score)
     table, pair = _open(source, output, columns, read)
     added, picked = {"score": pa.float64(), "flags": None}, min_score is not None
-    with _resumable(output) as parts:
+    with _resumable(None if isinstance(source, Share) else output) as parts:  # a share is simply done again
         job = _Job(scorer or Scorer.from_pretrained(), table, pair, parts)
         with closing(job.output(min_score)) as batches:  # after a failure, this stops the scoring thread
             guarded = write_extended(output, table, added, batches, picked=picked, verbatim=verbatim, scratch_dir=parts)
@@ -195,7 +196,7 @@ def score_file(
 
 
 def score_share(
-    source: Source,
+    source: Sequence[PathLike],
     output: PathLike,
     rank: int,
     ranks: int,
@@ -204,9 +205,16 @@ def score_share(
     columns: Sequence[str] | None,
     **read: Any,
 ) -> int:
-    """Score every `ranks`-th batch and leave the results where `score_file` finds them. Returns the rows scored."""
-    job, rows = _Job(scorer, *_open(source, output, columns, read), _parts_folder(output)), 0
-    for index, batch in enumerate(job.table.batches() if rank else _with_progress(job.table.batches())):
-        if index % ranks == rank:
-            rows += job.scores(batch)[0].shape[1]
+    """Score one process's rows and leave the results where `score_file` finds them. Returns the rows scored.
+
+    It reads only its own shares, unless they are too few: then it reads all, and scores every `ranks`-th batch.
+    """
+    output_format(output, source)
+    shares = shares_of(Path(source[0]), PAIR.choosing(columns), ReadOptions(**read)) if len(source) == 1 else []
+    divided, rows = len(shares) >= ranks, 0
+    for own in shares[rank::ranks] if divided else [source]:
+        job = _Job(scorer, *_open(own, output, columns, read), _parts_folder(output))
+        for index, batch in enumerate(job.table.batches() if rank else _with_progress(job.table.batches())):
+            if divided or index % ranks == rank:
+                rows += job.scores(batch)[0].shape[1]
     return rows
