@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..errors import StsError
+from ..storage import PathLike
 from ..tables.cells import Column, cells_of, take
 from ..tables.reader import ReadOptions, open_table
 from ..tables.table import TEXT, Batch, Table
@@ -28,7 +29,7 @@ class Texts:
     """Every column of the table: a list, or in Arrow if it was read that way."""
 
 
-def read_texts(path: str, column: str | None, args: Namespace) -> Texts:
+def read_texts(path: PathLike, column: str | None, args: Namespace) -> Texts:
     role = TEXT.choosing(column)
     table = open_table(path, role, ReadOptions(**read_options(args)))
     (position,) = table.find(role)

@@ -5,15 +5,17 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from ..errors import StsError
+from ..tables.frames import Own
 from ..tasks.dedupe import dedupe as find_duplicates
 from ..tasks.dedupe import marks
 from ..tasks.index import Index, Row, View
 from .collections import check_output, read_texts
 from .common import load_scorer, print_json
-from .marks import for_files, rounded, stored_columns, write_columns, write_marked
-from .options import add_json, add_model, add_reading, add_writing, score_value
+from .marks import Typed, for_files, rounded, stored_columns, write_columns, write_marked
+from .options import add_cluster, add_json, add_model, add_reading, add_writing, score_value
 
 log = logging.getLogger(__name__)
+_SUMMARY = "%d texts: %d duplicates in %d groups"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_writing(parser)
     add_json(parser)
     add_model(parser)
+    add_cluster(parser)
     add_reading(parser, pairs=False)
 
 
@@ -44,6 +47,10 @@ def run(args: Namespace) -> None:
         raise StsError("choose --json or --kept-only, not both")
     if args.column and not args.input:
         raise StsError("an index has its own text column, so --column needs --input")
+    if args.cluster is not None:
+        from . import cluster
+
+        return log.info(_SUMMARY, *cluster.dedupe(args))
     check_output(args, args.input, args.index)
     index = Index.open(args.index) if args.index else None
     found = read_texts(args.input, args.column, args) if args.input else None
@@ -54,7 +61,7 @@ def run(args: Namespace) -> None:
     groups = find_duplicates(
         texts, args.min_score, scorer=scorer, against=against, topics=args.topics, any_order=args.any_order
     )
-    log.info("%d texts: %d duplicates in %d groups", len(texts), sum(len(g.duplicates) for g in groups), len(groups))
+    log.info(_SUMMARY, len(texts), sum(len(g.duplicates) for g in groups), len(groups))
 
     def describe(row: int | Row) -> dict[str, Any]:
         if isinstance(row, Row):
@@ -70,10 +77,14 @@ def run(args: Namespace) -> None:
             for keep, others, scores in groups
         ]
         return print_json(listed)
-    own = marks(groups, len(texts), ids=against is not None)
-    rows = [row for row, keep in enumerate(own["keep"][1]) if keep or not args.kept_only]
-    added = {} if args.kept_only else for_files(own)
+    rows, added = chosen(args, marks(groups, len(texts), ids=against is not None))
     if found:
         write_marked(args, found, rows, added)
     elif index is not None:
         write_columns(args, stored_columns(index.info()["columns"], [stored[row].columns for row in rows]), added)
+
+
+def chosen(args: Namespace, own: Own) -> tuple[list[int], Typed]:
+    """The rows to write, and the columns to add to them."""
+    rows = [row for row, keep in enumerate(own["keep"][1]) if keep or not args.kept_only]
+    return rows, {} if args.kept_only else for_files(own)

@@ -2,10 +2,11 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..errors import StsError
+from ..scoring.scorer import Scorer
 from ..tables.cells import cells_of
 from ..tables.frames import right_names
 from ..tables.table import TEXT, Batch, Role
@@ -13,7 +14,7 @@ from ..tasks.join import Side, marks, matches, positions
 from .collections import Texts, check_output, read_texts
 from .common import load_scorer, print_json
 from .marks import Typed, for_files, rounded, write_marked
-from .options import add_json, add_model, add_reading, add_writing, count, score_value
+from .options import add_cluster, add_json, add_model, add_reading, add_writing, count, score_value
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_writing(parser)
     add_json(parser)
     add_model(parser)
+    add_cluster(parser)
     add_reading(parser, pairs=False)
 
 
@@ -57,11 +59,21 @@ def _read(path: str, place: int, args: Namespace) -> tuple[Texts, Side]:
 def run(args: Namespace) -> None:
     if args.on and args.column:
         raise StsError("choose --on or --column, not both")
+    if args.cluster is not None:
+        from . import cluster
+
+        rows, unmatched = cluster.join(args)
+    else:
+        rows, unmatched = join_files(args, lambda: load_scorer(args))
+    log.info("%d left rows: %d matched, %d unmatched", rows, rows - unmatched, unmatched)
+
+
+def join_files(args: Namespace, scorer: Callable[[], Scorer]) -> tuple[int, int]:
+    """Returns the number of left rows, and of those that stay unmatched."""
     check_output(args, args.left, args.right)
     (left, lefts), (right, rights) = _read(args.left, 0, args), _read(args.right, 1, args)
-    found = matches(lefts, rights, args.min_score, args.k, args.one_to_one, load_scorer(args))
-    unmatched = sum(match.right is None for match in found)
-    log.info("%d left rows: %d matched, %d unmatched", len(left.texts), len(left.texts) - unmatched, unmatched)
+    found = matches(lefts, rights, args.min_score, args.k, args.one_to_one, scorer())
+    counts = len(left.texts), sum(match.right is None for match in found)
     if args.json:
         listed = [
             {
@@ -72,7 +84,8 @@ def run(args: Namespace) -> None:
             }
             for a, b, score, runner_up in found
         ]
-        return print_json(listed)
+        print_json(listed)
+        return counts
     rows, others = (each.tolist() for each in positions(found))
     own = for_files(marks(found, args.k) | {"right_row": (int, _picked(right.numbers, others))})
     names = right_names([*left.table.columns, *own], right.table.columns)
@@ -82,6 +95,7 @@ def run(args: Namespace) -> None:
         for name, kind, cells in zip(names, types, right.columns, strict=True)
     }
     write_marked(args, left, rows, theirs | own)
+    return counts
 
 
 def _picked(cells: Sequence[Any], rows: list[int]) -> list[Any]:

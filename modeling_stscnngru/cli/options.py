@@ -73,6 +73,14 @@ def add_writing(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_cluster(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cluster",
+        metavar="ADDRESS",
+        help="run on the Dask scheduler at this address, or in this scheduler file; --output is then a folder of parts",
+    )
+
+
 def add_data_dir(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data-dir", metavar="DIR", help="the original STS files (default: STS_DATA_DIR, or else the Hub)"

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..errors import StsError
 from .common import load_scorer, print_json, read_options
-from .options import add_json, add_model, add_reading, add_writing, score_value
+from .options import add_cluster, add_json, add_model, add_reading, add_writing, score_value
 
 log = logging.getLogger(__name__)
 
@@ -20,13 +20,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_json(parser)
     add_model(parser)
+    add_cluster(parser)
     add_reading(parser)
 
 
 def run(args: Namespace) -> None:
     if args.input and not args.texts:
         return _score_input(args)
-    if len(args.texts) != 2 or args.input or args.output or args.min_score is not None:
+    if len(args.texts) != 2 or args.input or args.output or args.cluster or args.min_score is not None:
         raise StsError("give either two texts, or --input FILE with its options")
     result = load_scorer(args).score_details([args.texts])
     value, flags = float(result.scores[0]), result.flags[0]
@@ -46,12 +47,15 @@ def _score_input(args: Namespace) -> None:
             "with --input, --json prints a summary and needs --output; for JSON rows use --output FILE.jsonl"
         )
     options = {"columns": args.columns, **read_options(args)}
-    if int(os.environ.get("WORLD_SIZE", "1")) > 1 and not _score_own_share(args, options):
+    writing = {"min_score": args.min_score, "verbatim": args.verbatim}
+    if args.cluster is not None:
+        from . import cluster
+
+        summary = cluster.score(args, options | writing)
+    elif int(os.environ.get("WORLD_SIZE", "1")) > 1 and not _score_own_share(args, options):
         return
-    scorer = load_scorer(args)
-    summary = score_file(
-        args.input, args.output, scorer=scorer, min_score=args.min_score, verbatim=args.verbatim, **options
-    )
+    else:
+        summary = score_file(args.input, args.output, scorer=load_scorer(args), **options, **writing)
     log.info("%s", summary.describe())
     if args.json:
         print_json(vars(summary))

@@ -1,0 +1,1 @@
+"""Jobs on a Dask cluster whose machines see the same disk."""
