@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--min-score", type=score_value, metavar="S", help="write only the rows that score this or more"
     )
+    parser.add_argument("--max-score", type=score_value, metavar="S", help="or only those that score this or less")
     add_json(parser)
     add_model(parser)
     add_cluster(parser)
@@ -27,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     if args.input and not args.texts:
         return _score_input(args)
-    if len(args.texts) != 2 or args.input or args.output or args.cluster or args.min_score is not None:
+    if len(args.texts) != 2 or args.input or args.output or args.cluster or {args.min_score, args.max_score} != {None}:
         raise StsError("give either two texts, or --input FILE with its options")
     result = load_scorer(args).score_details([args.texts])
     value, flags = float(result.scores[0]), result.flags[0]
@@ -47,7 +48,7 @@ def _score_input(args: Namespace) -> None:
             "with --input, --json prints a summary and needs --output; for JSON rows use --output FILE.jsonl"
         )
     options = {"columns": args.columns, **read_options(args)}
-    writing = {"min_score": args.min_score, "verbatim": args.verbatim}
+    writing = {"min_score": args.min_score, "max_score": args.max_score, "verbatim": args.verbatim}
     if args.cluster is not None:
         from . import cluster
 

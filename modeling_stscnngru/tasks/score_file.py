@@ -26,6 +26,8 @@ from ..tables.writer import is_stream, output_format, write_extended
 
 log = logging.getLogger(__name__)
 Source = PathLike | Sequence[PathLike]
+Limits = tuple[float, float]
+"""The lowest and highest score that is written."""
 _FLAG_TEXT = text_array([" ".join(names) for names in FLAG_NAMES])
 
 
@@ -41,7 +43,7 @@ class FileSummary:
 
     def describe(self) -> str:
         counts = {
-            "below the minimum score": self.rows - self.written,
+            "left out for their score": self.rows - self.written,
             "blank rows skipped": self.blank_rows,
             "already scored": self.resumed,
             **{f"flagged {name}": count for name, count in self.flagged.items()},
@@ -80,7 +82,7 @@ class _Job:
                 scratch.write_bytes(values.tobytes())
         return values, False
 
-    def output(self, min_score: float | None) -> Generator[Batch, None, None]:
+    def output(self, limits: Limits | None) -> Generator[Batch, None, None]:
         """Each batch with its two new columns. The next are read and scored while one is written."""
         with ThreadPoolExecutor(2) as pool:
             waiting: list[tuple[Batch, Future[tuple[np.ndarray, bool]]]] = []
@@ -88,22 +90,23 @@ class _Job:
                 for batch in _with_progress(self.table.batches()):
                     waiting.append((batch, pool.submit(self.scores, batch)))
                     if len(waiting) > 2:
-                        yield self._finish(*waiting.pop(0), min_score)
+                        yield self._finish(*waiting.pop(0), limits)
                 while waiting:
-                    yield self._finish(*waiting.pop(0), min_score)
+                    yield self._finish(*waiting.pop(0), limits)
             except (KeyboardInterrupt, GeneratorExit):  # after a bad row, though, the rows before it are finished
                 pool.shutdown(cancel_futures=True)
                 raise
 
-    def _finish(self, batch: Batch, pending: Future[tuple[np.ndarray, bool]], min_score: float | None) -> Batch:
+    def _finish(self, batch: Batch, pending: Future[tuple[np.ndarray, bool]], limits: Limits | None) -> Batch:
         (scores, flag_values), resumed = pending.result()
         flags = flag_values.astype(np.int64)
         numbers, columns = batch.numbers, [*batch.columns, scores, _FLAG_TEXT.take(number_array(flags))]
         self.summary.rows += len(scores)
         self.summary.resumed += resumed * len(scores)
         self.summary.flagged.update(name for bits in flags[flags > 0].tolist() for name in FLAG_NAMES[bits])
-        if min_score is not None:
-            keep = np.flatnonzero(thousandths(scores) / 1000 >= min_score)  # as written
+        if limits:
+            written = thousandths(scores) / 1000
+            keep = np.flatnonzero((written >= limits[0]) & (written <= limits[1]))
             numbers, columns = [numbers[row] for row in keep.tolist()], [take(column, keep) for column in columns]
         self.summary.written += len(numbers)
         return Batch(numbers, columns)
@@ -176,6 +179,7 @@ def score_file(
     scorer: Scorer | None = None,
     columns: Sequence[str] | None = None,
     min_score: float | None = None,
+    max_score: float | None = None,
     verbatim: bool = False,
     **read: Any,
 ) -> FileSummary:
@@ -185,11 +189,14 @@ def score_file(
     is CSV on standard output. `read` takes `encoding`, `delimiter`, `header`, `sheet` and `split`.
     """
     check_threshold(min_score)
+    limits = min_score or 0.0, 5.0 if max_score is None else max_score
+    if not limits[0] <= limits[1] <= 5:
+        raise StsError(f"the maximum score must be {limits[0]:g} to 5, not {max_score}")
     table, pair = _open(source, output, columns, read)
-    added, picked = {"score": pa.float64(), "flags": None}, min_score is not None
+    added, picked = {"score": pa.float64(), "flags": None}, min_score is not None or max_score is not None
     with _resumable(None if isinstance(source, Share) else output) as parts:  # a share is simply done again
         job = _Job(scorer or Scorer.from_pretrained(), table, pair, parts)
-        with closing(job.output(min_score)) as batches:  # after a failure, this stops the scoring thread
+        with closing(job.output(limits if picked else None)) as batches:  # after a failure, this stops the scoring
             guarded = write_extended(output, table, added, batches, picked=picked, verbatim=verbatim, scratch_dir=parts)
     job.summary.guarded_cells, job.summary.blank_rows = guarded, table.blank_rows
     return job.summary

@@ -56,6 +56,15 @@ def test_every_row_comes_out_untouched(cli, table, bundled):
     assert [row[0] for row in parse(cli("score", "--input", table, "--min-score", first)[1])] == ["id", "007"]
 
 
+def test_a_maximum_score_keeps_the_rows_at_or_under_it(cli, refused, table):
+    scores = {row[0]: float(row[4]) for row in parse(cli("score", "--input", table)[1])[1:]}
+    middle = sorted(scores, key=scores.get)[1]
+    for limits, wanted in [(["--max-score", 0], ["008"]), (["--min-score", scores[middle]], [middle])]:
+        rows = parse(cli("score", "--input", table, "--max-score", scores[middle], *limits)[1])
+        assert [row[0] for row in rows[1:]] == wanted
+    assert "must be 3 to 5, not 2" in refused("score", "--input", table, "--min-score", 3, "--max-score", 2)
+
+
 def test_one_pair(cli, bundled):
     expected = round(float(bundled.score([("A dog", "Un perro")])[0]), 3)
     assert (
