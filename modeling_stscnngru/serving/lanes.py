@@ -1,15 +1,18 @@
-"""Two queues, each with a thread: small requests are scored together in one, and large ones take turns in the other."""
+"""Two queues with their own threads: small requests are scored together, and large ones take turns."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
+from ..engines.compiled.engine import thread_count
 from ..errors import StsError
 from ..scoring.scorer import Scorer
 from .replies import encoded
 from .routes import Job, Route, Scored, parse
 
 _SMALL_BYTES, _SMALL_ITEMS = 32 << 10, 256
+_WORTH_A_THREAD = 128
+"""With fewer pairs in a batch, the fixed cost of a call outweighs the gain from another core."""
 
 
 class Busy(StsError):
@@ -20,11 +23,11 @@ class Lanes:
     """Used from the event loop alone, so its counts need no lock."""
 
     def __init__(self, scorer: Scorer, max_queue: int) -> None:
-        self._scorer, self._max_queue = scorer, max_queue
-        self._small, self._large = ThreadPoolExecutor(1, "small"), ThreadPoolExecutor(1, "large")
+        self._scorer, self._max_queue, self._threads = scorer, max_queue, thread_count()
+        self._small, self._large = ThreadPoolExecutor(self._threads, "small"), ThreadPoolExecutor(1, "large")
         self._gathered: list[tuple[Job, asyncio.Future[bytes]]] = []
-        self._draining: asyncio.Task[None] | None = None
-        self._large_count = 0
+        self._drains: set[object] = set()
+        self._gathered_size = self._large_count = 0
 
     async def answer(self, route: Route, raw: bytes) -> bytes:
         """The JSON that answers a request's body."""
@@ -34,7 +37,9 @@ class Lanes:
         self._admit(len(self._gathered))
         result = asyncio.get_running_loop().create_future()
         self._gathered.append((job, result))
-        self._draining = self._draining or asyncio.create_task(self._drain())
+        self._gathered_size += job.size
+        if len(self._drains) < (self._threads if self._gathered_size >= _WORTH_A_THREAD else 1):
+            self._drains.add(asyncio.create_task(self._drain()))
         return await result
 
     def _admit(self, queued: int) -> None:
@@ -54,7 +59,7 @@ class Lanes:
         """What arrives while one batch is scored makes the next, so a lone request waits for nothing."""
         loop = asyncio.get_running_loop()
         while self._gathered:
-            batch, self._gathered = self._gathered, []
+            batch, self._gathered, self._gathered_size = self._gathered, [], 0
             outcomes = await loop.run_in_executor(self._small, self._outcomes, [job for job, _ in batch])
             for (_, result), outcome in zip(batch, outcomes, strict=True):
                 if result.cancelled():
@@ -63,7 +68,7 @@ class Lanes:
                     result.set_exception(outcome)
                 else:
                     result.set_result(outcome)
-        self._draining = None
+        self._drains.remove(asyncio.current_task())
 
     def _outcomes(self, jobs: list[Job]) -> list[bytes | Exception]:
         """After a failure each job is run alone, so that only the request at fault fails."""

@@ -22,7 +22,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_stscnngru import Index, StsError, search
-from modeling_stscnngru.serving import routes, server
+from modeling_stscnngru.serving import lanes, routes, server
 
 from ..support import tiny
 from ..support.processes import STSCNNGRU
@@ -194,6 +194,19 @@ def test_a_full_queue_is_refused_and_holds_up_no_request_of_the_other_size(start
         expected = [429 if each is refused else status for each, status in zip(more, (200, 200, 422, 422), strict=True)]
         assert [each.result()[0] for each in (first, *more)] == [200, *expected]
     assert (3 in scorer.batches) == (size == 1), "small requests that wait are scored together"
+
+
+def test_small_requests_use_another_core_when_enough_are_waiting(start, bundled, monkeypatch):
+    monkeypatch.setattr(lanes, "thread_count", lambda: 2)
+    url = start(scorer := Held(bundled))
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            first = pool.submit(request, url, "/score", {"pairs": [["hold", "tea"]]})
+            assert scorer.reached.acquire(timeout=60)
+            assert request(url, "/score", {"pairs": [["tea", "tea"]] * 200})[0] == 200 and not first.done()
+        finally:
+            scorer.released.set()
+        assert first.result()[0] == 200
 
 
 def test_the_key(start, bundled):
