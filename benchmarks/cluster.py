@@ -91,8 +91,8 @@ def main() -> None:
     from .dedupe import real_texts
 
     parser = parser_with_data(__doc__)
-    parser.add_argument("--pairs", type=int, default=500_000)
-    parser.add_argument("--texts", type=int, default=30_000)
+    parser.add_argument("--pairs", type=int, default=200_000)
+    parser.add_argument("--texts", type=int, default=20_000)
     args = parser.parse_args()
     scorer = Scorer.from_pretrained()
     scorer.runner.engine(10**9)

@@ -219,7 +219,8 @@ def score_share(
     output_format(output, source)
     shares = shares_of(Path(source[0]), PAIR.choosing(columns), ReadOptions(**read)) if len(source) == 1 else []
     divided, rows = len(shares) >= ranks, 0
-    for own in shares[rank::ranks] if divided else [source]:
+    sources: Sequence[Source] = shares[rank::ranks] if divided else [source]
+    for own in sources:
         job = _Job(scorer, *_open(own, output, columns, read), _parts_folder(output))
         for index, batch in enumerate(job.table.batches() if rank else _with_progress(job.table.batches())):
             if divided or index % ranks == rank:

@@ -99,7 +99,7 @@ def _learn_centres(plan: Plan, sample: list[str]) -> None:
     items = Collection(plan.model.scorer(), sample)
     keys, counts = np.unique(items.fact_keys, return_counts=True)
     common = keys[counts * 4 * plan.partitions > len(items.fact_keys)]
-    among, centres = np.flatnonzero(np.isin(items.fact_keys, common) | plan.topics), {}
+    among, centres = np.flatnonzero(np.isin(items.fact_keys, common) | plan.topics), dict[str, np.ndarray]()
     for stage in range(plan.rounds if len(among) else 0):
         order = np.resize(np.random.default_rng(stage).permutation(among), _CELL * plan.partitions)
         (cells := Neighbours(items.vectors, order)).make_cells()

@@ -133,7 +133,7 @@ def _connected(address: str) -> Iterator[Any]:
         from distributed import Client
 
     try:
-        where = {"scheduler_file" if Path(address).is_file() else "address": address}
+        where: dict[str, Any] = {"scheduler_file" if Path(address).is_file() else "address": address}
         client = Client(**where, set_as_default=False)
     except (OSError, ValueError, KeyError, RuntimeError) as error:
         raise StsError(f"{address}: no Dask scheduler answers: {first_line(error)}") from None
