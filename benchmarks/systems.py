@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from modeling_stscnngru import Scorer
-from modeling_stscnngru.folders.folder import BUNDLED
+from modeling_stscnngru.folders.stored import BUNDLED
 from modeling_stscnngru.names import TEACHER
 
 from .common import Pairs, add_work_dir
@@ -109,6 +109,7 @@ def load(work_dir: Path) -> dict[str, System]:
     from .onnx_script import Encoder
 
     folders, bundled = prepare(work_dir), Scorer.from_pretrained()
+    bundled.runner.engine(10**9)  # as for a large job, or the engine would change between runs
 
     def ours(scorer: Scorer, folder: Path, kind: str) -> System:
         return System(lambda pairs: scorer.score_details(pairs).scores, folder, kind)

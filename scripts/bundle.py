@@ -12,7 +12,7 @@ def bundle(args: argparse.Namespace) -> None:
     from modeling_stscnngru import Scorer
     from modeling_stscnngru.corpora.protocols import require_data_dir
     from modeling_stscnngru.errors import needs_extra
-    from modeling_stscnngru.folders.folder import BUNDLED, DATA_FILES
+    from modeling_stscnngru.folders.stored import BUNDLED, DATA_FILES
 
     scorer = Scorer.from_pretrained(args.folder)
     measuring = bool(args.folder or args.data_dir)

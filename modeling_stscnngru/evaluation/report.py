@@ -25,7 +25,7 @@ def measure(scorer: Scorer, name: str, rows: list[Row], result: Scores) -> dict[
     if len(rows) < 2:
         raise StsError(f"{name}: a correlation needs at least two labelled pairs")
     gold = np.array([row[2] for row in rows])
-    seen = int(np.isin(fingerprints(rows), scorer.model.training_pairs.cpu().numpy()).sum())
+    seen = int(np.isin(fingerprints(rows), scorer.training_pairs).sum())
     if seen:
         log.warning("%s: %d of %d pairs were in this model's training data", name, seen, len(rows))
     low, high = result.intervals.T
