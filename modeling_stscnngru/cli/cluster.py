@@ -16,12 +16,11 @@ from ..tables.table import PAIR, TEXT, Role
 from ..tasks.cluster import dedupe as partitioned
 from ..tasks.cluster.job import Job, stamp, started
 from ..tasks.cluster.worker import Model
+from ..tasks.rows import deduplicated
 from ..tasks.score_file import FileSummary, score_file
-from .collections import read_texts
+from .collections import read_texts, write_marked
 from .common import read_options
-from .dedupe import chosen
 from .join import join_files
-from .marks import write_marked
 
 
 def score(args: Namespace, options: dict[str, Any]) -> FileSummary:
@@ -73,7 +72,7 @@ def dedupe(args: Namespace) -> tuple[int, int, int]:
 
 def _mark_share(share: Share, args: Namespace, plan: partitioned.Plan, number: int) -> int:
     own = plan.marks(number)
-    write_marked(args, read_texts(share, args.column, args), *chosen(args, own))
+    write_marked(args, read_texts(share, args.column, args), *deduplicated(own, args.kept_only))
     return own["keep"][1].count(False)
 
 

@@ -1,53 +1,21 @@
-"""Reading and writing the collections of `search` and `dedupe`."""
+"""Reading and writing the collections of `search`, `dedupe` and `join`, as the flags say."""
 
-import logging
 from argparse import Namespace
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
-
-import pyarrow as pa
 
 from ..errors import StsError
 from ..storage import PathLike
-from ..tables.cells import Column, cells_of, take
-from ..tables.reader import ReadOptions, open_table
-from ..tables.table import TEXT, Batch, Table
-from ..tables.writer import output_format, write_extended
+from ..tables.reader import ReadOptions
+from ..tables.table import free_name
+from ..tables.writer import output_format, write_table
+from ..tasks import rows as held
+from ..tasks.rows import Texts, Typed, type_of
 from .common import read_options
-
-log = logging.getLogger(__name__)
-_WRITTEN_AT_ONCE = 1 << 16
-
-
-@dataclass
-class Texts:
-    table: Table
-    texts: list[str]
-    numbers: list[int]
-    columns: list[Column]
-    """Every column of the table: a list, or in Arrow if it was read that way."""
 
 
 def read_texts(path: PathLike, column: str | None, args: Namespace) -> Texts:
-    role = TEXT.choosing(column)
-    table = open_table(path, role, ReadOptions(**read_options(args)))
-    (position,) = table.find(role)
-    found, parts = Texts(table, [], [], []), []
-    for batch in table.batches():
-        found.texts += table.texts(batch, position)
-        found.numbers += batch.numbers
-        parts.append(batch.columns)
-    found.columns = [_whole([part[column] for part in parts]) for column in range(len(table.columns))]
-    if table.blank_rows:
-        log.info("%s: %d blank rows skipped", table.name, table.blank_rows)
-    return found
-
-
-def _whole(parts: list[Column]) -> Column:
-    if parts and all(isinstance(part, pa.Array) for part in parts):
-        return pa.chunked_array(parts)
-    return [cell for part in parts for cell in cells_of(part)]
+    return held.read_texts(path, column, ReadOptions(**read_options(args)))
 
 
 def check_output(args: Namespace, *inputs: str | None) -> None:
@@ -56,15 +24,18 @@ def check_output(args: Namespace, *inputs: str | None) -> None:
     output_format(args.output, filter(None, inputs))
 
 
-def write_rows(args: Namespace, found: Texts, rows: list[int], own: dict[str, Any], own_types: list[Any]) -> None:
-    """Rows of the input, untouched, followed by our columns."""
-    picked = list(rows) != list(range(len(found.numbers)))
+def write_marked(args: Namespace, found: Texts, rows: list[int], added: Typed) -> None:
+    held.write_rows(args.output, found, rows, added, verbatim=args.verbatim)
 
-    def batches() -> Iterator[Batch]:
-        for start in range(0, len(rows), _WRITTEN_AT_ONCE):
-            part = slice(start, start + _WRITTEN_AT_ONCE)
-            theirs = [take(column, rows[part]) if picked else column[part] for column in found.columns]
-            yield Batch([found.numbers[row] for row in rows[part]], [*theirs, *(ours[part] for ours in own.values())])
 
-    added = dict(zip(own, own_types, strict=True))
-    write_extended(args.output, found.table, added, batches(), picked=picked, verbatim=args.verbatim)
+def write_columns(args: Namespace, theirs: Typed, added: Typed) -> None:
+    """For rows that come from no file."""
+    names = [*theirs, *(free_name(name, theirs) for name in added)]
+    types, columns = zip(*theirs.values(), *added.values(), strict=True)
+    write_table(args.output, names, [columns], types=types, verbatim=args.verbatim)
+
+
+def stored_columns(names: Sequence[str], rows: Sequence[dict[str, Any]]) -> Typed:
+    """The rows of an index."""
+    columns = {name: [row[name] for row in rows] for name in names}
+    return {name: (type_of(cells), cells) for name, cells in columns.items()}

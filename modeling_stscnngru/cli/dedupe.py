@@ -5,13 +5,12 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from ..errors import StsError
-from ..tables.frames import Own
 from ..tasks.dedupe import dedupe as find_duplicates
 from ..tasks.dedupe import marks
 from ..tasks.index import Index, Row, View
-from .collections import check_output, read_texts
+from ..tasks.rows import deduplicated, rounded
+from .collections import check_output, read_texts, stored_columns, write_columns, write_marked
 from .common import load_scorer, print_json
-from .marks import Typed, for_files, rounded, stored_columns, write_columns, write_marked
 from .options import add_cluster, add_json, add_model, add_reading, add_writing, score_value
 
 log = logging.getLogger(__name__)
@@ -77,14 +76,8 @@ def run(args: Namespace) -> None:
             for keep, others, scores in groups
         ]
         return print_json(listed)
-    rows, added = chosen(args, marks(groups, len(texts), ids=against is not None))
+    rows, added = deduplicated(marks(groups, len(texts), ids=against is not None), args.kept_only)
     if found:
         write_marked(args, found, rows, added)
     elif index is not None:
         write_columns(args, stored_columns(index.info()["columns"], [stored[row].columns for row in rows]), added)
-
-
-def chosen(args: Namespace, own: Own) -> tuple[list[int], Typed]:
-    """The rows to write, and the columns to add to them."""
-    rows = [row for row, keep in enumerate(own["keep"][1]) if keep or not args.kept_only]
-    return rows, {} if args.kept_only else for_files(own)

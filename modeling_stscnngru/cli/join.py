@@ -8,12 +8,11 @@ from typing import Any
 from ..errors import StsError
 from ..scoring.scorer import Scorer
 from ..tables.cells import cells_of
-from ..tables.frames import right_names
 from ..tables.table import TEXT, Batch, Role
-from ..tasks.join import Side, marks, matches, positions
-from .collections import Texts, check_output, read_texts
+from ..tasks.join import Side, matches
+from ..tasks.rows import Texts, joined, rounded
+from .collections import check_output, read_texts, write_marked
 from .common import load_scorer, print_json
-from .marks import Typed, for_files, rounded, write_marked
 from .options import add_cluster, add_json, add_model, add_reading, add_writing, count, score_value
 
 log = logging.getLogger(__name__)
@@ -86,17 +85,5 @@ def join_files(args: Namespace, scorer: Callable[[], Scorer]) -> tuple[int, int]
         ]
         print_json(listed)
         return counts
-    rows, others = (each.tolist() for each in positions(found))
-    own = for_files(marks(found, args.k) | {"right_row": (int, _picked(right.numbers, others))})
-    names = right_names([*left.table.columns, *own], right.table.columns)
-    types = right.table.types or [None] * len(names)
-    theirs: Typed = {
-        name: (kind, _picked(cells_of(cells), others))
-        for name, kind, cells in zip(names, types, right.columns, strict=True)
-    }
-    write_marked(args, left, rows, theirs | own)
+    write_marked(args, left, *joined(left, right, found, args.k))
     return counts
-
-
-def _picked(cells: Sequence[Any], rows: list[int]) -> list[Any]:
-    return [None if row < 0 else cells[row] for row in rows]

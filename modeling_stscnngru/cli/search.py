@@ -9,11 +9,11 @@ from ..tables.cells import cells_of
 from ..tables.frames import Own
 from ..tables.table import LABEL
 from ..tasks.index import Index
+from ..tasks.rows import Texts, for_files, rounded
 from ..tasks.search import CLOSE, Label, label_marks
 from ..tasks.search import search as find_best
-from .collections import Texts, check_output, read_texts
+from .collections import check_output, read_texts, stored_columns, write_columns, write_marked
 from .common import load_scorer, print_json
-from .marks import for_files, rounded, stored_columns, write_columns, write_marked
 from .options import add_json, add_model, add_reading, add_writing, count, score_value
 
 log = logging.getLogger(__name__)

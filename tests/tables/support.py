@@ -1,12 +1,10 @@
-from argparse import Namespace
-
 import numpy as np
 import pyarrow as pa
 
-from modeling_stscnngru.cli.collections import read_texts, write_rows
 from modeling_stscnngru.tables.cells import cell_text, cells_of
 from modeling_stscnngru.tables.reader import ReadOptions, open_table
 from modeling_stscnngru.tables.table import PAIR
+from modeling_stscnngru.tasks.rows import read_texts, write_rows
 
 
 def saved(tmp_path, content, name="pairs.csv"):
@@ -30,8 +28,7 @@ def texts_in(path, role=PAIR, **options):
 
 def extended(path, name, *, column=None, rows=None, **options):
     """The file as a command writes it, all of it or some `rows`, with a score of 4.5 in each."""
-    args = Namespace(**vars(ReadOptions(**options)), output=path.with_name(name), verbatim=False)
-    found = read_texts(path, column, args)
+    found, output = read_texts(path, column, ReadOptions(**options)), path.with_name(name)
     rows = list(range(len(found.texts))) if rows is None else rows
-    write_rows(args, found, rows, {"score": np.full(len(rows), 4.5)}, [pa.float64()])
-    return args.output
+    write_rows(output, found, rows, {"score": (pa.float64(), np.full(len(rows), 4.5))})
+    return output
