@@ -82,7 +82,7 @@ def compare(scorer: Scorer, pairs: Sequence[tuple[Message, Message]], min_score:
     low, judged = scores < limits, (words >= SENTENCE_WORDS) | (min_score is not None)
     # A label must fit the other source as well as that one's own translation does. Abbreviations fit anything.
     spelt_out = np.array([sum(map(len, source.words)) > 3 for source, _ in pairs])
-    misplaced = low & outscored & (rival_scores >= scores[rivals] - 0.1) & spelt_out
+    misplaced = outscored & (rival_scores >= scores[rivals] - 0.1) & spelt_out
     for i in np.flatnonzero(np.where(judged, low | outscored, misplaced) & (sources != targets)).tolist():
         rival = pairs[rivals[i]][0].text
         detail = f'better fits "{rival}"' if outscored[i] else f"scores under {limits[i]:.1f}"
