@@ -118,11 +118,15 @@ class NumpyEngine(Engine):
         result, limit = np.empty((len(firsts), BINS), dtype=f32), self.settings.max_tokens
         for batch in by_length(np.maximum(tokens.lengths[firsts], tokens.lengths[seconds]), _BATCH_TOKENS):
             texts, slots = np.unique(np.stack([firsts[batch], seconds[batch]]), return_inverse=True)
-            encoded, sides = self._encode(tokens.padded(texts, limit)), slots.reshape(2, -1)
+            ids, sides = tokens.padded(texts, limit), slots.reshape(2, -1)
+            encoded = self._encode(ids)
             a, b = (_Encoded(*(part[side] for part in encoded)) for side in sides)
             marks = None if tokens.marks is None else tokens.padded(texts, limit, tokens.marks)[sides]
             h = np.concatenate([abs(a.sentence - b.sentence), a.sentence * b.sentence, self._match(a, b, marks)], 1)
             result[batch] = _softmax(self._dense("head.bins", np.tanh(self._dense("head.hidden", h))))
+            if marks is not None:
+                alike = np.equal(*ids[sides]) & np.equal(*marks[..., :KIND]).all(2)
+                result[batch[alike.all(1)]] = np.eye(BINS)[-1]
         return result
 
     def embed(self, tokens: Tokens) -> np.ndarray:
@@ -213,5 +217,8 @@ class NumpyEngine(Engine):
         z = np.maximum(z, 0) * own.mask[..., None]
 
         matched, same, missed = (x.sum(1, keepdims=True) for x in (share * best, share * exact, weight * (1 - best)))
+        if spelling.shape[-1]:
+            words = own.mask.sum(1, keepdims=True, dtype=f32).clip(1)
+            same = 4 * np.maximum(spelling[..., 1] - 1, 0).sum(1, keepdims=True) / words - 1
         pooled = [(share[:, None] @ z)[:, 0], z.max(1)]
         return np.concatenate([*pooled, 4 * matched - 2, same, np.log1p(missed), np.log1p(total) - 2], 1)

@@ -134,11 +134,14 @@ class Runner:
         self._parts = parts
         return parts
 
-    def engine(self, work: int) -> Engine:
-        """The fastest way to run the model as it is now, given this much more work."""
+    def _expect(self, work: int) -> None:
         self._work += work + _CALL_WORK
         if not self._compiled and (self._work >= _REPAYS_LOADING or _loops_loaded()):
             self._compiled = _loops_loaded() or self._work >= _REPAYS_COMPILING or _loops_on_disk()
+
+    def engine(self, work: int) -> Engine:
+        """The fastest way to run the model as it is now, given this much more work."""
+        self._expect(work)
         if self._model is not None:
             from .torch_engines import torch_engine
 
@@ -189,7 +192,7 @@ class Runner:
 
     def tokenize_all(self, texts: Sequence[str]) -> Tokens:
         """Any number of texts, with no translation: for training."""
-        self.engine(sum(map(len, texts)))
+        self._expect(sum(map(len, texts)))
         parts = ([text[:MAX_TEXT_CHARS] for text in texts[i : i + 4096]] for i in range(0, max(len(texts), 1), 4096))
         return Tokens.joined(list(map(self.tokenize, parts)))
 

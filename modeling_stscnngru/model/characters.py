@@ -20,7 +20,8 @@ _SIGNS = "#%&@*^‰\u0338"  # the last is the stroke of a decomposed ≠
 _HTML = "a|b|br|code|div|em|font|h[1-6]|hr|i|img|li|ol|p|pre|small|span|strong|sub|sup|table|t[dhr]|u|ul"
 _ATTRIBUTES = r"""(?:\s+[\w:-]{1,40}=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*"""
 _MARKUP = re.compile(
-    rf"(&(?:amp;){{0,3}}#?\w{{2,10}};)|</?(?:{_HTML}){_ATTRIBUTES}\s*/?>|(</?[a-z]\w{{0,40}}/?>)", re.IGNORECASE
+    rf"(?:<|&lt;)/?(?:{_HTML}){_ATTRIBUTES}\s*/?(?:>|&gt;)|(&(?:amp;){{0,3}}#?\w{{2,10}};)|(</?[a-z]\w{{0,40}}/?>)",
+    re.IGNORECASE,
 )
 
 
@@ -59,4 +60,4 @@ def without_markup(text: str) -> str:
             return html.unescape(re.sub("&(amp;)+(?=.)", "&", found[1])).ljust(len(found[1]), "\u200b")
         return re.sub("[<>]", " ", found[0]) if found[2] else " " * len(found[0])
 
-    return _MARKUP.sub(plain, text) if "&" in text or "<" in text else text
+    return _MARKUP.sub(plain, text)

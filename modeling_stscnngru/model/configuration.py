@@ -4,7 +4,11 @@ from typing import Any
 
 from transformers import PretrainedConfig
 
+# Loading from a folder, transformers 4.51 copies only the modules that this one names, not those that they import.
+from .characters import EXPANSION  # noqa: F401
+from .reading import KIND  # noqa: F401
 from .settings import MODEL_TYPE, PRESETS, ModelSettings
+from .tokens import EMPTY  # noqa: F401
 
 
 class StsCnnGruConfig(PretrainedConfig):

@@ -62,16 +62,21 @@ class WordVectors(nn.Module):
         self.register_buffer("scale", torch.zeros(rows) if config.int8_vectors else None)
         self.senses = Senses(config.vocab_size, len(config.languages), config.senses) if config.senses else None
 
-    def fill(self, vectors: Tensor) -> None:
+    def fill(self, vectors: Tensor, rows: Tensor | slice = slice(None)) -> None:
         if self.scale is not None:
-            self.scale.copy_(vectors.abs().amax(1) / 127)
-            vectors = (vectors / self.scale.clamp_min(1e-30)[:, None]).round()
-        self.table.copy_(vectors)
+            self.scale[rows] = vectors.abs().amax(1) / 127
+            vectors = (vectors / self.scale[rows].clamp_min(1e-30)[:, None]).round()
+        self.table[rows] = vectors.to(self.table.dtype)
+
+    def rows(self, ids: Tensor) -> Tensor:
+        return ids if self.senses is None else self.senses(ids)
+
+    def of_rows(self, rows: Tensor) -> Tensor:
+        return self.table[rows] if self.scale is None else self.table[rows] * self.scale[rows, None]
 
     def forward(self, ids: Tensor) -> Tensor:
         """(n, t) ids, filled with zeros, give (n, t, vector_width)."""
-        rows = ids if self.senses is None else self.senses(ids)
-        return self.table[rows] if self.scale is None else self.table[rows] * self.scale[rows, None]
+        return self.of_rows(self.rows(ids))
 
 
 class SentenceEncoder(nn.Module):
@@ -97,7 +102,7 @@ class SentenceEncoder(nn.Module):
         x = self.inputs(words)
         n, t, _ = x.shape
         local = states = x.new_zeros(n, t, 0)
-        pooled: list[Tensor] = []
+        pooled = [x.new_zeros(n, 0)]
 
         # c_i = ReLU(W [x_i; ...; x_(i+window-1)] + b) at each real word, with zeros to its right; then the maximum.
         rows, columns = mask.nonzero(as_tuple=True)
@@ -105,7 +110,7 @@ class SentenceEncoder(nn.Module):
         for window, convolution in zip(self.windows, self.convolutions, strict=True):
             c = F.relu(convolution(torch.cat([padded[rows, columns + k] for k in range(window)], -1)))
             c = c.new_zeros(n, t, c.shape[-1]).index_put((rows, columns), c)
-            local = local + c if pooled else c
+            local = local + c if local.shape[-1] else c
             pooled.append(c.max(1).values)
 
         # h_i = GRU(x_i, h_(i-1)), stopping at the last real word.

@@ -76,6 +76,10 @@ class Matcher(nn.Module):
         z = z * own.mask[..., None]
 
         matched, same = (share * best).sum(1, keepdim=True), (share * exact).sum(1, keepdim=True)
+        if spelling.shape[-1]:  # instead, the share of words that are spelt much alike, however light they are
+            same = (
+                4 * (spelling[..., 1] - 1).relu().sum(1, keepdim=True) / own.mask.sum(1, keepdim=True).clamp_min(1) - 1
+            )
         missed = (weight * (1 - best)).sum(1, keepdim=True)
         pooled = [(share[..., None] * z).sum(1), z.max(1).values]
         return torch.cat([*pooled, 4 * matched - 2, same, missed.log1p(), total.log1p() - 2], -1)

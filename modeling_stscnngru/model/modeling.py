@@ -13,6 +13,7 @@ from .configuration import StsCnnGruConfig
 from .encoder import Encoded, SentenceEncoder
 from .head import Head, expected_score, kl_loss
 from .matching import Matcher
+from .reading import KIND
 from .spelling import Lexicon
 from .tokens import CUT, UNKNOWN_ID, is_unknown, text_flags
 
@@ -81,11 +82,15 @@ class StsCnnGruModel(PreTrainedModel):
         matches = self.matcher(first, second, marks) if self.matcher else None
         log_probabilities = self.head(first.sentence, second.sentence, matches)
 
-        # Text with nothing to compare scores 0.
-        flags = torch.bitwise_or(*flags.chunk(2))
-        blank = (flags & self.config.settings.blank_flags).bool()[:, None]
-        certain_zero = F.one_hot(torch.zeros_like(flags), log_probabilities.shape[1])
-        probabilities = torch.where(blank, certain_zero, log_probabilities.exp())
+        # Two texts that are read and spelt alike score 5, and text with nothing to compare scores 0.
+        flags, probabilities = torch.bitwise_or(*flags.chunk(2)), log_probabilities.exp()
+        certain = torch.eye(probabilities.shape[1]).to(probabilities)
+        if marks is not None:
+            alike = torch.eq(*ids.chunk(2)) & torch.eq(*marks[..., :KIND].chunk(2)).all(2)
+            probabilities = torch.where(alike.all(1, keepdim=True), certain[-1], probabilities)
+        probabilities = torch.where(
+            (flags & self.config.settings.blank_flags).bool()[:, None], certain[0], probabilities
+        )
         return StsCnnGruOutput(
             loss=None if labels is None else kl_loss(log_probabilities, labels),
             logits=expected_score(probabilities)[:, None],

@@ -28,7 +28,13 @@ FIRST_HASHED, HASHED = 4, 1024
 """Numbers, other words and symbols that the table lacks each have this many rows, chosen by their spelling."""
 MAX_PIECE, MAX_PHRASE = 4, 5
 _MAX_WORD, _MAX_UNSPACED, _MAX_PIECES, _MIN_GUESSED, _NEVER = 32, 6, 4, 4, 1 << 40
+_LIKELIER = 3 << RARITY_SHIFT
+"""By chance, a wrong letter most often joins unrelated words, and a swap least often."""
 _DOT, _COMMA, _COLON, _HYPHEN, _SLASH, _LOW_LINE, _APOSTROPHE, _BANG, _EQUALS, _ZERO, _N, _T = b".,:-/_'!=0nt"
+_UNITS = tuple(
+    map(int.from_bytes, b"st nd rd th s e er am pm h min k m bn km cm mm ft in kg g mg lb lbs oz l ml mb gb tb".split())
+)
+"""Short endings that a number keeps apart from."""
 
 
 class Tables(NamedTuple):
@@ -130,7 +136,7 @@ def _joins(chars: Any, i: int) -> bool:
 
 
 def _word_at(chars: Any, start: int) -> tuple[int, int]:
-    """Where a word ends, and its kind. "5kg" is a number and a word; "x5", "5x3" and "CLI-221BK" are codes."""
+    """Where a word ends, and its kind. "5kg" is a number and a word; "x5", "250D" and "CLI-221BK" are codes."""
     letters = _letters_end(chars, start) if _class(chars[start]) == LETTER else start
     end, first_letter, last_digit = max(letters, start + 1), start if letters > start else 0, 0
     if letters == start:
@@ -143,7 +149,15 @@ def _word_at(chars: Any, start: int) -> tuple[int, int]:
         end += 1
     if not last_digit:
         return letters, 0
-    return (end, MIXED) if 0 < first_letter < last_digit else (last_digit + 1, NUMBER)
+    if 0 < first_letter < last_digit:
+        return end, MIXED
+    if first_letter == last_digit + 1:
+        letters, key = _letters_end(chars, first_letter), 0
+        for i in range(first_letter, min(letters, first_letter + 4)):
+            key = key << 8 | chars[i] & 255
+        if key not in _UNITS and letters - first_letter <= 4:
+            return letters, MIXED
+    return last_digit + 1, NUMBER
 
 
 def _spell(chars: Any, start: int, end: int, kind: int, word: Any) -> tuple[int, int]:
@@ -176,16 +190,16 @@ def _guess(t: Tables, word: Any, size: int) -> int:
     best, head = _NEVER, SEED
     for i in range(size + 1):
         any_letter = extend(head, ANY_LETTER)
-        best = min(best, _find(t, _hash(any_letter, word, i, size)) or _NEVER)
-        if i < size:  # a wrong letter is the slip that most often joins unrelated words
-            best = min(best, (_find(t, _hash(any_letter, word, i + 1, size)) or _NEVER) + (2 << RARITY_SHIFT))
-            best = min(best, _find(t, _hash(head, word, i + 1, size)) or _NEVER)
+        best = min(best, (_find(t, _hash(any_letter, word, i, size)) or _NEVER) + _LIKELIER)
+        if i < size:
+            best = min(best, (_find(t, _hash(any_letter, word, i + 1, size)) or _NEVER) + 2 * _LIKELIER)
+            best = min(best, (_find(t, _hash(head, word, i + 1, size)) or _NEVER) + _LIKELIER)
             if i + 1 < size:
                 best = min(
                     best, _find(t, _hash(extend(extend(head, word[i + 1]), word[i]), word, i + 2, size)) or _NEVER
                 )
             head = extend(head, word[i])
-    return best if best < _NEVER else 0
+    return best & ROW if best < _NEVER else 0
 
 
 def _split(t: Tables, w: Work, size: int, unspaced: bool) -> int:

@@ -25,7 +25,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "gru_units": 32,
         "match_width": 32,
         "comparison": "concatenate",
-        "head_width": 96,
+        "head_width": 128,
         "dropout": 0.05,
     },
 }

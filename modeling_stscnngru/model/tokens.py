@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .characters import EXPANSION, normalised, without_markup
-from .reading import BUCKET_SHIFT, HASH_SHIFT, KIND, MARKS, UNKNOWN, Output, Tables, Work, read
+from .reading import BUCKET_SHIFT, HASH_SHIFT, KEY, KIND, MARKS, UNKNOWN, Output, Tables, Work, read
 
 UNKNOWN_ID = 3
 """Lower ids are padding and markers."""
@@ -26,6 +26,11 @@ def text_flags(length: Any, kept: Any, known: Any, min_known_share: float) -> An
 
 def is_unknown(ids: Any, marks: Any) -> Any:
     return ids == UNKNOWN_ID if marks is None else marks[..., KIND] & UNKNOWN > 0
+
+
+def spelling_keys(marks: np.ndarray) -> np.ndarray:
+    """The whole 40-bit hash of each token's word."""
+    return marks[:, KEY].astype(np.int64) << 9 | marks[:, KIND] >> 8
 
 
 @dataclass(frozen=True)
@@ -77,8 +82,9 @@ Loop = Callable[[Tables, Any, Any, int, Work, Output], int]
 
 def _interpreted(tables: Tables, codes: Any, sizes: Any, limit: int, work: Work, out: Output) -> int:
     """Through memory views, Python gets plain integers, which are several times faster than NumPy's."""
-    t, w, o = (type(arrays)(*map(memoryview, arrays)) for arrays in (tables, work, out))
-    return read(t, memoryview(codes), memoryview(sizes), limit, w, o)  # type: ignore[arg-type]
+    view: Any = memoryview
+    t, w, o = Tables(*map(view, tables)), Work(*map(view, work)), Output(*map(view, out))
+    return read(t, view(codes), view(sizes), limit, w, o)
 
 
 class Reader:
@@ -108,14 +114,15 @@ class Reader:
         """Up to `limit` tokens of each text, and (tokens, 2), where each token's word starts and ends."""
         joined = "".join(texts)
         if "&" in joined or "<" in joined:
-            joined = "".join(map(without_markup, texts))
+            joined = "".join([without_markup(text) if "&" in text or "<" in text else text for text in texts])
         codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype=np.int32)
         sizes = np.fromiter(map(len, texts), dtype=np.int64, count=len(texts))
         for code in set(codes[self._tables.characters.take(codes * EXPANSION) == 0].tolist()):
             for place, packed in reversed(list(enumerate(self.character(code)))):  # so no thread sees half of one
                 self._characters[code, place] = packed
         most = int(np.minimum(sizes * (1 if joined.isascii() else EXPANSION), limit).sum())
-        out = Output(*(np.empty(most * each, dtype=np.int32) for each in (1, MARKS, 2)), np.empty_like(sizes))
+        ids, marks, spans = (np.empty(most * each, dtype=np.int32) for each in (1, MARKS, 2))
+        out = Output(ids, marks, spans, np.empty_like(sizes))
         work = Work(*np.empty((len(Work._fields), EXPANSION * int(sizes.max(initial=0)) + 8), dtype=np.int32))
         count = loop(self._tables, codes, sizes, limit, work, out)
         tokens = Tokens.in_turn(out.ids[:count].copy(), out.lengths, out.marks.reshape(-1, MARKS)[:count].copy())

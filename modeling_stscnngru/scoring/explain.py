@@ -134,7 +134,9 @@ def _read(runner: Runner, text: str) -> _Side:
         words.append(Word(text[start:end], start, end, status))
     starts = starts[starts < limit]
     vectors = runner.engine(0).word_vectors(tokens.padded(np.arange(1), limit))[0]
-    return _Side(text, words, unit(np.add.reduceat(vectors, starts)), tokens.marks[starts] if reader else None)
+    return _Side(
+        text, words, unit(np.add.reduceat(vectors, starts)), None if tokens.marks is None else tokens.marks[starts]
+    )
 
 
 def _stock_words(runner: Runner, text: str) -> tuple[Tokens, np.ndarray, np.ndarray]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..engines.numpy_engine import compare_spelling, unit
 from ..engines.runner import Runner
-from ..model.reading import CAPITAL, KEY, KIND, MIXED, NUMBER, PIECE, SYMBOL, UNKNOWN
-from ..model.tokens import Reader, Tokens
+from ..model.reading import CAPITAL, KIND, MIXED, NUMBER, PIECE, SYMBOL, UNKNOWN
+from ..model.tokens import Reader, Tokens, spelling_keys
 from ..text.batches import by_length
 from ..text.lookup import FIRST_ROW, NUMBER_ROWS
 
@@ -44,14 +44,12 @@ def _summed(tokens: Tokens, values: np.ndarray, counted: np.ndarray, ordered: np
     return (sums[tokens.starts + tokens.lengths] - sums[tokens.starts]).view(np.int64)
 
 
-def _spellings(marks: np.ndarray) -> np.ndarray:
-    return marks[:, KEY].astype(np.int64) << 9 | marks[:, KIND] >> 8
-
-
 def token_keys(tokens: Tokens) -> np.ndarray:
     """Equal for texts that the model reads alike."""
     every = np.ones(len(tokens.ids), dtype=bool)
-    return _summed(tokens, tokens.ids | (0 if tokens.marks is None else _spellings(tokens.marks) << 20), every, every)
+    return _summed(
+        tokens, tokens.ids | (0 if tokens.marks is None else spelling_keys(tokens.marks) << 20), every, every
+    )
 
 
 def fact_keys(tokens: Tokens) -> np.ndarray:
@@ -60,7 +58,7 @@ def fact_keys(tokens: Tokens) -> np.ndarray:
     kinds, small = tokens.marks[:, KIND], (tokens.ids >= FIRST_ROW) & (tokens.ids < FIRST_ROW + NUMBER_ROWS)
     ordered = small | (kinds & (NUMBER | MIXED) > 0)
     return _summed(
-        tokens, np.where(small, tokens.ids, _spellings(tokens.marks)), ordered | (kinds & SYMBOL > 0), ordered
+        tokens, np.where(small, tokens.ids, spelling_keys(tokens.marks)), ordered | (kinds & SYMBOL > 0), ordered
     )
 
 

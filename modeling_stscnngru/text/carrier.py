@@ -17,8 +17,14 @@ def carrier(texts: Iterable[str], size: int) -> tuple[Tokenizer, np.ndarray]:
     """A byte-level tokenizer that suits the texts, and the bytes of each of its ids."""
     learner, alphabet = Tokenizer(models.BPE()), sorted(pre_tokenizers.ByteLevel.alphabet())
     learner.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    options = {"special_tokens": SPECIAL_TOKENS, "initial_alphabet": alphabet, "max_token_length": CARRIED_BYTES}
-    learner.train_from_iterator(texts, trainers.BpeTrainer(vocab_size=size, show_progress=False, **options))
+    trainer = trainers.BpeTrainer(
+        vocab_size=size,
+        show_progress=False,
+        special_tokens=SPECIAL_TOKENS,
+        initial_alphabet=alphabet,
+        max_token_length=CARRIED_BYTES,
+    )
+    learner.train_from_iterator(texts, trainer)
     tokenizer = Tokenizer(learner.model)  # without added tokens, so a typed "[SEP]" is text
     tokenizer.pre_tokenizer, tokenizer.decoder = learner.pre_tokenizer, decoders.ByteLevel()
     tokenizer.post_processor = pair_template()

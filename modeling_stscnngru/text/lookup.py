@@ -45,9 +45,9 @@ def _hash(codes: Iterable[int]) -> int:
     return reduce(extend, codes, SEED)
 
 
-def rarity(frequency: float) -> int:
+def rarities(frequencies: Sequence[float]) -> list[int]:
     """Two steps for each factor of ten."""
-    return int(np.clip(round(-2 * np.log10(frequency) - 2), 0, 15))
+    return (-2 * np.log10(frequencies) - 2).round().clip(0, 15).astype(int).tolist()
 
 
 def word_entry(spelling: str, rare: int, row: int) -> Entry:

@@ -139,7 +139,7 @@ def _side(w: Weights, a: Sentence, n: int, b: Sentence, m: int, t: Scratch) -> N
         store(facts, WORD_FACTS, absolute(load(a.states, (i + 1) * W) - context * per_mass))
         t.target[i], t.matched[i] = total(target) * per_mass, share * best
         matched += share * best
-        same += share * exact
+        same += (f32(4) * max(facts[SPELLING + 1] - f32(1), f32(0)) - f32(1)) / f32(n) if spelling else share * exact
         missed += weight * (f32(1) - best)
     store(t.matched, n, 0.0)
 
@@ -184,14 +184,15 @@ def _head(w: Weights, a: Sentence, b: Sentence, t: Scratch, probabilities: np.nd
 
 
 @helper
-def _same(texts: Texts, one: int, other: int) -> bool:
+def _same(texts: Texts, one: int, other: int, marks: int) -> bool:
+    """In their rows, and in this many of their marks."""
     size = texts.ends[one + 1] - texts.ends[one]
     if size != texts.ends[other + 1] - texts.ends[other]:
         return False
     for i in range(size):
         if texts.rows[texts.ends[one] + i] != texts.rows[texts.ends[other] + i]:
             return False
-        for k in range(PAIRS if len(texts.marks) else 0):
+        for k in range(marks if len(texts.marks) else 0):
             if texts.marks[texts.starts[one] + i, k] != texts.marks[texts.starts[other] + i, k]:
                 return False
     return True
@@ -207,9 +208,12 @@ def score_pairs(w: Weights, memo: Memo, texts: Texts, a: Sentence, b: Sentence, 
         if n == 0 or m == 0:
             out[pair, 0] = 1
             continue
-        if last_first < 0 or not _same(texts, first, last_first):  # one text against many is encoded once
+        if len(texts.marks) and _same(texts, first, second, KIND):
+            out[pair, -1] = 1
+            continue
+        if last_first < 0 or not _same(texts, first, last_first, PAIRS):  # one text against many is encoded once
             _prepare(w, memo, texts, first, a)
-        if last_second < 0 or not _same(texts, second, last_second):
+        if last_second < 0 or not _same(texts, second, last_second, PAIRS):
             _prepare(w, memo, texts, second, b)
         last_first, last_second = first, second
         _similarities(a, n, b, m, w.table.shape[1])
