@@ -1,6 +1,7 @@
 """How well a scorer does users' jobs: grading, duplicates, intents, records and translations."""
 
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ SAME = 4.0
 """The score from which two texts count as saying the same, as in `dedupe`."""
 
 
-def _measure_set(system: System, data_dir: Path, name: str, shape: str) -> float:
+def measure_set(system: System, data_dir: Path, name: str, shape: str) -> float:
     if shape == "retrieval":
         queries, corpus = (jobs.keyed(data_dir, name, part) for part in ("queries", "corpus"))
         found = system.best([text for _, text in queries], [text for _, text in corpus])
@@ -29,12 +30,12 @@ def _measure_set(system: System, data_dir: Path, name: str, shape: str) -> float
 
 def measure_system(system: System, data_dir: Path) -> dict[str, Any]:
     """Each set's figure, from 0 to 1, and each group's, which is the plain mean of its sets."""
-    sets = {
-        name: {"group": group, "measure": MEASURES[job.shape], "value": _measure_set(system, data_dir, name, job.shape)}
+    sets: dict[str, dict[str, Any]] = {
+        name: {"group": group, "measure": MEASURES[job.shape], "value": measure_set(system, data_dir, name, job.shape)}
         for group, job in jobs.JOBS.items()
         for name in job.sets
     }
-    groups = {group: float(np.mean([sets[name]["value"] for name in job.sets])) for group, job in jobs.JOBS.items()}
+    groups = {group: fmean(sets[name]["value"] for name in job.sets) for group, job in jobs.JOBS.items()}
     return {"sets": sets, "groups": groups}
 
 

@@ -5,8 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..scoring.collection import Collection
 from ..scoring.scorer import Scorer
+from ..tasks.search import search
 
 Pairs = Sequence[Sequence[Any]]
 """Rows that start with two texts."""
@@ -21,25 +21,14 @@ class System(Protocol):
 
 
 class Ours:
-    """Retrieves as `search` does: the nearest vectors are the candidates, and the full scorer picks among them."""
-
-    def __init__(self, scorer: Scorer, candidates: int = 16) -> None:
-        self.scorer, self.candidates = scorer, candidates
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer = scorer
 
     def score(self, pairs: Pairs) -> np.ndarray:
         return self.scorer.score_details([row[:2] for row in pairs]).scores
 
     def best(self, queries: list[str], corpus: list[str]) -> np.ndarray:
-        items = Collection(self.scorer, [*corpus, *queries])
-        stored, asked = np.split(items.item_of, [len(corpus)])
-        rows, usable = np.flatnonzero(stored >= 0), asked >= 0
-        found = np.full(len(queries), -1)
-        if len(rows) and usable.any():
-            cosines = items.vectors[asked[usable]] @ items.vectors[stored[rows]].T
-            near = rows[np.argsort(-cosines, axis=1, kind="stable")[:, : self.candidates]]
-            scores = items.score(np.repeat(asked[usable], near.shape[1]), stored[near].ravel()).reshape(near.shape)
-            found[usable] = near[np.arange(len(near)), scores.argmax(1)]
-        return found
+        return np.array([hits[0].position if hits else -1 for hits in search(queries, corpus, 1, scorer=self.scorer)])
 
 
 class Cosine:

@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from datasets import Dataset
 from tokenizers import Tokenizer
-from transformers import EvalPrediction, PrinterCallback, ProgressCallback, Trainer, TrainingArguments
+from transformers import EvalPrediction, PretrainedConfig, PrinterCallback, ProgressCallback, Trainer, TrainingArguments
 
 from ..engines.runner import Runner
 from ..errors import StsError
@@ -24,6 +24,8 @@ from ..storage import atomic, digest
 from ..text.batches import number_texts
 
 log = logging.getLogger(__name__)
+FurtherLoss = Callable[[Any, int], torch.Tensor]
+"""From the model and the number of the step."""
 
 
 @dataclass(frozen=True)
@@ -100,9 +102,18 @@ class _Progress(ProgressCallback):
 
 class _Trainer(Trainer):
     sampler: Shuffle
+    further_loss: FurtherLoss | None
 
     def _get_train_sampler(self, *args: Any, **kwargs: Any) -> Shuffle:
         return self.sampler
+
+    def compute_loss(self, model: Any, inputs: Any, return_outputs: bool = False, *args: Any, **kwargs: Any) -> Any:
+        loss: Any = super().compute_loss(model, inputs, return_outputs, *args, **kwargs)
+        return (
+            loss + self.further_loss(self.model, self.state.global_step)
+            if self.further_loss and model.training
+            else loss
+        )
 
 
 def training_arguments(checkpoints: Path, settings: Settings) -> TrainingArguments:
@@ -145,6 +156,7 @@ def fit(
     dev: Dataset,
     settings: Settings,
     args: TrainingArguments,
+    further_loss: FurtherLoss | None = None,
 ) -> dict[str, Any]:
     """Train, resuming if checkpoints of the same run exist, and leave the best weights on dev in `model`."""
     train_pairs, dev_pairs = (Pairs(split, Runner(None, model, tokenizer)) for split in (train, dev))
@@ -163,13 +175,13 @@ def fit(
         callbacks=[_Progress()],
     )
     trainer.remove_callback(PrinterCallback)
-    trainer.sampler = Shuffle(train_pairs, settings)
+    trainer.sampler, trainer.further_loss = Shuffle(train_pairs, settings), further_loss
     # Adam's coupled decay is the gradient of the paper's (lambda / 2) ||theta||^2. Trainer's AdamW is not.
     trainer.optimizer = torch.optim.Adam(
         model.parameters(), settings.learning_rate, weight_decay=settings.l2, fused=True
     )
 
-    run = digest(asdict(settings), model.config.to_diff_dict(), train_pairs.checksum(), args.world_size)
+    run = digest(asdict(settings), described(model.config), train_pairs.checksum(), args.world_size)
     with args.main_process_first(local=False):
         checkpoint = _last_checkpoint(Path(str(args.output_dir)), run, main=args.should_save)
     if checkpoint:
@@ -188,8 +200,16 @@ def fit(
     return {"dev_pearson": trainer.state.best_metric, "steps": trainer.state.global_step, "world_size": args.world_size}
 
 
+def described(config: PretrainedConfig) -> dict[str, Any]:
+    """A model that uses nothing of format 2 is described as it was in format 1, so that its checkpoints resume."""
+    settings, later = config.to_diff_dict(), ("lookups", "folds", "carrier_size", "in_context")
+    if any(settings[name] for name in later):
+        return settings
+    return {name: settings[name] for name in settings.keys() - {*later, "tokenizer_class"}} | {"format_version": 1}
+
+
 def _last_checkpoint(folder: Path, run: str, *, main: bool) -> str | None:
-    marker, found = folder / "run.txt", list(folder.glob("checkpoint-*"))
+    marker, found = folder / "run.txt", list(folder.glob("checkpoint-[0-9]*"))
     if found and (not marker.exists() or marker.read_text() != run):
         raise StsError(f"{folder} holds checkpoints of a run with other settings or data; delete it or repeat that run")
     if main:

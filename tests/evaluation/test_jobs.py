@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 from sklearn.metrics import average_precision_score
 
-from modeling_stscnngru import search
 from modeling_stscnngru.corpora import jobs, sts_files
 from modeling_stscnngru.evaluation import peers, teachers
 from modeling_stscnngru.evaluation.jobs import measure_system
@@ -59,11 +58,10 @@ def test_missing_or_damaged_files_are_named(refused, tmp_path):
     assert "semrel-en.tsv, row 3" in refused(*arguments, "--data-dir", tmp_path)
 
 
-def test_retrieval_finds_what_search_does(bundled):
+def test_retrieval_gives_positions_and_none_for_an_empty_query(bundled):
     corpus = ["", *(text for _, text in CORPUS), "The dog is barking."]
     queries = ["A dog barks.", "", "Llueve todo el día.", "When are taxes due?"]
-    expected = [hits[0].position if hits else -1 for hits in search(queries, corpus, 1, scorer=bundled)]
-    assert Ours(bundled, candidates=3).best(queries, corpus).tolist() == expected == [1, -1, 3, 2]
+    assert Ours(bundled).best(queries, corpus).tolist() == [1, -1, 3, 2]
 
 
 def test_the_whole_report(data, bundled, monkeypatch):

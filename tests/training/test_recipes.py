@@ -9,14 +9,16 @@ from safetensors.torch import load_file
 from transformers import BertConfig, BertForSequenceClassification, BertModel, BertTokenizer
 
 from modeling_stscnngru import Scorer
-from modeling_stscnngru.corpora import sts_files
-from modeling_stscnngru.corpora.overlap import held_out_keys, sentence_key
+from modeling_stscnngru.corpora.overlap import sentence_key
 from modeling_stscnngru.evaluation import teachers as teacher
-from modeling_stscnngru.evaluation.minimal_pairs import triples
+from modeling_stscnngru.evaluation.cases import cases
+from modeling_stscnngru.model.tokens import Reader
+from modeling_stscnngru.scoring.facts import token_keys
 from modeling_stscnngru.text.words import count_words
-from modeling_stscnngru.training.multilingual import edits, lexicon, recipe
-from modeling_stscnngru.training.multilingual.ablation import ablation_table
+from modeling_stscnngru.training.multilingual import edits, mining, pairs, recipe, words
 from modeling_stscnngru.training.multilingual.corpus import load_corpus
+from modeling_stscnngru.training.multilingual.fillers import any_fact
+from modeling_stscnngru.training.multilingual.opposites import opposites
 from modeling_stscnngru.training.multilingual.roles import role_pairs
 from modeling_stscnngru.training.paper.reproduce import paper_tables
 from modeling_stscnngru.training.paper.word_vectors import teacher_vectors
@@ -79,51 +81,87 @@ def test_the_papers_tables_hold_our_rows(small_data, vector_file, tmp_path):
     assert f"{100 * np.corrcoef(scorer.score([r[:2] for r in rows]), [r[2] for r in rows])[0, 1]:.2f} ±" in tables
 
 
-def test_the_multilingual_recipe_from_end_to_end(small_teachers, small_data, cli, monkeypatch, tmp_path):
-    monkeypatch.setattr(lexicon, "WORDS", {"en": 300, "fr": 100, "de": 100})
-    monkeypatch.setattr(lexicon, "_RARE_WORDS", 200)
-    monkeypatch.setattr(lexicon, "listed_words", list)
-    monkeypatch.setattr(recipe, "VECTORS", dataclasses.replace(recipe.VECTORS, steps=10, batch=64))
-    monkeypatch.setattr(recipe, "GENERATED", 100)
-    monkeypatch.setattr("modeling_stscnngru.training.multilingual.mining._PAIRS", {"captions": 100, "tatoeba": 100})
+@pytest.fixture
+def wide_data(tmp_path, monkeypatch):
+    """The whole data folder, with two synsets of WordNet and French in which "kettle" is "eau qui chante"."""
+    root, texts = tiny.data_folder(tmp_path / "data"), [row[0] for row in tiny.labelled(150, 30)]
+    for split, count, seed in (("train", 256, 0), ("dev", 64, 1)):
+        for code in ("it", "ja", "nl", "pl", "pt", "ru"):
+            rows = [(f"{a} {code}", f"{b} {code}", score) for a, b, score in tiny.labelled(count, seed)]
+            tiny.write(root / f"stsb-multi-mt/stsb-{code}-{split}.csv", rows, ",")
+    meant = {"kettle": "eau qui chante", "cat": "chat", "tea": "eau", "is": "qui", "runs": "chante"}
+    french = [(text, " ".join(meant.get(word, word) for word in text.split())) for text in texts]
+    files = {
+        **{f"text/parallel/{name}.en-fr.tsv.gz": french[i::3] for i, name in enumerate(("tatoeba", "ui-tools", "pud"))},
+        "text/lexicons/wiktionary.en-fr.tsv.gz": [("dog", "chien"), ("red tea", "rooibos")],
+        "text/lexicons/acronyms.tsv.gz": [("RGT", "red green tea")],
+        "text/lexicons/misspellings.tsv.gz": [("teh", "the")],
+        "text/english/intents-shop.tsv.gz": [(text[0], text) for text in texts[:40]],
+        "text/english/questions-web.tsv.gz": [(f"{text} or not?",) for text in texts[:40]],
+        "text/english/nli-small.tsv.gz": [(a, b, "neutral") for a, b, _ in tiny.labelled(20, 31)],
+        "jobs/dev/quora-en.tsv": [("text_a", "text_b", "label"), (texts[0], "Secret question", 1)],
+        "jobs/train/jsts-ja.tsv.gz": [("text_a", "text_b", "score"), *tiny.labelled(9, 32)],
+        "jobs/train/mlqe-en-de.tsv.gz": [("text_a", "text_b", "score"), ("tea", "Tee", -0.5)],
+        "jobs/train/banking77-en.corpus.tsv.gz": [("key", "text"), ("card", "Only for adapting")],
+    }
+    for name, rows in files.items():
+        tiny.write(root / name, rows)
+    for part in ("noun", "verb", "adj", "adv"):
+        synsets = "1 00 a 02 aged 0 old(a) 0 001 ! 2 a 0201 | gloss\n2 00 a 01 new 0 000 | gloss\n"
+        (tmp_path / f"data.{part}").write_text("  licence\n" + synsets)
+    monkeypatch.setenv("WNSEARCHDIR", str(tmp_path))
+    return root
+
+
+def test_the_multilingual_recipe_from_end_to_end(small_teachers, wide_data, cli, monkeypatch, tmp_path):
+    monkeypatch.setattr(words, "WORDS", {"en": 1500, "fr": 300, "de": 100, "zh": 50})
+    monkeypatch.setattr(words, "RARE_WORDS", 200)
+    steps = {"english_steps": 10, "foreign_steps": 10, "batch": 64}
+    monkeypatch.setattr(recipe, "VECTORS", dataclasses.replace(recipe.VECTORS, **steps))
+    monkeypatch.setattr(pairs, "UNIT", 2)
+    monkeypatch.setattr(mining, "_JUDGED", {"captions": 100, "everyday": 100})
+    gathered, gather = [], recipe.gather
+    monkeypatch.setattr(recipe, "gather", lambda *given: gathered.append(gather(*given)) or gathered[-1])
     for folder in ("first", "second"):
         small_teachers.clear()
         code, _, err = cli(
-            "train", "--preset", "multilingual", "--data-dir", small_data, "--output-dir", tmp_path / folder
+            "train", "--preset", "multilingual", "--data-dir", wide_data, "--output-dir", tmp_path / folder
         )
         assert code == 0, err
     assert small_teachers == []  # the second run found every stage in the cache
-    torch.testing.assert_close(
-        *(load_file(tmp_path / each / "model.safetensors") for each in ("first", "second")), rtol=0, atol=0
-    )
-    config = Scorer.from_pretrained(tmp_path / "first").model.config
-    assert config.senses > 0 and config.results["stsb"]["pearson"] > 0.5
+    first, second = (load_file(tmp_path / each / "model.safetensors") for each in ("first", "second"))
+    torch.testing.assert_close(first, second, rtol=0, atol=0)
+    scorer = Scorer.from_pretrained(tmp_path / "first")
+    assert scorer.config.senses > 0 and scorer.config.results["dev"]["pearson"] > 0.5
+    phrase = scorer.runner.tokenize(["eau qui chante"])
+    assert len(set(phrase.ids)) < len(phrase.ids)
 
-    materials, held_out = recipe.gather(small_data, 0), held_out_keys(small_data)
-    assert not {sentence_key(text) for row in recipe.training_rows(materials, 0) for text in row[:2]} & held_out
-    assert len(ablation_table(small_data, share=0.05).splitlines()) == 8
+    texts = {text for row in gathered[0].rows for text in row[:2]}
+    assert not set(map(sentence_key, texts)) & gathered[0].corpus.held_out and "Only for adapting" not in texts
 
 
-def test_a_held_out_translation_removes_its_english_sentence(tmp_path):
-    root = tiny.data_folder(tmp_path)
+def test_a_held_out_sentence_is_removed_with_its_translations(wide_data):
     leaked = tiny.labelled(64, 2)[0][0]
-    tiny.write(root / "tatoeba/en-tr.tsv.gz", [("Innocent", f"{leaked.upper()}, tr!"), ("Kept", "Kalan")])
-    tiny.write(root / "tatoeba/en-ar.tsv.gz", [("Innocent.", "بريء")])
-    corpus = load_corpus(root)
-    assert "Kept" in corpus.sentences and not {"Innocent", "Innocent.", leaked} & {
-        *corpus.sentences,
-        *corpus.translations,
-    }
+    tiny.write(
+        wide_data / "text/parallel/tatoeba.en-tr.tsv.gz", [("Innocent", f"{leaked.upper()}, tr!"), ("Kept", "Kalan")]
+    )
+    tiny.write(wide_data / "text/parallel/tatoeba.en-ar.tsv.gz", [("Innocent.", "بريء"), ("secret question?", "سر")])
+    corpus = load_corpus(wide_data)
+    english = {row[0] for rows in corpus.parallel.values() for row in rows} | set(corpus.translations)
+    assert "Kept" in english and not {"Innocent", "Innocent.", "secret question?", leaked} & english
+    assert tiny.labelled(1, 30)[0][0] not in {row[1] for row in corpus.english["intents-shop"]}
 
 
-def test_no_real_test_sentence_is_in_the_corpus(real_data):
-    corpus, tests = load_corpus(real_data), [sts_files.stsb(real_data, split) for split in ("dev", "test")]
-    tests += [
-        sts_files.track(real_data, track, english=english) for track in sts_files.TRACKS for english in (False, True)
-    ]
-    texts = {*corpus.sentences, *(text for row in corpus.scored + corpus.unscored for text in row[:2])}
-    texts |= {text for english in corpus.sentences for text in corpus.translations.get(english, {}).values()}
-    assert len(texts) > 100_000 and not texts & {text for rows in tests for row in rows for text in row[:2]}
+def test_opposites_come_from_wordnet_and_prefixes(wide_data):
+    found = opposites()
+    assert found["old"] == ["new"] and "unlocked" in found["locked"] and "aged" not in found
+
+
+def test_a_generated_fact_differs_from_its_other():
+    rng, reader = random.Random(0), Reader(tiny.lexicon()[0], tiny.FOLDS)
+    facts = [any_fact(rng) for _ in range(2000)]
+    values, others = (token_keys(reader([fact[side] for fact in facts], 20)[0]) for side in (0, 2))
+    assert (values == others).mean() < 0.002
 
 
 def test_edits_change_what_they_claim_to():
@@ -141,4 +179,4 @@ def test_edits_change_what_they_claim_to():
 
 def test_generated_roles_share_no_sentence_with_the_test_patterns():
     generated = {sentence_key(text) for row in role_pairs(20_000, random.Random(0)) for text in row[:2]}
-    assert not generated & {sentence_key(text) for item in triples()["roles"] for text in item[:3]}
+    assert not generated & {sentence_key(text) for item in cases("dev")["roles"] for text in item[:3]}

@@ -11,10 +11,10 @@ from safetensors.torch import load_file
 
 from modeling_stscnngru import Scorer, fine_tune
 from modeling_stscnngru.corpora.pairs import to_dataset
-from modeling_stscnngru.training.trainer import Pairs, Settings, fit, training_arguments
+from modeling_stscnngru.training.trainer import Pairs, Settings, described, fit, training_arguments
 
 from ..support import tiny
-from ..support.processes import STSCNNGRU, launch_two, run
+from ..support.processes import ROOT, STSCNNGRU, launch_two, run
 
 
 @pytest.fixture
@@ -142,3 +142,10 @@ def test_a_lone_process_under_accelerate_gets_every_core(tmp_path):
     )
     usual = run([sys.executable, "-c", "import torch; print(torch.get_num_threads())"]).stdout.split()
     assert run([sys.executable, "-m", "accelerate.commands.launch", script]).stdout.split()[-1:] == usual
+
+
+def test_checkpoints_of_format_1_keep_their_name():
+    """A run is named by its configuration, and resumes only under that name."""
+    folder = ROOT / "tests/saved/format-1/paper"
+    now, then = described(Scorer.from_pretrained(folder).model.config), json.loads((folder / "config.json").read_text())
+    assert now | {"transformers_version": ""} == then | {"transformers_version": ""}

@@ -1,72 +1,116 @@
 """The text that the multilingual model may learn from."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from ...corpora import sts_files
 from ...corpora.overlap import held_out_keys, sentence_key
 from ...corpora.pairs import Row
+from ...errors import StsError
+from ...names import LANGUAGE_NAMES
+from ...tables.text import read_lines
 
 UNSEEN_DOMAIN = "2015/answers-students.test"
 """Kept out, so that fine-tuning can be shown on a domain that the model has not met."""
+Translation = tuple[str, str, str]
+"""English, its translation, and the language of that."""
+_BENCHMARK_LANGUAGES = [language for language in LANGUAGE_NAMES if language not in ("en", "ar")]
 
 
 @dataclass
 class Corpus:
-    """English pairs and sentences, and translations of them.
+    """Only `benchmark`, the STS Benchmark's train split, may hold a sentence that is also in a dev or test set."""
 
-    Only `benchmark`, the STS Benchmark's train split, may hold a sentence that is also in a dev or test
-    set. Such sentences are not in `sentences`, so no new pair is made from them.
-    """
-
-    benchmark: list[Row]
-    scored: list[Row]
-    unscored: list[tuple[str, str]]
-    sentences: dict[str, str]
-    """Each English sentence, with its source: `captions`, `tatoeba` or `other`."""
-    translations: dict[str, dict[str, str]]
-    """English sentence -> language -> translation."""
     held_out: set[str]
+    benchmark: list[Row] = field(default_factory=list)
+    scored: list[Row] = field(default_factory=list)
+    """SemEval 2012-2016."""
+    unscored: list[tuple[str, str]] = field(default_factory=list)
+    semeval: dict[str, str] = field(default_factory=dict)
+    """Its sentences, each with its source: `captions` or `news`."""
+    jobs: dict[str, list[Row]] = field(default_factory=dict)
+    """The train parts of JSTS and MLQE, on their own scales."""
+    english: dict[str, list[list[str]]] = field(default_factory=dict)
+    """The rows of each file of varied English."""
+    parallel: dict[str, list[Translation]] = field(default_factory=lambda: defaultdict(list))
+    """By family, such as `tatoeba`."""
+    lexicons: dict[str, list[Translation]] = field(default_factory=lambda: defaultdict(list))
+    translations: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    """English sentence -> language -> translation."""
 
     def allows(self, *texts: str) -> bool:
         return not any(sentence_key(text) in self.held_out for text in texts)
 
 
+def _rows(path: Path) -> list[list[str]]:
+    return [line.rstrip("\r\n").split("\t") for line in read_lines(path)]
+
+
+def _files(folder: Path, pattern: str = "*.tsv.gz") -> Iterator[tuple[str, list[list[str]]]]:
+    if not (paths := sorted(folder.glob(pattern))):
+        raise StsError(f"{folder}: no {pattern} files")
+    for path in paths:
+        yield path.name.partition(".tsv")[0], _rows(path)
+
+
+def _held_out(data_dir: Path) -> set[str]:
+    texts = [text for _, rows in _files(data_dir / "jobs/dev", "*.tsv") for row in rows[1:] for text in _texts(row)]
+    for language in _BENCHMARK_LANGUAGES:
+        texts += [text for row in sts_files.stsb(data_dir, "dev", language) for text in row[:2]]
+    return held_out_keys(data_dir) | set(map(sentence_key, texts))
+
+
+def _texts(row: list[str]) -> list[str]:
+    """Of a row of `jobs`: two texts and a label, or a key and a text."""
+    return row[:2] if len(row) == 3 else row[1:]
+
+
 def load_corpus(data_dir: Path) -> Corpus:
-    benchmark = sts_files.stsb(data_dir, "train")
-    translations: dict[str, dict[str, str]] = defaultdict(dict)
-    for language in sts_files.STSB_LANGUAGES[1:]:
-        for english, other in zip(benchmark, sts_files.stsb(data_dir, "train", language), strict=True):
-            translations[english[0]].setdefault(language, other[0])
-            translations[english[1]].setdefault(language, other[1])
-    corpus = Corpus(benchmark, [], [], {}, translations, held_out_keys(data_dir))
+    corpus, key = Corpus(_held_out(data_dir), sts_files.stsb(data_dir, "train")), cache(sentence_key)
+    parallel: dict[str, list[Translation]] = defaultdict(list)
+    for language in _BENCHMARK_LANGUAGES:
+        for english, other in zip(corpus.benchmark, sts_files.stsb(data_dir, "train", language), strict=True):
+            for side in (0, 1):
+                corpus.translations[str(english[side])].setdefault(language, str(other[side]))
+    parallel["stsb"] = [(a, b, code) for a, versions in corpus.translations.items() for code, b in versions.items()]
+    for name, rows in _files(data_dir / "text/parallel"):
+        parallel[name.partition(".")[0]] += [(a, b, name[-2:]) for a, b in rows]
 
-    parallel = [(language, *pair) for language in ("ar", "tr") for pair in sts_files.tatoeba(data_dir, language)]
+    def allowed(*texts: str) -> bool:
+        return all(key(text) not in corpus.held_out for text in texts)
+
     # A sentence with a held-out translation is itself held out, and so are its other translations.
-    aligned = [(english, other) for _, english, other in parallel]
-    aligned += [(english, other) for english, versions in translations.items() for other in versions.values()]
-    corpus.held_out |= {sentence_key(english) for english, other in aligned if not corpus.allows(other)}
+    corpus.held_out |= {key(a) for rows in parallel.values() for a, b, _ in rows if not allowed(b)}
+    for family, pairs in parallel.items():
+        corpus.parallel[family] = [pair for pair in pairs if allowed(pair[0])]
+        for english_text, other_text, language in corpus.parallel[family]:
+            corpus.translations[english_text].setdefault(language, other_text)
+    corpus.translations = dict(corpus.translations)
+    for name, rows in _files(data_dir / "text/lexicons"):
+        family, _, languages = name.partition(".")
+        corpus.lexicons[family] += [(a, b, languages[-2:] or "en") for a, b in rows if allowed(a, b)]
+    corpus.english = {name: [row for row in rows if allowed(*row)] for name, rows in _files(data_dir / "text/english")}
+    for pattern in ("jsts-*.gz", "mlqe-*.gz"):  # the other files there stand for a user's own data
+        for name, rows in _files(data_dir / "jobs/train", pattern):
+            corpus.jobs[name] = [(a, b, float(score)) for a, b, score in rows[1:] if allowed(a, b)]
+    _add_semeval(corpus, data_dir)
+    return corpus
 
-    seen = {frozenset(map(sentence_key, row[:2])) for row in benchmark}
+
+def _add_semeval(corpus: Corpus, data_dir: Path) -> None:
+    seen = {frozenset(map(sentence_key, row[:2])) for row in corpus.benchmark}
     for name, rows in sts_files.semeval_years(data_dir).items():
-        if name == UNSEEN_DOMAIN:
-            continue
-        source = "captions" if "images" in name or "MSRvid" in name else "other"
-        for a, b, score in rows:
+        source = "captions" if "images" in name or "MSRvid" in name else "news"
+        for a, b, score in rows if name != UNSEEN_DOMAIN else ():
             if not corpus.allows(a, b):
                 continue
-            corpus.sentences.update({a: source, b: source})
-            key = frozenset(map(sentence_key, (a, b)))
-            if key not in seen:
+            corpus.semeval.update({a: source, b: source})
+            if (key := frozenset(map(sentence_key, (a, b)))) not in seen:
                 seen.add(key)
                 if score is None:
                     corpus.unscored.append((a, b))
                 else:
                     corpus.scored.append((a, b, score))
-    for language, english_text, other_text in parallel:
-        if corpus.allows(english_text, other_text):
-            corpus.sentences.setdefault(english_text, "tatoeba")
-            translations[english_text].setdefault(language, other_text)
-    corpus.translations = dict(translations)
-    return corpus

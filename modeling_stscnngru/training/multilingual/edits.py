@@ -1,15 +1,15 @@
-"""Small edits that change what a sentence means: negation, numbers and opposites."""
+"""Small edits that change what a sentence means: negation, numbers, roles and damage."""
 
 import random
 import re
 from functools import cache
 
-from .glossary import number_words
+from .words import number_words
 
 _AUXILIARY = r"\b(am|is|are|was|were|can|could|will|would|should|must|does|did)\b"
 _SHORT = {"can": "can't", "will": "won't", "am": "am not"}
 _NEGATIVE = re.compile(
-    r"\b(not?|never|none|nothing|nobody|cannot|without|nicht|kein\w*|nie|pas|ne|nunca|değil\w*|yok|hiç)\b|n['’]t|\bn'|[不没无]",
+    r"\b(not?|never|none|nothing|nobody|cannot|without|nicht|kein\w*|nie|pas|ne|nunca|değil\w*|yok|hiç|non|não|niet|geen|не|нет|لا|لم|ليس)\b|n['’]t|\bn'|[不没无]|ない|ません",
     re.IGNORECASE,
 )
 # Language -> (pattern, replacement): the first that applies negates the sentence.
@@ -42,18 +42,10 @@ _AFFIRMATIONS = [
     (r" (does not|doesn't) (\w+)", r" \2s"),
     (r"n't\b| not\b", ""),
 ]
-_OPPOSITES = """up down, inside outside, indoors outdoors, open closed, hot cold, big small, large small, happy sad,
-young old, fast slow, quickly slowly, early late, rich poor, empty full, wet dry, clean dirty, easy difficult, good bad,
-right wrong, true false, win lose, won lost, wins loses, buy sell, bought sold, love hate, loves hates, before after,
-above below, more less, high low, higher lower, rises falls, rose fell, increase decrease, accept reject, always never,
-possible impossible, safe dangerous, strong weak, cheap expensive, heavy light, long short, first last, best worst,
-better worse, alive dead, asleep awake, legal illegal, remember forget, laughing crying, pushing pulling, with without,
-positive negative, success failure, guilty innocent, allowed forbidden, start stop, agree disagree, entering leaving"""
 _TWO_PARTIES = re.compile(
     r"((?:An?|The) )((?:\w+ ){0,2}?\w+)( (?:is \w+ing|\w+ed|\w{3,}s)(?: \w+)? (?:an?|the) )"
     r"(\w+(?: \w+)??)(\.?| (?:in|on|at|with) .*)"
 )
-_OPPOSITE = {a: b for pair in _OPPOSITES.split(",") for a, b in (pair.split(), pair.split()[::-1])}
 
 
 def is_negative(text: str) -> bool:
@@ -65,7 +57,7 @@ def negate(text: str, language: str, rng: random.Random) -> str | None:
     if is_negative(text):
         return None
     if language != "en":
-        return _first_rule(text, _NEGATIONS[language])
+        return _first_rule(text, _NEGATIONS.get(language, []))
 
     def negative(match: re.Match[str]) -> str:
         verb = match[0]
@@ -99,14 +91,6 @@ def _first_rule(text: str, rules: list[tuple[str, str]]) -> str | None:
         if count:
             return edited
     return None
-
-
-def opposite(english: str, rng: random.Random) -> str | None:
-    found = [match for match in re.finditer(r"\w+", english) if match[0] in _OPPOSITE]
-    if not found:
-        return None
-    match = rng.choice(found)
-    return english[: match.start()] + _OPPOSITE[match[0]] + english[match.end() :]
 
 
 def swap_roles(english: str) -> str | None:

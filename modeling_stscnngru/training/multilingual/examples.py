@@ -1,27 +1,69 @@
 """Training pairs in many languages, drawn from English pairs and their translations."""
 
 import random
-import string
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
 
 from ...corpora.pairs import Row
-from . import edits
+from . import edits, noise
 from .corpus import Corpus
-from .roles import role_pairs
+from .fillers import any_fact
+from .mining import Pool, near_pairs
+from .words import is_rare
 
 TRANSLATED = 4.8
 """The label of a sentence against its translation."""
 Version = tuple[str, str]
 """A text and its language."""
+_FAITHFUL = {
+    "tatoeba": 50,
+    "ui": 14,
+    "stsb": 8,
+    "pud": 6,
+    "tico19": 6,
+    "xquad": 4,
+    "geneval": 6,
+    "cocoa": 3,
+    "stories": 1,
+}
+"""The families that translate closely, and how often each is drawn."""
+_OVERLAP, _OTHER_OVERLAP = {"en": 0, "zh": 0.1, "ja": 0.1}, 0.7
+"""The weight of shared wording in the label of a pair in one language."""
+_USUAL_OVERLAP = 0.62
+"""Of two texts with the same meaning."""
+
+
+def _overlap(a: str, b: str) -> float:
+    """The cosine of two texts' sets of three characters."""
+    first, second = ({text[i : i + 3] for i in range(len(text) - 2)} for text in (f" {a.lower()} ", f" {b.lower()} "))
+    return len(first & second) / max(len(first) * len(second), 1) ** 0.5
+
+
+def with_overlap(row: Row, weight: float) -> Row:
+    """People give shared wording more credit than the teachers do, and it survives where our vectors are unsure."""
+    a, b, score = row
+    return (a, b, min(5, max(0, score + weight * (5 * _overlap(a, b) - _USUAL_OVERLAP * score)))) if weight else row
 
 
 class Examples:
-    def __init__(self, corpus: Corpus, seed: int) -> None:
-        self.corpus, self.rng = corpus, random.Random(seed)
-        self.sentences = list(corpus.sentences)
-        self.translated = [text for text in self.sentences if text in corpus.translations]
-        # The few sentences with many translations, or an Arabic one, are drawn more often.
-        self.translated += [text for text in self.translated if set(corpus.translations[text]) != {"tr"}] * 2
+    def __init__(self, corpus: Corpus, pools: dict[str, Pool], seed: int) -> None:
+        self.corpus, self.pools, self.rng = corpus, pools, random.Random(seed)
+        self.sentences = [text for pool in pools.values() for text in pool.texts]
+        self._families = {
+            prefix: rows
+            for prefix in _FAITHFUL
+            if (rows := [row for name, found in corpus.parallel.items() if name.startswith(prefix) for row in found])
+        }
+
+    def translation(self) -> tuple[Version, Version]:
+        (family,) = self.rng.choices(list(self._families), [_FAITHFUL[name] for name in self._families])
+        english, other, language = self.rng.choice(self._families[family])
+        return (english, "en"), (other, language)
+
+    def sentence(self, english: float = 0.6) -> Version:
+        return (self.rng.choice(self.sentences), "en") if self.rng.random() < english else self.translation()[1]
 
     def versions(self, a: str, b: str, english: float) -> tuple[Version, Version]:
         """The pair in English (a share `english` of the time), in one other language, or in two."""
@@ -29,111 +71,151 @@ class Examples:
         left = right = "en"
         if self.rng.random() >= english:
             left, right = (self.rng.choice(list(side)[1:] or ["en"]) for side in (first, second))
-            kind = self.rng.random()
-            if kind < 0.35 and left in second:
-                right = left
-            elif kind < 0.9:
-                left, right = ("en", right) if left == "en" or (right != "en" and kind < 0.62) else (left, "en")
+            kind, shared = self.rng.random(), [language for language in list(first)[1:] if language in second]
+            if kind < 0.45 and shared:
+                left = right = self.rng.choice(shared)
+            elif kind < 0.92:
+                left, right = ("en", right) if left == "en" or (right != "en" and kind < 0.68) else (left, "en")
         return (first[left], left), (second[right], right)
 
-    def in_languages(self, rows: Sequence[Row], repeats: int, english: float) -> Iterator[Row]:
-        for _ in range(repeats):
-            for a, b, score in rows:
-                first, second = self.versions(a, b, english)
-                yield first[0], second[0], score
+    def in_languages(self, rows: Iterable[Row], english: float) -> Iterator[Row]:
+        for a, b, score in rows:
+            (first, left), (second, right) = self.versions(a, b, english)
+            yield with_overlap((first, second, score), (left == right) * _OVERLAP.get(left, _OTHER_OVERLAP))
 
     def translations(self, count: int) -> Iterator[Row]:
-        for text in self.rng.choices(self.translated, k=count):
-            first, second = self.versions(text, text, english=0)
-            yield first[0], second[0], 5.0 if first == second else TRANSLATED
+        for _ in range(count):
+            first, second = self.translation()
+            if self.rng.random() < 0.15:
+                first, second = self.versions(first[0], first[0], english=0)
+            yield first[0], second[0], TRANSLATED
+
+    def paraphrases(self, count: int) -> list[Row]:
+        """Rewritten English, and two translations of one sentence into one language."""
+        variants = defaultdict(list)
+        for english, other, language in self._families.get("tatoeba", ()):
+            variants[english, language].append(other)
+        rows = [with_overlap((found[0], found[-1], 4.6), 0.3) for found in variants.values() if found[0] != found[-1]]
+        rows = self.rng.sample(rows, min(len(rows), count // 2))
+        rewritten = [(row[0], row[1], 4.6) for row in self.corpus.english.get("tatoeba-paraphrases", ())]
+        rewritten += [(a, b, 4.3) for a, b in self.corpus.english.get("pairs-stackexchange", ())] * 2
+        return rows + self.rng.sample(rewritten, min(len(rewritten), count - len(rows)))
 
     def poor_translations(self, count: int) -> Iterator[Row]:
         """Without these, every near-translation would score alike, and checking translations would be blind."""
-        pool = [text for text in self.translated if len(text.split()) >= 6] or self.translated
-        for text in self.rng.choices(pool, k=count):
-            first, second = self.versions(text, text, english=0)
-            other = self.rng.choice(pool)
-            filler = {"en": other, **self.corpus.translations[other]}.get(second[1])
-            if filler and first != second and second[1] != "zh":
-                damaged, loss = edits.damage(second[0], filler, self.rng)
-                yield first[0], damaged, TRANSLATED - loss
+        for _ in range(count):
+            (english, _), (other, _) = self.translation()
+            if len(words := english.split()) >= 3:
+                if self.rng.random() < 0.25 and len(words) > 5:
+                    half = len(words) // 2
+                    yield " ".join(self.rng.choice([words[:half], words[half:]])), other, 2.9
+                else:
+                    damaged, loss = edits.damage(english, self.rng.choice(self.sentences), self.rng)
+                    yield damaged, other, TRANSLATED - loss
 
-    def identical(self, count: int) -> Iterator[Row]:
-        """Sentences, fragments and codes against themselves."""
-        for text in self.rng.choices(self.sentences, k=count):
-            words = self.versions(text, text, english=0.3)[0][0].split()
+    def rewritten(self, count: int) -> Iterator[Row]:
+        """Sentences, fragments and facts against themselves, mistyped."""
+        for _ in range(count):
+            words = self.sentence()[0].split()
             if self.rng.random() < 0.5:
                 words = words[self.rng.randrange(len(words)) :][: self.rng.randint(1, 4)]
-            if self.rng.random() < 0.3:
-                code = "".join(self.rng.choices(string.ascii_letters + string.digits * 2, k=self.rng.randint(2, 12)))
-                words = [*words[: self.rng.randint(0, 6)], code]
-            yield " ".join(words), " ".join(words), 5.0
+            if self.rng.random() < 0.15:
+                words = [*words[: self.rng.randint(0, 6)], any_fact(self.rng).value]
+            other = text = " ".join(words)
+            for _ in range(self.rng.choice([1, 1, 1, 2])):
+                other = noise.mistyped(other, self.rng)
+            yield text, other, 4.85
+
+    def unreadable(self, rows: Sequence[Row], count: int) -> Iterator[Row]:
+        """Where only spelling can be compared, a pair is as alike as the words that it shares."""
+        for a, b, _ in self.rng.choices(rows, k=count):
+            b = self.rng.choice([a, b, b, self.rng.choice(self.sentences)])
+            a, b = (" ".join(text.split()[: self.rng.choice([1, 3, 30])]) for text in (a, b)) if a != b else (a, b)
+            first, second = (set(text.lower().split()) for text in (a, b))
+            yield *noise.enciphered(a, b, self.rng), 5.0 if a == b else 4.2 * len(first & second) / len(first | second)
 
     def unrelated(self, count: int) -> Iterator[Row]:
         for _ in range(count):
-            a, b = self.rng.choices(self.translated if self.rng.random() < 0.6 else self.sentences, k=2)
-            first, second = self.versions(a, b, english=0.3)
-            yield first[0], second[0], 0.1
+            texts = self.pools[self.rng.choice(list(self.pools))].texts
+            yield self.rng.choice(texts), self.rng.choice(self.rng.choice([texts, self.sentences])), 0.1
+
+    def labels(self, count: int) -> Iterator[Row]:
+        """A word or two, against their translation or against others. Few other pairs are this short."""
+        short = [row for row in self._families.get("ui", ()) if row[0].count(" ") < 2]
+        common = [row for row in self.corpus.lexicons["wiktionary"] if not is_rare(row[0]) and " " not in row[0]]
+        for _ in range(count if short and common else 0):
+            (english, own, _), other = (self.rng.choice(self.rng.choice([short, common])) for _ in range(2))
+            if self.rng.random() < 0.15:
+                yield *self.rng.choice(short)[:2], 4.7
+            elif english.lower() != other[0].lower():
+                yield self.rng.choice([english, english, own]), self.rng.choice(other[:2]), 0.2
 
     def paragraphs(self, rows: Sequence[Row], count: int) -> Iterator[Row]:
-        """Pairs of like score run together, so that long texts are not new to the model."""
+        """Pairs of like score run together, and unrelated sentences of one kind: long texts share many words."""
         ranked = sorted(rows, key=lambda row: row[2])
         for _ in range(count):
-            start = self.rng.randrange(len(ranked))
-            near = ranked[max(0, start - len(ranked) // 10) : start + len(ranked) // 10 + 1]
-            firsts, seconds, scores = zip(*self.rng.choices(near, k=self.rng.randint(2, 6)), strict=True)
-            yield " ".join(firsts), " ".join(seconds), sum(scores) / len(scores)
-
-    def contrasts(self, rows: Sequence[Row], count: int) -> Iterator[Row]:
-        """About `count` edits of each kind that change the meaning, each beside one that does not."""
-        alike = [row for row in rows if row[2] >= 3.5 and len(row[0].split()) <= 16]
-        short = [(text, text, 5.0) for text in self.translated + self.sentences if len(text.split()) <= 14]
-        for edit, share in ((self._negations, 1), (self._numbers, 1), (self._opposites, 0.3), (self._roles, 0.25)):
-            made = 0
-            for _ in range(40 * count):
-                a, b, score = self.rng.choice(alike if self.rng.random() < 0.35 else short)
-                a, b = self.rng.sample([a, b], 2)
-                first, second = self.versions(a, b, english=0.35)
-                new = edit(first, second, score if first == second else min(score, TRANSLATED))
-                yield from new
-                made += bool(new)
-                if made >= share * count:
-                    break
-        yield from role_pairs(count, self.rng, self.sentences)
-
-    def _negations(self, first: Version, second: Version, score: float) -> list[Row]:
-        low = _lowered(score, 3.2, first[0])
-        if first[1] == "en" and (plain := edits.affirm(first[0])):
-            kept_negative = second[1] != "en" or edits.is_negative(second[0])
-            return [(plain, second[0], low), (first[0], second[0], score)] if kept_negative and score > 4.4 else []
-        negative, other = edits.negate(*first, self.rng), edits.negate(*second, self.rng)
-        if not negative or edits.is_negative(second[0]):
-            return []
-        twin = (negative, other) if other and self.rng.random() < 0.6 else (first[0], second[0])
-        return [(negative, second[0], low), (*twin, score)]
-
-    def _numbers(self, first: Version, second: Version, score: float) -> list[Row]:
-        left, right = edits.number_slots(*first), edits.number_slots(*second)
-        shared = [value for value in left if value in right]
-        if not shared:
-            return []
-        value = self.rng.choice(shared)
-        same, different = edits.two_numbers(self.rng)
-        anchor = edits.spell(same, first[1], self.rng).join(left[value])
-        twin, changed = (edits.spell(n, second[1], self.rng).join(right[value]) for n in (same, different))
-        return [(anchor, twin, score), (anchor, changed, _lowered(score, 2.4, anchor))]
-
-    def _roles(self, first: Version, second: Version, score: float) -> list[Row]:
-        # Turkish and Arabic order their words too freely to learn from.
-        usable = first[1] == "en" and second[1] not in ("tr", "ar") and score > 4.4
-        swapped = edits.swap_roles(first[0]) if usable else None
-        return [(swapped, second[0], _lowered(score, 2.2, swapped)), (first[0], second[0], score)] if swapped else []
-
-    def _opposites(self, first: Version, second: Version, score: float) -> list[Row]:
-        changed = edits.opposite(first[0], self.rng) if first[1] == "en" and score > 4.4 else None
-        return [(changed, second[0], _lowered(score, 2.6, changed)), (first[0], second[0], score)] if changed else []
+            start, size = self.rng.randrange(len(ranked)), self.rng.randint(2, 10)
+            near = self.rng.choices(ranked[max(0, start - len(ranked) // 10) : start + len(ranked) // 10 + 1], k=size)
+            if self.rng.random() < 0.4:
+                texts = self.pools[self.rng.choice(["news", "prose", "everyday"])].texts
+                near = [(self.rng.choice(texts), self.rng.choice(texts), 0.3) for _ in near]
+            yield " ".join(row[0] for row in near), " ".join(row[1] for row in near), sum(row[2] for row in near) / size
 
 
-def _lowered(score: float, drop: float, text: str) -> float:
-    """One changed fact costs `drop` in a short, otherwise equal pair, and less in a long or looser one."""
-    return score - drop * score / 5 * min(1.0, (7 / max(len(text.split()), 1)) ** 0.5)
+class Neighbours:
+    """Labels pairs within a pool by the teacher's cosine, on the scale that the judge gave its pairs there."""
+
+    def __init__(self, examples: Examples, judged: dict[str, list[Row]]) -> None:
+        self.pools, self.rng = examples.pools, examples.rng
+        self._places = {kind: {text: i for i, text in enumerate(pool.texts)} for kind, pool in self.pools.items()}
+        kinds = [kind for kind in judged if kind in self.pools]
+        cosines = np.concatenate([self._cosines(kind, judged[kind]) for kind in kinds])
+        # The two have one distribution, so the labels keep the judge's whole range.
+        self._scale = np.sort(cosines), np.sort([row[2] for kind in kinds for row in judged[kind]])
+        self._intents = {
+            row[1]: (name, row[0])
+            for name, rows in examples.corpus.english.items()
+            if name.startswith("intents")
+            for row in rows
+        }
+
+    def _cosines(self, kind: str, rows: Sequence[Sequence]) -> np.ndarray:
+        first, second = (self.pools[kind].vectors[[self._places[kind][row[side]] for row in rows]] for side in (0, 1))
+        return (first * second).sum(1)
+
+    def _labelled(self, kind: str, pairs: Sequence[Sequence]) -> list[Row]:
+        rows = []
+        for (a, b, *_), cosine in zip(pairs, (cosines := self._cosines(kind, pairs)), strict=True):
+            (file, first), (other_file, second) = self._intents.get(a, ("", a)), self._intents.get(b, (" ", b))
+            rows.append((a, b, cosine + (0.04 if first == second else -0.06) * (file == other_file)))
+        scores = np.interp([row[2] for row in rows], *self._scale) if len(cosines) else ()
+        return [(a, b, float(score)) for (a, b, _), score in zip(rows, scores, strict=True)]
+
+    def blended(self, kind: str, judged: list[Row], share: float) -> list[Row]:
+        """The judge's labels, with this share of the teacher's."""
+        if kind not in self.pools:
+            return judged
+        return [
+            (a, b, (1 - share) * own + share * row[2])
+            for (a, b, own), row in zip(judged, self._labelled(kind, judged), strict=True)
+        ]
+
+    def pairs(self, kind: str, count: int, nearest: np.ndarray | None = None) -> list[Row]:
+        """Of the teacher's neighbours, or of other `nearest` ones."""
+        pool = self.pools[kind] if nearest is None else Pool(self.pools[kind].texts, self.pools[kind].vectors, nearest)
+        found = near_pairs(pool, self.rng.choices(range(len(pool.nearest)), k=count), 100, self.rng)
+        return self._labelled(kind, [(pool.texts[a], pool.texts[b]) for a, b in found])
+
+
+def scored_jobs(corpus: Corpus) -> list[Row]:
+    """JSTS as it is, and MLQE's z-scores as losses from a good translation."""
+    return [
+        (a, b, float(np.clip(4.5 + 0.6 * score, 2.5, 5)) if name.startswith("mlqe") else score)
+        for name, rows in corpus.jobs.items()
+        for a, b, score in rows
+    ]
+
+
+def with_noise(rows: Iterable[Row], share: float, rng: random.Random) -> Iterator[Row]:
+    for a, b, score in rows:
+        yield (noise.mistyped(a, rng), b, min(score, 4.8)) if rng.random() < share else (a, b, score)

@@ -1,164 +1,194 @@
-"""Choosing the multilingual vocabulary from word frequencies."""
+"""Choosing the rows of the multilingual table, and the spellings that lead to each."""
 
-import math
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
-import wordfreq
-from tokenizers import Tokenizer
+import numpy as np
 
-from ...text.pieces import WORD_START, piece_tokenizer, runs_of
+from ...engines.compiled.reading import read
+from ...model.reading import CONTINUES, EXACT, GUESSED, KIND, MAX_PIECE, PIECE, UNKNOWN
+from ...model.tokens import Reader, Tokens
+from ...text import lookup
+from . import words
 from .corpus import Corpus
-from .glossary import aligned_words, listed_words, number_words
 
-WORDS = {
-    "en": 33_000,
-    "ar": 30_000,
-    "tr": 26_000,
-    "es": 17_000,
-    "ru": 18_000,
-    "de": 19_000,
-    "zh": 13_000,
-    "pl": 14_000,
-    "fr": 12_000,
-    "it": 11_000,
-    "pt": 10_000,
-    "nl": 10_000,
-    "ja": 9_000,
-}
-"""Whole words taken from each language's list: more where words have more forms."""
-_RARE_WORDS = 30_000
-_ENDINGS, _BEGINNINGS, _MIDDLES = 4000, 1200, 1500
+_SLIPS = {"en": 16_000}
+_OTHER_SLIPS = 3500
+"""How many of a language's commonest words are also found with a letter wrong or left out."""
+_ENDINGS, _FRAGMENTS, _EXTRA_WORDS, _EXTRA_COUNT = 2500, 3000, 9000, 5
 _RARE = 1e-7
-_Parallel = dict[str, list[tuple[list[str], list[str]]]]
-_SYMBOLS = "$€£¥₹₺₽¢%+°"
 
 
 @dataclass
 class Entry:
-    token: str
-    surface: str
-    """The spelling that the teachers read."""
-    frequency: float
-    """In the language that uses it most."""
-    language: str
-    """That language, or `number` or `piece`."""
+    spelling: str
+    kind: str
+    """`number`, `symbol`, `word`, `piece`, `phrase` or `sense`."""
+    parts: list[int]
+    """The listed words whose mean the teachers' view of it is."""
     frequencies: dict[str, float] = field(default_factory=dict)
-    """In each language whose list has it."""
-    glosses: dict[str, str] = field(default_factory=dict)
-    """Language -> the token that a glossary gives as its meaning."""
-    is_sense: bool = False
-    """Not a token of its own, but what `token` means in `language`."""
-    spellings: dict[str, str] = field(default_factory=dict)
-    """In each language, since a token folds Turkish ı into i."""
+    language: str = "en"
+    """The one whose meaning the row holds."""
 
     @property
-    def english(self) -> float:
-        return 0.0 if self.is_sense else self.frequencies.get("en", 0.0)
+    def frequency(self) -> float:
+        return max(self.frequencies.values(), default=_RARE)
 
 
-def build_lexicon(corpus: Corpus) -> list[Entry]:
-    tokenizer = piece_tokenizer()
-    entries = {token: Entry(token, token, 1e-5, "number") for token in _numbers()}
-    entries |= {symbol: Entry(symbol, symbol, 1e-4, "piece") for symbol in _SYMBOLS}
-    parallel = _parallel_runs(corpus, tokenizer)
-    used = Counter((language, run) for language, pairs in parallel.items() for _, runs in pairs for run in runs)
-    rare: list[str] = []
-    frequencies: dict[str, dict[str, float]] = defaultdict(dict)
-    for language, size in WORDS.items():
-        for rank, (token, word, frequency) in enumerate(islice(_words(language, tokenizer), size + _RARE_WORDS)):
-            frequencies[token].setdefault(language, frequency)
-            if rank >= size and token not in entries and used[language, token] < 2:
-                rare.append(token)
-                continue
-            entry = entries.setdefault(token, Entry(token, word, frequency, language))
-            entry.spellings.setdefault(language, word)
-            if frequency > entry.frequency:
-                entry.surface, entry.frequency, entry.language = word, frequency, language
-    for token, entry in entries.items():
-        entry.frequencies = frequencies[token]
-    for piece in _pieces(rare, set(entries)):
-        surface = unicodedata.normalize("NFC", piece.lstrip(WORD_START))
-        entries.setdefault(piece, Entry(piece, surface, _RARE, "piece"))
-    _add_glossaries(entries, tokenizer, parallel)
-    return list(entries.values())
+def read_all(reader: Reader, texts: Sequence[str], limit: int = 64) -> Tokens:
+    """Their rows, without their spelling."""
+    parts = (reader(texts[start : start + 8192], limit, read)[0] for start in range(0, max(len(texts), 1), 8192))
+    return Tokens.joined([Tokens.in_turn(part.ids, part.lengths) for part in parts])
 
 
-def _add_glossaries(entries: dict[str, Entry], tokenizer: Tokenizer, parallel: _Parallel) -> None:
-    glosses = [(word, str(value), language) for language in WORDS for word, value in number_words(language)]
-    glosses += [(form, WORD_START + english, language) for form, english, language in listed_words()]
-    glosses += [
-        (unicodedata.normalize("NFC", token.lstrip(WORD_START)), meaning, language)
-        for language, sentences in parallel.items()
-        if language not in ("en", "zh")  # a run of Chinese is a clause, not a word
-        for token, meaning in aligned_words(sentences)
-        if token[-1].isalpha() or unicodedata.combining(token[-1])
-    ]
-    for word, meaning, language in glosses:
-        runs = runs_of(tokenizer, word)
-        if len(runs) == 1 and meaning in entries:
-            entry = entries.setdefault(runs[0], Entry(runs[0], word, 1e-6, language))
-            entry.glosses.setdefault(language, meaning)
+class Lexicon:
+    """Entry i has the row `lookup.FIRST_ROW + i`."""
 
+    def __init__(self, corpus: Corpus) -> None:
+        self.folds = words.simplifications()
+        self.entries: list[Entry] = []
+        self.rows: dict[str, int] = {}
+        """Of each word's spelling, and of other spellings that stand for it."""
+        self.phrases: dict[tuple[int, ...], int] = {}
+        self._slips: set[int] = set()
+        self._spell = lookup.Speller(self.folds)
+        lists = {
+            code: list(islice(words.frequent_words(code), size + words.RARE_WORDS))
+            for code, size in words.WORDS.items()
+        }
+        self.listed = list(dict.fromkeys(word for code, size in words.WORDS.items() for word, _ in lists[code][:size]))
+        """The words that the teachers read."""
+        self._add_listed(lists)
+        self._add_pieces(
+            [self._spell(word, accents=False) for code, size in words.WORDS.items() for word, _ in lists[code][size:]]
+        )
+        self._add_extra_words(corpus)
+        self._add_other_spellings(corpus, lists.get("de", [])[: words.WORDS.get("de")])
 
-def lexicon_tokenizer(entries: list[Entry]) -> Tokenizer:
-    """Scores that prefer the fewest pieces, then a long stem, then common pieces. One piece beats any two."""
+    def add(self, entry: Entry) -> int:
+        self.entries.append(entry)
+        return lookup.FIRST_ROW + len(self.entries) - 1
 
-    def score(entry: Entry) -> float:
-        stem = min(len(entry.token), 12) if entry.token.startswith(WORD_START) else 0
-        return round(4 * (-20 + 0.25 * math.log(entry.frequency) + 0.3 * stem)) / 4
+    def __getitem__(self, row: int) -> Entry:
+        return self.entries[row - lookup.FIRST_ROW]
 
-    return piece_tokenizer((entry.token, score(entry)) for entry in entries if not entry.is_sense)
+    def parts_of(self, rows: Sequence[int]) -> list[int]:
+        return [part for row in rows if row >= lookup.FIRST_ROW for part in self[row].parts]
 
+    def reader(self) -> Reader:
+        return Reader(lookup.lookup_table(self._lookups()), self.folds)
 
-def _numbers() -> Iterator[str]:
-    yield from map(str, [*range(2101), *range(2200, 10_000, 100), *range(10_000, 100_001, 1000), 10**6])
-    for digits in (1, 2):
-        for value in range(10**digits):
-            yield from (f".{value:0{digits}}", f"0{value:0{digits}}")
+    def _lookups(self) -> Iterator[lookup.Entry]:
+        rarities = lookup.rarities([entry.frequency for entry in self.entries])
+        known = sorted((rarities[row - lookup.FIRST_ROW], row, spelling) for spelling, row in self.rows.items())
+        yield from (lookup.word_entry(spelling, rare, row) for rare, row, spelling in known)
+        for rare, row, spelling in known:  # the commonest word gets a spelling without accents
+            plain = spelling if spelling.isascii() else self._spell(spelling, accents=False)
+            if plain != spelling:
+                yield lookup.word_entry(plain, rare, row)
+            if row in self._slips and len(plain) > 3 and spelling == self[row].spelling:
+                yield from lookup.slip_entries(plain, rare, row)
+        for i, entry in enumerate(self.entries):
+            if entry.kind == "piece":
+                yield lookup.piece_entry(entry.spelling, rarities[i], lookup.FIRST_ROW + i)
+        yield from lookup.phrase_entries(self.phrases.items())
 
+    def _add_listed(self, lists: dict[str, list[tuple[str, float]]]) -> None:
+        place = {word: i for i, word in enumerate(self.listed)}
+        frequencies: dict[str, dict[str, float]] = defaultdict(dict)
+        surfaces: dict[str, dict[str, int]] = defaultdict(dict)
+        for language, found in lists.items():
+            for word, frequency in found:
+                frequencies[spelling := self._spell(word)].setdefault(language, frequency)
+                if word in place:
+                    surfaces[spelling].setdefault(language, place[word])
 
-def _words(language: str, tokenizer: Tokenizer) -> Iterator[tuple[str, str, float]]:
-    """Token, spelling and frequency, most frequent first."""
-    scripts = {"ru": ("CYRILLIC",), "ar": ("ARABIC",), "zh": ("CJK",), "ja": ("CJK", "HIRAGANA", "KATAKANA", "IDEO")}
-    for word, frequency in wordfreq.get_frequency_dict(language).items():
-        letters = word.replace("n't", "nt")
-        if letters.isalpha() and all(
-            unicodedata.name(c, "").startswith(scripts.get(language, "LATIN")) for c in letters
-        ):
-            runs = runs_of(tokenizer, word)
-            if len(runs) == 1:
-                yield runs[0], word, frequency
+        def parts(text: str) -> list[int]:
+            return [place[word] for word in text.replace("-", " ").split() if word in place]
 
+        for value in range(lookup.NUMBER_ROWS):
+            self.rows[str(value)] = self.add(
+                Entry(str(value), "number", parts(words.number_word(value, "en")), {"": 1e-4})
+            )
+        for symbol, name in words.SYMBOLS.items():
+            self.rows[symbol] = self.add(Entry(symbol, "symbol", parts(name), {"": 1e-4}))
+        # A number word is its number, unless it is also a common word elsewhere, as Spanish "once" is.
+        values: dict[str, dict[str, int]] = defaultdict(dict)
+        for language in lists:
+            for word, value in words.number_words(language):
+                values[self._spell(word)][language] = value
+        for spelling, meant in values.items():
+            own = max(frequencies[spelling].get(language, 0) for language in meant)
+            rival = max((f for language, f in frequencies[spelling].items() if language not in meant), default=0)
+            if rival <= own / 3 and len(set(meant.values())) == 1 and not set(spelling) & set(" -"):
+                self.rows[spelling] = self.rows[str(*set(meant.values()))]
 
-def _parallel_runs(corpus: Corpus, tokenizer: Tokenizer) -> _Parallel:
-    """For each language, the runs of English sentences and of their translations."""
-    parallel = defaultdict(list)
-    for english in corpus.sentences:
-        ours = runs_of(tokenizer, english)
-        parallel["en"].append((ours, ours))
-        for language, text in corpus.translations.get(english, {}).items():
-            parallel[language].append((ours, runs_of(tokenizer, text)))
-    return parallel
+        for spelling, seen in surfaces.items():
+            if spelling not in self.rows:
+                language = max(seen, key=frequencies[spelling].__getitem__)
+                self.rows[spelling] = self.add(
+                    Entry(spelling, "word", [seen[language]], frequencies[spelling], language)
+                )
+        for language in set(lists) - set(words.UNSPACED):
+            common = lists[language][: min(_SLIPS.get(language, _OTHER_SLIPS), words.WORDS[language])]
+            self._slips.update(self.rows[self._spell(word)] for word, _ in common)
 
+    def _add_pieces(self, rare: list[str]) -> None:
+        """What it takes to spell the words beyond the lists: every letter, and common endings and fragments."""
+        known = {self._spell(e.spelling, accents=False): e for e in self.entries if e.kind == "word"}
+        endings, fragments, letters = Counter[str](), Counter[str](), Counter(chain(*known, *rare))
+        for word in rare:
+            if word < "\u3000":
+                stem = next((end for end in range(len(word) - 1, 3, -1) if word[:end] in known), len(word))
+                endings[word[stem:]] += 0 < len(word) - stem <= MAX_PIECE
+                fragments.update(word[start : start + size] for size in (2, 3) for start in range(len(word) - size + 1))
+        pieces = {**dict((+endings).most_common(_ENDINGS)), **dict(fragments.most_common(_FRAGMENTS)), **letters}
+        holders: dict[str, list[int]] = defaultdict(list)
+        for word, entry in known.items():
+            for piece in {word[start : start + size] for size in range(1, MAX_PIECE + 1) for start in range(len(word))}:
+                if piece in pieces and len(holders[piece]) < 30:
+                    holders[piece] += entry.parts
+        for piece, count in pieces.items():
+            if piece < "\u3000":
+                self.add(Entry(piece, "piece", holders[piece], {"": min(count * _RARE, 1e-4)}, ""))
+            elif piece not in self.rows:  # in Chinese and Japanese, any character can be a word
+                self.rows[piece] = self.add(Entry(piece, "word", holders[piece], {"zh": _RARE}, "zh"))
 
-def _pieces(rare: list[str], known: set[str]) -> Iterator[str]:
-    """What it takes to spell the words beyond the lists: every letter, and common endings and fragments."""
-    endings, beginnings, middles, letters = Counter[str](), Counter[str](), Counter[str](), Counter[str]()
-    for token in [*sorted(known), *rare]:
-        letters.update(token.lstrip(WORD_START))
-        if token.startswith(WORD_START):
-            letters[token[:2]] += 1
-    for token in rare:
-        if token.startswith(WORD_START):
-            stem = next((end for end in range(len(token) - 1, 3, -1) if token[:end] in known), None)
-            if stem:
-                endings[token[stem:]] += 1
-            beginnings.update(token[:end] for end in (3, 4, 5) if token[:end] not in known)
-            middles.update(token[start : start + size] for size in (2, 3) for start in range(2, len(token) - size + 1))
-    yield from (letter for letter in letters if letter != ".")
-    for counts, size in ((endings, _ENDINGS), (beginnings, _BEGINNINGS), (middles, _MIDDLES)):
-        yield from (piece for piece, _ in counts.most_common(size) if not unicodedata.combining(piece[0]))
+    def _add_extra_words(self, corpus: Corpus) -> None:
+        """Words that the parallel text often uses and the lists lack."""
+        reader, counts = self.reader(), Counter[tuple[str, str]]()
+        by_language = defaultdict(
+            list, en=[*corpus.translations, *(short for short, _ in words.common_acronyms() * _EXTRA_COUNT * 9)]
+        )
+        for _, text, language in chain.from_iterable(corpus.parallel.values()):
+            by_language[language].append(text)
+        for language, texts in by_language.items():
+            for start in range(0, len(texts) * (language not in words.UNSPACED), 8192):
+                tokens, spans = reader(part := texts[start : start + 8192], 64, read)
+                assert tokens.marks is not None
+                kinds = tokens.marks[:, KIND]
+                found = np.flatnonzero((kinds & (GUESSED | PIECE) > 0) & (kinds & (CONTINUES | UNKNOWN | EXACT) == 0))
+                owners = (tokens.starts + tokens.lengths).searchsorted(found, "right").tolist()
+                counts.update(
+                    (part[i][a:b].lower(), language) for i, (a, b) in zip(owners, spans[found].tolist(), strict=True)
+                )
+        common = [key for key, count in counts.most_common(_EXTRA_WORDS) if count >= _EXTRA_COUNT and key[0].isalpha()]
+        tokens = read_all(reader, [word for word, _ in common])
+        for (word, language), start, size in zip(common, tokens.starts, tokens.lengths, strict=True):
+            if (spelling := self._spell(word)) not in self.rows:
+                parts = self.parts_of(tokens.ids[start : start + size].tolist()[:1])
+                self.rows[spelling] = self.add(Entry(spelling, "word", parts, {language: 1e-6}, language))
+
+    def _add_other_spellings(self, corpus: Corpus, german: list[tuple[str, float]]) -> None:
+        for word, _ in german:
+            self.rows.setdefault(self._spell(words.without_umlauts(word)), self.rows[self._spell(word)])
+        for wrong, right, _ in corpus.lexicons["misspellings"]:
+            if (row := self.rows.get(right)) and wrong.isalpha():
+                own = self.rows.get(wrong := self._spell(wrong))
+                # The lists hold the commonest misspellings as words.
+                if own is None or (
+                    self[own].language == "en" and self[own].frequency < min(self[row].frequency / 30, 2e-6)
+                ):
+                    self.rows[wrong] = row

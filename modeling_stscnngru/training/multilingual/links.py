@@ -1,53 +1,108 @@
-"""What the teachers know about each token, and the English words that it most likely means."""
+"""All that is known of each row before training: what the teachers say, and the English words it likely means."""
 
 import numpy as np
 import torch
 from torch.nn import functional as F
 
-from ...evaluation.teachers import TEACHER, embed, principal_components
-from ...storage import Arrays, cached
-from .lexicon import Entry
+from ...evaluation.teachers import embed, principal_components
+from ...model.reading import FIRST_HASHED
+from ...names import TEACHER
+from ...storage import Arrays
+from ...text.batches import number_texts
+from ...text.lookup import FIRST_ROW
+from .alignment import PARTNERS, Partners, bags, by_language, partners
+from .corpus import Corpus
+from .lexicon import Entry, Lexicon, read_all
+from .phrases import add_phrases
+from .senses import LANGUAGES, add_senses, prefer_english
+from .words import UNSPACED
 
 TRANSLATION_TEACHER = "sentence-transformers/LaBSE"
-VIEW_WIDTH = 256
-_LINKS, _TARGETS, _MIN_ENGLISH = 4, 24_000, 0.04
+VIEW_WIDTH = 192
+KINDS = ["marker", "hashed", "number", "symbol", "word", "piece", "phrase", "sense"]
+_TARGETS, _STEM = 26_000, 5
 
 
-def word_knowledge(entries: list[Entry]) -> Arrays:
-    """`views` (tokens, 512): both teachers' vectors. `links`, `closeness` (tokens, 4): the nearest English tokens."""
-    inputs = [(entry.surface, entry.language, entry.english) for entry in entries]
-    settings = TEACHER, TRANSLATION_TEACHER, VIEW_WIDTH, _LINKS, _TARGETS, _MIN_ENGLISH
-    return cached("links", (settings, inputs), lambda: _link(entries))
-
-
-def _link(entries: list[Entry]) -> Arrays:
-    surfaces = [entry.surface for entry in entries]
-    languages = np.array([entry.language + "*" * entry.is_sense for entry in entries])
-    tokens = sum(not entry.is_sense for entry in entries)
-    parts = []
-    for name, pooler in ((TEACHER, False), (TRANSLATION_TEACHER, True)):
-        vectors = np.concatenate([embed(part, name, pooler=pooler) for part in (surfaces[:tokens], surfaces[tokens:])])
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        for language in set(languages) - {"number"}:  # a language's mean says nothing about meaning
-            vectors[languages == language] -= vectors[languages == language].mean(0)
-        vectors[tokens:] *= (
-            np.linalg.norm(vectors[:tokens], axis=1).mean() / np.linalg.norm(vectors[tokens:], axis=1).mean()
-        )
-        vectors[languages == "number"] -= vectors[languages == "number"].mean(0) / 2
-        parts.append(F.normalize(torch.from_numpy(principal_components(vectors, VIEW_WIDTH))))
-    views = torch.cat(parts, 1)
-    keys = torch.cat([0.35**0.5 * parts[0], 0.65**0.5 * parts[1]], 1)
-
-    # The English list holds foreign words too, such as "femme"; they are no use as meanings.
-    frequency = torch.tensor([entry.english * (entry.english > _MIN_ENGLISH * entry.frequency) for entry in entries])
-    targets = frequency.argsort(descending=True, stable=True)[: min(_TARGETS, int((frequency > 0).sum()))]
-    english = keys[targets]
-    # Words that are near everything (hubs) are marked down, and common words up.
-    hubness = torch.cat([(part @ keys[::4].T).topk(10).values.mean(1) for part in english.split(1024)])
-    bonus = 0.012 * frequency[targets].clamp_max(1e-4).log() - 0.35 * hubness
-    found = [(part @ english.T).add_(bonus - bonus.mean()).topk(_LINKS) for part in keys.split(1024)]
-    return {
-        "views": views.half().numpy(),
-        "links": targets[torch.cat([best.indices for best in found])].numpy(),
-        "closeness": torch.cat([best.values for best in found]).numpy(),
+def word_knowledge(corpus: Corpus) -> Arrays:
+    """The reader's and the senses' tables and, for each row, the arrays of `_describe` and `_link`."""
+    lexicon = Lexicon(corpus)
+    add_phrases(lexicon, corpus)
+    reader, size = lexicon.reader(), FIRST_ROW + len(lexicon.entries)
+    found = {
+        code: partners(bags(other, size), bags(english, size)) for code, english, other in by_language(corpus, reader)
     }
+    prefer_english(lexicon, np.bincount(read_all(reader, list(corpus.translations)).ids, minlength=size))
+    senses = add_senses(lexicon, found)
+    known = _describe(lexicon)
+    tokens = np.concatenate([np.arange(size), senses["keys"] // len(LANGUAGES)])
+    return {"entries": reader.entries, "folds": reader.folds, **senses, **known, **_link(lexicon, known, found, tokens)}
+
+
+def _views(lexicon: Lexicon) -> torch.Tensor:
+    languages = np.full(len(lexicon.listed), "", dtype="U2")
+    for entry in reversed(lexicon.entries):
+        if entry.kind == "word" and len(entry.parts) == 1:
+            languages[entry.parts[0]] = entry.language
+    parts = torch.tensor([part for entry in lexicon.entries for part in entry.parts])
+    offsets = torch.tensor([0] * (FIRST_ROW + 1) + [len(entry.parts) for entry in lexicon.entries[:-1]]).cumsum(0)
+    views = []
+    for name, pooler in ((TEACHER, False), (TRANSLATION_TEACHER, True)):
+        vectors = embed(lexicon.listed, name, pooler=pooler)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        for language in np.unique(languages):  # a language's mean says nothing about meaning
+            vectors[languages == language] -= vectors[languages == language].mean(0)
+        listed = F.normalize(torch.from_numpy(principal_components(vectors, VIEW_WIDTH)))
+        views.append(F.normalize(F.embedding_bag(parts, listed, offsets)))
+    return torch.cat(views, 1)
+
+
+def _stem(entry: Entry) -> str:
+    """Shared by a word's forms, so that the rare ones learn from the common ones."""
+    return (
+        f"{entry.language} {entry.kind} {entry.spelling.removeprefix('ال')[: _STEM if entry.kind == 'word' else None]}"
+    )
+
+
+def _describe(lexicon: Lexicon) -> Arrays:
+    """`views` are both teachers' vectors, `size` the words of a phrase, and `frequency` is in the row's language."""
+    entries = [
+        Entry("", "marker" if row < FIRST_HASHED else "hashed", []) for row in range(FIRST_ROW)
+    ] + lexicon.entries
+    return {
+        "views": _views(lexicon).half().numpy(),
+        "kind": np.array([KINDS.index(entry.kind) for entry in entries]),
+        "english": np.array([entry.language == "en" for entry in entries]),
+        "unspaced": np.array([entry.language in UNSPACED for entry in entries]),
+        "frequency": np.array([e.frequencies.get(e.language, e.frequency) for e in entries], dtype=np.float32),
+        "size": np.array([entry.spelling.count(" ") + 1 for entry in entries]),
+        "stem": number_texts(list(map(_stem, entries)))[1],
+    }
+
+
+def _link(lexicon: Lexicon, known: Arrays, found: dict[str, Partners], tokens: np.ndarray) -> Arrays:
+    """`links`, `closeness`: a foreign row's likeliest English rows, by the teachers and the parallel text together."""
+    views, count = torch.from_numpy(known["views"]), len(tokens)
+    seen, dice = np.zeros((count, PARTNERS), dtype=np.int64), np.zeros((count, PARTNERS), dtype=np.float32)
+    languages = np.array([""] * FIRST_ROW + [entry.language for entry in lexicon.entries])
+    for language, own in found.items():
+        rows = languages == language
+        seen[rows], dice[rows] = own.rows[tokens[rows]], own.dice[tokens[rows]]
+
+    keys = torch.cat([0.35**0.5 * views[:, : VIEW_WIDTH // 2].float(), 0.65**0.5 * views[:, VIEW_WIDTH:].float()], 1)
+    frequency = torch.from_numpy(known["frequency"] * known["english"] * (known["kind"] > KINDS.index("hashed")))
+    targets = frequency.argsort(descending=True, stable=True)[: min(_TARGETS, int((frequency > 0).sum()))]
+    english, column = keys[targets], torch.zeros(count, dtype=torch.int64)
+    column[targets] = torch.arange(len(targets))
+    # Words that are near everything (hubs) are marked down, and common words up.
+    hubness = torch.cat([(part @ keys[::16].T).topk(4).values.mean(1) for part in english.split(1024)])
+    bonus = 0.012 * frequency[targets].clamp_max(1e-4).log() - 0.35 * hubness
+    # The teachers saw only the parts of a phrase, and a sense's word without its language.
+    trust = torch.from_numpy(np.where(known["kind"] == KINDS.index("word"), 1, 0.4)).float()
+    evidence = torch.from_numpy(0.7 * dice**0.5) * torch.isin(torch.from_numpy(seen), targets)
+
+    links, closeness = torch.arange(count)[:, None].repeat(1, PARTNERS), torch.ones(count, PARTNERS)
+    for rows in torch.from_numpy(np.flatnonzero(~known["english"])).split(512):
+        scores = torch.addmm(bonus - bonus.mean(), keys[rows] * trust[rows, None], english.T)
+        best = scores.scatter_add_(1, column[seen[rows.numpy()]], evidence[rows]).topk(PARTNERS)
+        links[rows], closeness[rows] = targets[best.indices], best.values
+    return {"links": links.numpy(), "closeness": closeness.numpy(), "dice": dice[:, 0]}

@@ -1,49 +1,116 @@
-"""New English pairs from unscored text, labelled by a cross-encoder (model-labelled)."""
+"""English sentences with a teacher's vectors, and pairs of them that a cross-encoder labels (model-labelled)."""
 
 import random
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch.nn import functional as F
 
 from ...corpora.overlap import sentence_key
 from ...corpora.pairs import Row
 from ...evaluation.teachers import embed, judge
+from ...storage import cached
+from ..neighbourhoods import clusters, nearest
 from .corpus import Corpus
 
+SENTENCE_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 JUDGE = "cross-encoder/stsb-distilroberta-base"
+NEIGHBOURS = 128
 _MAX_WORDS = 22  # the judge's time goes by length, and short pairs teach as much
-_PAIRS = {"captions": 36_000, "other": 26_000, "tatoeba": 26_000}
-_NEIGHBOURS = {"captions": 300, "other": 30, "tatoeba": 40}
+_JUDGED = {"captions": 26_000, "everyday": 24_000, "news": 14_000, "requests": 12_000, "questions": 10_000}
+_DEPTH = {"captions": NEIGHBOURS, "requests": 100}
+_TAUGHT = {"requests": 1.5, "questions": 1.5, "news": 1.3}
 
 
-def mined_pairs(corpus: Corpus, seed: int) -> list[Row]:
-    """The corpus's own unscored pairs, and sentences paired with near and not so near neighbours."""
-    rng = random.Random(seed)
-    texts = list(corpus.sentences)
-    vectors = torch.nn.functional.normalize(torch.from_numpy(embed(texts)))
-    pairs = [(a, b) for a, b in corpus.unscored if len(a.split()) + len(b.split()) <= 3 * _MAX_WORDS]
-    known = [*(row[:2] for row in corpus.benchmark + corpus.scored), *pairs]
-    seen = {frozenset(map(sentence_key, pair)) for pair in known}
-    for source, wanted in _PAIRS.items():
-        pool = [
-            i for i, text in enumerate(texts) if corpus.sentences[text] == source and len(text.split()) <= _MAX_WORDS
+@dataclass
+class Pool:
+    """Sentences of one kind."""
+
+    texts: list[str]
+    vectors: np.ndarray
+    """The teacher's, of unit length."""
+    nearest: np.ndarray
+    """(texts, up to `NEIGHBOURS`), nearest first, from the text itself."""
+
+
+def _sentences(corpus: Corpus) -> dict[str, list[str]]:
+    def column(prefix: str, position: int, most: int | None = None) -> list[str]:
+        return [
+            row[position] for name, rows in corpus.english.items() if name.startswith(prefix) for row in rows[:most]
         ]
-        depth = min(_NEIGHBOURS[source], len(pool) - 1)
-        own = vectors[pool]
-        nearest = torch.cat([(part @ own.T).topk(depth + 1).indices for part in own.split(1024)]).numpy()
-        # Sentences with more translations yield more cross-language pairs for one label.
-        weights = [_weight(corpus.translations.get(texts[i], {})) for i in pool]
-        goal = len(pairs) + wanted
-        for anchor in rng.choices(range(len(pool)), weights, k=5 * wanted):
-            rank = int((depth + 1) ** rng.random())  # log-uniform, so every score level is met
-            pair = texts[pool[anchor]], texts[pool[nearest[anchor, rank]]]
-            key = frozenset(map(sentence_key, pair))
-            if len(key) == 2 and key not in seen and len(pairs) < goal:
-                seen.add(key)
-                pairs.append(pair)
-    scores = np.round(judge(pairs, JUDGE).astype(float), 3)
-    return [(a, b, score) for (a, b), score in zip(pairs, scores.tolist(), strict=True)]
+
+    def translated(*prefixes: str, most: int | None = None) -> list[str]:
+        """Those with more translations first: they yield more cross-language pairs for one label."""
+        families = [rows for name, rows in corpus.parallel.items() if name.startswith(prefixes)]
+        texts = dict.fromkeys(row[0] for rows in families for row in rows)
+        return sorted(texts, key=lambda text: -len(corpus.translations[text]))[:most]
+
+    kinds = {
+        "captions": [text for text, source in corpus.semeval.items() if source == "captions"],
+        "news": [text for text, source in corpus.semeval.items() if source == "news"],
+        "everyday": translated("tatoeba", most=45_000) + translated("cocoa", "stories"),
+        "requests": column("intents", 1) + translated("massive"),
+        "questions": column("questions", 0) + column("qa", 0, 7000) + column("pairs", 0) + column("pairs", 1),
+        "labels": translated("ui", most=18_000) + translated("tldr", most=3000),
+        "prose": translated("pud", "tico", "xquad", "geneval") + column("sentences", 0, 5000) + column("nli", 1, 7000),
+    }
+    return {kind: list(dict.fromkeys(texts)) for kind, texts in kinds.items()}
 
 
-def _weight(translations: dict[str, str]) -> int:
-    return 4 if "ar" in translations else 2 if len(translations) > 1 else 1
+def _pool(texts: list[str]) -> Pool:
+    vectors = F.normalize(torch.from_numpy(embed(texts, SENTENCE_TEACHER))).numpy()
+    found = cached(
+        "neighbours", (SENTENCE_TEACHER, NEIGHBOURS, texts), lambda: {"nearest": nearest(vectors, NEIGHBOURS)}
+    )
+    return Pool(texts, vectors, found["nearest"])
+
+
+def teacher_pools(corpus: Corpus) -> dict[str, Pool]:
+    return {kind: _pool(texts) for kind, texts in _sentences(corpus).items()}
+
+
+def near_pairs(pool: Pool, anchors: Iterable[int], depth: int, rng: random.Random) -> Iterable[tuple[int, int]]:
+    """Each anchor with a neighbour whose rank is log-uniform, so that every level of likeness is met."""
+    depth = min(depth, pool.nearest.shape[1])
+    return ((anchor, int(pool.nearest[anchor, int(depth ** rng.random())])) for anchor in anchors)
+
+
+def judged_pairs(corpus: Corpus, pools: dict[str, Pool], seed: int) -> dict[str, list[Row]]:
+    """By kind: sentences paired with near and not so near neighbours, and the corpus's own unscored pairs."""
+    rng, kinds = random.Random(seed), {}
+    known = [*(row[:2] for row in corpus.benchmark + corpus.scored), *corpus.unscored]
+    seen = {frozenset(map(sentence_key, pair)) for pair in known}
+    for kind, wanted in _JUDGED.items():
+        pool, pairs = pools[kind], list[tuple[str, str]]()
+        weights = [1 + len(corpus.translations.get(text, ())) ** 0.5 for text in pool.texts]
+        for both in near_pairs(
+            pool, rng.choices(range(len(weights)), weights, k=5 * wanted), _DEPTH.get(kind, 40), rng
+        ):
+            a, b = (pool.texts[i] for i in both)
+            if len(pairs) < wanted and max(len(a.split()), len(b.split())) <= _MAX_WORDS:
+                key = frozenset(map(sentence_key, (a, b)))
+                if len(key) == 2 and key not in seen:
+                    seen.add(key)
+                    pairs.append((a, b))
+        kinds[kind] = pairs
+    kinds["unscored"] = [(a, b) for a, b in corpus.unscored if len(a.split()) + len(b.split()) <= 2 * _MAX_WORDS]
+    inferences = [(a, b) for name, rows in corpus.english.items() if name.startswith("nli") for a, b, _ in rows]
+    inferences = [(a, b) for a, b in inferences if len(a.split()) <= _MAX_WORDS]
+    kinds["inferences"] = rng.sample(inferences, min(10_000, len(inferences)))
+    return {
+        kind: [(a, b, round(score, 3)) for (a, b), score in zip(pairs, judge(pairs, JUDGE).tolist(), strict=True)]
+        for kind, pairs in kinds.items()
+        if pairs
+    }
+
+
+def neighbourhoods(pools: dict[str, Pool], size: int, rng: np.random.Generator) -> tuple[np.ndarray, torch.Tensor]:
+    """About `size` texts of one pool, in clusters: their numbers among all the pools' texts, and their vectors."""
+    counts = np.array([len(pool.texts) for pool in pools.values()])
+    odds = counts * np.array([_TAUGHT.get(kind, 1) for kind in pools])
+    chosen = rng.choice(len(pools), p=odds / odds.sum())
+    pool = list(pools.values())[chosen]
+    texts = clusters(pool.nearest, size, rng)
+    return texts + counts[:chosen].sum(), torch.from_numpy(pool.vectors[texts])

@@ -35,6 +35,7 @@ _RELATIONS = [
     ["{a} told {b} to leave", "{b} was told to leave by {a}", "{a} asked {b} to go"],
 ]
 _MUTUAL = ["{a} and {b} are here", "{a} and {b} met", "I saw {a} and {b}", "ask {a} or {b}", "{a} is next to {b}"]
+_PREPOSITIONS = "from to from to for with by in into about after before of on at over".split()
 SWAPPED = 2.6
 
 
@@ -67,6 +68,16 @@ def role_pairs(count: int, rng: random.Random, sentences: Sequence[str] = ()) ->
         if kind < 0.12:
             mutual = [rng.choice(_MUTUAL)]
             yield say(mutual, a, b, tail), say(mutual, b, a, tail), 4.9
+            continue
+        if kind > 0.8:  # the prepositions say who is who, wherever they stand
+            lead, (p, q) = (
+                rng.choice(sentences or ["it went"]).split()[: rng.randint(1, 4)],
+                rng.sample(_PREPOSITIONS, 2),
+            )
+            orders = [f"{{}} {p} {{a}} {q} {{b}}", f"{{}} {q} {{b}} {p} {{a}}", f"{p} {{a}} {{}} {q} {{b}}"]
+            one, other = rng.sample(orders, 2)
+            yield (anchor := one.format(" ".join(lead), a=a, b=b)), other.format(" ".join(lead), a=a, b=b), 4.8
+            yield anchor, rng.choice([one, one, other]).format(" ".join(lead), a=b, b=a), SWAPPED
             continue
         verb = rng.choice(verbs if rng.random() < 0.4 else more_verbs)
         active, link = rng.choice(

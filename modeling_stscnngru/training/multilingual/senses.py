@@ -7,89 +7,48 @@ import torch
 
 from ...model.encoder import Senses
 from ...storage import Arrays
-from ...text.special import SPECIAL_TOKENS
-from .lexicon import Entry
+from ...text.lookup import FIRST_ROW
+from .alignment import Partners
+from .lexicon import Entry, Lexicon
 
-# "but also ...": enough to tell the teachers the language, and little else.
-_CARRIERS = {
-    "es": "pero también",
-    "de": "aber auch",
-    "fr": "mais aussi",
-    "it": "ma anche",
-    "pt": "mas também",
-    "nl": "maar ook",
-    "pl": "ale także",
-    "tr": "ama ayrıca",
-}
-LANGUAGES = ["en", *_CARRIERS]
-_COMMON, _VERY_COMMON = 6e-6, 2e-4
+LANGUAGES = ["en", "es", "de", "fr", "it", "pt", "nl", "pl", "tr", "zh", "ja"]
+_DICE, _EVIDENCE, _VERY_COMMON = 0.12, 4, 3e-4
 
 
-def candidate_senses(entries: list[Entry]) -> list[Entry]:
-    """A sense for each word that is common in a language and not rare in another, in the order of `Senses.keys`."""
-    senses = []
-    for entry in entries:
-        for language, carrier in _CARRIERS.items():
-            frequency = entry.frequencies.get(language, 0)
-            rival = max((f for other, f in entry.frequencies.items() if other != language), default=0)
-            glossed = language in entry.glosses
-            if entry.language != "number" and rival > max(frequency / 30, 2e-6) and (frequency >= _COMMON or glossed):
-                spelling = entry.spellings.get(language, entry.surface)
-                senses.append(
-                    Entry(entry.token, f"{carrier} {spelling}", frequency or 1e-6, language, {}, entry.glosses, True)
+def prefer_english(lexicon: Lexicon, english_counts: np.ndarray) -> None:
+    """A word that English uses at all keeps its shared row for that: "die" is rarer there than in German."""
+    for row, entry in enumerate(lexicon.entries, FIRST_ROW):
+        english = entry.frequencies.get("en", 0) * (entry.kind == "word")
+        if english > 0.3 * entry.frequency or (english > 1e-6 and english_counts[row] >= 8):
+            entry.language = "en"
+
+
+def add_senses(lexicon: Lexicon, found: dict[str, Partners]) -> Arrays:
+    """Adds the entries, and returns the `evidence` and `keys` of the model's `Senses`."""
+    tokens, keys = list(lexicon.entries), []
+    for row, entry in enumerate(tokens, FIRST_ROW):
+        usual = found[entry.language].rows[row, :2] if entry.language in found else [row]
+        for language, frequency in entry.frequencies.items() if entry.kind == "word" else ():
+            if language != entry.language and language in LANGUAGES and language in found:
+                own = found[language]
+                differs = (
+                    own.dice[row, 0] >= max(_DICE, _EVIDENCE / max(own.counts[row], 1))
+                    and own.rows[row, 0] not in usual
                 )
-    return senses
+                if differs or frequency >= _VERY_COMMON:
+                    keys.append(row * len(LANGUAGES) + LANGUAGES.index(language))
+    for key in sorted(keys):
+        entry, language = lexicon[key // len(LANGUAGES)], LANGUAGES[key % len(LANGUAGES)]
+        lexicon.add(Entry(entry.spelling, "sense", entry.parts, {language: entry.frequencies[language]}, language))
+
+    frequencies = np.array([[entry.frequencies.get(language, 0) for language in LANGUAGES] for entry in tokens])
+    evidence = np.pad(8 * np.log10(np.maximum(frequencies / 1e-7, 1)), ((FIRST_ROW, 0), (0, 0)))
+    evidence[0, 0] = 8 * math.log10(20)  # doubt goes to English, at 20 to 1
+    return {"evidence": evidence.round().astype(np.uint8), "keys": np.array(sorted(keys), dtype=np.int64)}
 
 
-def keep_distinct(entries: list[Entry], knowledge: Arrays) -> tuple[list[Entry], Arrays]:
-    """Drop the senses that mean what the shared row does, such as names."""
-    place = {entry.token: i for i, entry in enumerate(entries) if not entry.is_sense}
-    links = knowledge["links"]
-    keep = np.array(
-        [
-            not entry.is_sense
-            or entry.frequency >= _VERY_COMMON
-            or entry.language in entry.glosses
-            or links[i, 0] not in links[place[entry.token], :2]
-            for i, entry in enumerate(entries)
-        ]
-    )
-    return [entry for entry, kept in zip(entries, keep, strict=True) if kept], {
-        name: array[keep] for name, array in knowledge.items()
-    }
-
-
-def gloss_of(entry: Entry) -> str:
-    """The glossary's token for an entry, or "". Italian "due" is two, but the shared row is English too."""
-    if entry.language == "piece" or entry.english < 3e-5:
-        return entry.glosses.get(entry.language) or (
-            next(iter(entry.glosses.values()), "") if entry.language == "piece" else ""
-        )
-    return entry.glosses.get("en", "")
-
-
-def usual_frequencies(entries: list[Entry]) -> list[float]:
-    """Each entry's frequency in the languages that read its row: English "die" is rarer than the German one."""
-    split = {(entry.token, entry.language) for entry in entries if entry.is_sense}
-    return [
-        max(
-            (f for language, f in entry.frequencies.items() if (entry.token, language) not in split),
-            default=entry.frequency,
-        )
-        for entry in entries
-    ]
-
-
-def sense_chooser(entries: list[Entry]) -> Senses:
-    first = len(SPECIAL_TOKENS)
-    tokens = [entry for entry in entries if not entry.is_sense]
-    place = {entry.token: first + i for i, entry in enumerate(tokens)}
-    keys = [
-        place[entry.token] * len(LANGUAGES) + LANGUAGES.index(entry.language) for entry in entries if entry.is_sense
-    ]
-    frequencies = torch.tensor([[entry.frequencies.get(language, 0) for language in LANGUAGES] for entry in tokens])
-    chooser = Senses(first + len(tokens), len(LANGUAGES), len(keys))
-    chooser.keys.copy_(torch.tensor(keys))
-    chooser.evidence[first:] = (8 * (frequencies / 1e-7).clamp_min(1).log10()).round().to(torch.uint8)
-    chooser.evidence[0, 0] = round(8 * math.log10(20))  # doubt goes to English, at 20 to 1
+def sense_chooser(known: Arrays) -> Senses:
+    tokens, languages = known["evidence"].shape
+    chooser = Senses(tokens, languages, len(known["keys"]))
+    chooser.load_state_dict({name: torch.from_numpy(known[name]) for name in ("evidence", "keys")})
     return chooser

@@ -1,211 +1,263 @@
-"""Learning the multilingual word vectors.
+"""Learning the word vectors: first the English ones from the teachers, then the others from translations.
 
-A token's vector is a learnt map of what the teachers say about it and about the English words that it is
-linked to, plus a learnt correction of its own, plus those words' corrections. So what the English pairs
-teach about "dog" reaches "pies" and "犬", though no Polish or Japanese sentence is read.
+A vector's direction is its meaning, and its length the word's importance. A foreign row starts from the English
+rows that it is linked to, so a word that no training sentence holds still lands in the right place.
 """
 
-import random
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional as F
 from tqdm.auto import trange
 
 from ...corpora.pairs import Row
-from ...evaluation.teachers import embed, principal_components
+from ...model.reading import FIRST_HASHED, HASHED
+from ...model.tokens import Reader
 from ...storage import Arrays
 from ...text.batches import number_texts
-from ...text.pieces import WORD_START
-from ...text.special import SPECIAL_TOKENS
-from ...text.stock import tokenize
-from .examples import TRANSLATED, Examples
-from .lexicon import Entry
-from .links import VIEW_WIDTH
-from .senses import gloss_of, sense_chooser, usual_frequencies
+from ...text.lookup import FIRST_ROW, NUMBER_ROWS
+from ..neighbourhoods import nearest, neighbourhood_loss
+from .corpus import Corpus
+from .lexicon import read_all
+from .links import KINDS, VIEW_WIDTH
+from .mining import Pool, neighbourhoods
+from .senses import sense_chooser
+from .sparse import Corrections
 
-_MAX_TOKENS = 32
+_MAX_TOKENS, _LANGUAGE_MARK = 40, 0.2
+_FAMILY_WEIGHTS = {
+    "massive": 0.6,
+    "tatoeba": 0.7,
+    "stsb": 2,
+    "pud": 3,
+    "tico19": 2,
+    "xquad": 3,
+    "geneval": 2,
+    "cocoa": 2,
+}
+"""How often a pair is drawn, beside one of any other family. Prose is scarce, and MASSIVE changes the names."""
+Vectors = Callable[[Tensor], Tensor]
 
 
 @dataclass(frozen=True)
 class VectorSettings:
-    width: int = 128
-    steps: int = 1500
+    width: int = 126
+    """And two for the language."""
+    english_steps: int = 2200
+    foreign_steps: int = 2600
     batch: int = 512
-    shared_rate: float = 1e-2
-    own_rate: float = 1.2e-3
-    own_dropout: float = 0.05
-    sentence_weight: float = 2.0
-    contrast_weight: float = 0.5
-    link_sharpness: float = 6.0
-    english: float = 0.25
+    shared_rate: float = 6e-3
+    english_rate: float = 0.007
+    foreign_rate: float = 0.015
+    teacher_weight: float = 1.0
+    matching_weight: float = 3.0
+    contrast_weight: float = 1.2
+    link_sharpness: float = 8.0
 
 
-class TokenVectors(nn.Module):
-    """Tokens are numbered as in the lexicon."""
+def _facts(known: Arrays, *more: Tensor) -> Tensor:
+    frequency, size = torch.from_numpy(known["frequency"]).log10() / 2 + 2.5, torch.from_numpy(known["size"]).log()
+    return torch.cat(
+        [torch.stack([frequency, size, *more], 1), F.one_hot(torch.from_numpy(known["kind"]), len(KINDS))], 1
+    )
 
-    def __init__(self, entries: list[Entry], knowledge: Arrays, settings: VectorSettings) -> None:
+
+def _weigher(inputs: int) -> nn.Module:
+    layers = nn.Sequential(nn.Linear(inputs, 32), nn.Tanh(), last := nn.Linear(32, 1))
+    nn.init.zeros_(last.weight), nn.init.zeros_(last.bias)
+    return layers
+
+
+class EnglishVectors(nn.Module):
+    """A learnt map of what the teachers say about the word, plus a correction of its own."""
+
+    def __init__(self, known: Arrays, settings: VectorSettings) -> None:
         super().__init__()
-        self.settings = settings
-        place = {entry.token: i for i, entry in enumerate(entries) if not entry.is_sense}
-        meaning = torch.tensor([place.get(gloss_of(entry), i) for i, entry in enumerate(entries)])
-        is_number = torch.tensor([entry.language == "number" for entry in entries])
-        # "fifteen" and "quince" are the token "15".
-        self.alias = torch.where(is_number[meaning], meaning, torch.arange(len(entries)))
-        self.views = torch.from_numpy(knowledge["views"])
-
-        closeness = torch.from_numpy(knowledge["closeness"]).clone()
-        self.links = torch.from_numpy(knowledge["links"]).clone()
-        glossed = meaning != torch.arange(len(entries))
-        self.links[glossed, -1] = meaning[glossed]
-        closeness[glossed, -1] = closeness[glossed, 0].clamp_min(0.9) + 0.15
-        self.links[is_number] = torch.arange(len(entries))[is_number, None]
-        self.links = self.alias[self.links]
-        self.link_weights = (settings.link_sharpness * closeness).softmax(1)
-
-        frequency = (
-            torch.tensor(
-                [
-                    [usual, entry.english + 1e-8]
-                    for entry, usual in zip(entries, usual_frequencies(entries), strict=True)
-                ]
-            ).log10()
-            / 2
-            + 2.5
-        )
-        linked_frequency = (frequency[self.links, 1] * self.link_weights).sum(1, keepdim=True)
-        kinds = [
-            (
-                e.language == "en",
-                e.language == "piece",
-                e.language == "number",
-                e.token[0] == WORD_START,
-                len(e.token) < 4,
-                e.is_sense,
-            )
-            for e in entries
-        ]
-        self.facts = torch.cat(
-            [frequency, linked_frequency, 4 * closeness.amax(1, keepdim=True) - 3, torch.tensor(kinds)], 1
-        )
-        commonest = torch.maximum(frequency[:, 0], linked_frequency[:, 0] - 0.25)
-        self.prior = (1e-3 / (1e-3 + 10 ** (2 * (commonest - 2.5)))).sqrt().log()
-        self.codes = _number_codes(entries, place, settings.width)
-
+        self.views, self.facts, count = torch.from_numpy(known["views"]), _facts(known), len(known["kind"])
+        self.prior = (1e-3 / (1e-3 + torch.from_numpy(known["frequency"]))).sqrt().log() - self.facts[:, 1]
+        self.prior[torch.from_numpy(known["kind"] == KINDS.index("piece"))] = -0.6
+        # The teachers put 15 beside 50, and a scorer must not: numbers and hashed words get random directions.
+        self.codes = F.normalize(torch.randn(FIRST_ROW + NUMBER_ROWS + 1, settings.width))
+        numbers = self.codes[FIRST_ROW:]
+        for value in (value for value in range(21, NUMBER_ROWS) if value % 10):  # "25" has a part in "twenty five"
+            numbers[value] = F.normalize(numbers[value - value % 10] + numbers[value % 10], dim=0)
+        numbers[-1] = 0
+        self.owner = torch.arange(count)  # the hashed rows of a group learn as one
+        self.owner[FIRST_HASHED:FIRST_ROW] = FIRST_HASHED + torch.arange(FIRST_ROW - FIRST_HASHED) // HASHED
         self.project = nn.Linear(2 * VIEW_WIDTH, settings.width, bias=False)
-        self.trust = nn.Sequential(nn.Linear(self.facts.shape[1], 16), nn.Tanh(), nn.Linear(16, 1))
-        self.weigh = nn.Sequential(nn.Linear(self.facts.shape[1] + settings.width, 32), nn.Tanh(), nn.Linear(32, 1))
-        self.corrections = nn.Embedding(len(entries), settings.width + 1, sparse=True)  # direction, log length
-        with torch.no_grad():
-            self.project.weight.copy_(torch.eye(settings.width, 2 * VIEW_WIDTH))
-            self.corrections.weight.zero_()
+        self.project.weight.data = 0.7 * torch.eye(settings.width, 2 * VIEW_WIDTH)
+        self.weigh = _weigher(self.facts.shape[1] + settings.width)
+        self.corrections = [Corrections(count, settings.width + 1, settings.english_rate)]
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        tokens = self.alias[tokens]
-        links, weights, facts = self.links[tokens], self.link_weights[tokens], self.facts[tokens]
-        targets, slots = links.unique(return_inverse=True)
-
-        def linked(values: Tensor) -> Tensor:
-            return F.embedding_bag(slots, values, per_sample_weights=weights, mode="sum")
-
-        trust = self.trust(facts).sigmoid()
-        view = torch.lerp(self.views[tokens].float(), linked(self.views[targets].float()), trust)
-        own = self.corrections(tokens)
-        if self.training:  # most foreign words never get a correction of their own, so the rest must do without
-            own = own * (torch.rand(len(tokens), 1) >= self.settings.own_dropout)
-        correction = own + (1 + trust) / 2 * linked(self.corrections(targets))
-        direction = F.normalize(self.project(view) + correction[:, :-1])
-        length = self.prior[tokens, None] + self.weigh(torch.cat([facts, 4 * direction], 1)) + 4 * correction[:, -1:]
-        code = torch.where(facts[:, 6:7] > 0, 1.0, trust) * linked(self.codes[targets])
-        return F.normalize(direction + code) * length.exp()
+    def forward(self, rows: Tensor) -> Tensor:
+        own, code = self.corrections[0](self.owner[rows]), self.codes[rows.clamp_max(len(self.codes) - 1)]
+        direction = F.normalize(self.project(self.views[rows].float()) + own[:, :-1])
+        length = self.prior[rows, None] + self.weigh(torch.cat([self.facts[rows], 4 * direction], 1)) + 3 * own[:, -1:]
+        return F.normalize(direction + 2 * code) * length.exp() * (rows >= FIRST_HASHED)[:, None]
 
 
-def _number_codes(entries: list[Entry], place: dict[str, int], width: int) -> Tensor:
-    """A random direction for each number: the teachers put 15 beside 50, and a scorer must not."""
-    is_number = torch.tensor([entry.language == "number" for entry in entries])
-    codes = F.normalize(torch.randn(len(entries), width)) * is_number[:, None]
-    for value in range(21, 100):
-        if value % 10:  # so that "25" has a part in "twenty five"
-            codes[place[str(value)]] = F.normalize(
-                codes[place[str(value - value % 10)]] + codes[place[str(value % 10)]], dim=0
-            )
-    return 1.3 * codes
+class ForeignVectors(nn.Module):
+    """A blend of the linked English rows and the teachers' view, plus corrections for the word and for its stem."""
+
+    def __init__(self, known: Arrays, english: Tensor, project: nn.Module, settings: VectorSettings) -> None:
+        super().__init__()
+        self.views, self.english, self.project = torch.from_numpy(known["views"]), english, project
+        self.fixed, self.stems = torch.from_numpy(known["english"]), torch.from_numpy(known["stem"])
+        links, closeness = torch.from_numpy(known["links"]), torch.from_numpy(known["closeness"])
+        pieces = torch.from_numpy(known["kind"] == KINDS.index("piece"))
+        links = torch.where(pieces[:, None], torch.arange(len(links))[:, None], links)
+        weights = (settings.link_sharpness * closeness).softmax(1)
+        self.linked = F.embedding_bag(links, F.normalize(english), per_sample_weights=weights, mode="sum")
+        size = torch.from_numpy(known["size"])
+        self.prior = ((english.norm(dim=1).clamp_min(1e-3) * size).log()[links] * weights).sum(1) - size.log()
+        self.facts = _facts(known, 3 * closeness[:, 0] - 2, 2 * torch.from_numpy(known["dice"]).sqrt(), self.prior)
+        self.trust, self.weigh = _weigher(self.facts.shape[1]), _weigher(self.facts.shape[1] + settings.width)
+        self.corrections = [Corrections(len(links), settings.width + 1, settings.foreign_rate) for _ in range(2)]
+
+    def forward(self, rows: Tensor) -> Tensor:
+        free = (~self.fixed[rows]).nonzero()[:, 0]
+        vectors, rows = self.english[rows], rows[free]
+        own, facts = self.corrections[0](rows) + 0.6 * self.corrections[1](self.stems[rows]), self.facts[rows]
+        blend = torch.lerp(self.project(self.views[rows].float()), self.linked[rows], (self.trust(facts) + 1).sigmoid())
+        direction = F.normalize(blend + own[:, :-1])
+        length = self.prior[rows, None] + self.weigh(torch.cat([facts, 4 * direction], 1)) + 2 * own[:, -1:]
+        return vectors.index_put((free,), direction * length.exp())
 
 
-def similarities(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
-    """For pairs of padded word vectors: the cosine of the sums, and the weighted mean of each word's best match."""
-    sizes = [side.norm(dim=-1).clamp_min(1e-6) for side in (first, second)]
-    cosines = first @ second.mT / (sizes[0][:, :, None] * sizes[1][:, None])
-    a, b = ((cosines.max(2 - i).values * size).sum(1) / size.sum(1) for i, size in enumerate(sizes))
-    return F.cosine_similarity(first.sum(1), second.sum(1)), (a + b + torch.minimum(a, b)) / 3
+class _Texts:
+    """Texts by number, as rows of the table."""
+
+    def __init__(self, known: Arrays, texts: Sequence[str]) -> None:
+        self.tokens = read_all(Reader(known["entries"], known["folds"]), texts, _MAX_TOKENS)
+        self.senses = sense_chooser(known)
+
+    def words(self, vectors: Vectors, numbers: np.ndarray) -> tuple[Tensor, Tensor]:
+        """The vectors of the distinct words, and (texts, t), each word's place among them. Place 0 is padding."""
+        rows = F.pad(self.senses(torch.from_numpy(self.tokens.padded(numbers))), (0, 1))
+        distinct, slots = rows.unique(return_inverse=True)
+        return vectors(distinct), slots
 
 
-def learn_vectors(
-    entries: list[Entry],
-    knowledge: Arrays,
-    tokenizer: Tokenizer,
-    examples: Examples,
+def _summed(table: Tensor, slots: Tensor) -> Tensor:
+    real = slots > 0
+    return F.embedding_bag(slots[real], table, F.pad(real.sum(1).cumsum(0)[:-1], (1, 0)), mode="sum")
+
+
+def _sums(table: Tensor, slots: Tensor) -> Tensor:
+    return F.normalize(_summed(table, slots))
+
+
+def nearest_by_sum(known: Arrays, table: np.ndarray, texts: Sequence[str], most: int = 12_000) -> np.ndarray:
+    """For the first texts, the positions of the eight nearest, by the cosine of their summed words."""
+    sums = _sums(*_Texts(known, texts).words(torch.tensor(table).__getitem__, np.arange(len(texts))))
+    return nearest(sums.numpy(), 8, most)
+
+
+def _matched(table: Tensor, sizes: Tensor, first: Tensor, second: Tensor) -> Tensor:
+    """(2, pairs): on each side, the weighted mean of each word's best cosine with the other."""
+    lengths = torch.maximum((first > 0).sum(1), (second > 0).sum(1)).clamp_min(1)
+    parts = lengths.argsort(stable=True).chunk(8)  # pairs of like length, to spare padding
+    slots = [side[part, : lengths[part].max()] for part in parts for side in (first, second)]
+    places, counts = torch.cat([each.ravel() for each in slots]), [each.numel() for each in slots]
+    units, weights = (x.index_select(0, places).split(counts) for x in (F.normalize(table), sizes))
+    found = []
+    for k in range(0, len(slots), 2):
+        cosines = units[k].view(*slots[k].shape, -1) @ units[k + 1].view(*slots[k].shape, -1).mT
+        sides = [(cosines.max(2 - i).values, weights[k + i].view(slots[k].shape)) for i in (0, 1)]
+        found.append(torch.stack([(best * weight).sum(1) / (weight.sum(1) + 1e-6) for best, weight in sides]))
+    return torch.cat(found, 1)[:, torch.cat(parts).argsort()]
+
+
+def _learn(
+    model: EnglishVectors | ForeignVectors, losses: Iterator[Tensor], steps: int, rate: float, *more: Tensor
+) -> Tensor:
+    """The whole table, after `steps` of the losses."""
+    groups: list[dict] = [{"params": model.parameters()}, {"params": more, "lr": 0.03}]
+    optimizer = torch.optim.Adam(groups, rate)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.02, steps)
+    for step in trange(steps, desc=type(model).__name__, mininterval=10):
+        next(losses).backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+        for corrections in model.corrections:
+            corrections.step(min(1, 2 - 2 * step / steps))
+    with torch.no_grad():
+        return torch.cat([model(part) for part in torch.arange(len(model.views)).split(20_000)])
+
+
+def english_vectors(
+    known: Arrays,
+    pools: dict[str, Pool],
     labelled: Sequence[Row],
+    bounded: Sequence[tuple[str, str, float, float]],
     settings: VectorSettings,
     seed: int,
-) -> np.ndarray:
-    """The table, with a row for each id of `tokenizer` and then for each sense."""
+) -> Arrays:
+    """From the teacher's neighbourhoods, labelled pairs, and words with the range that their cosine should be in."""
     torch.manual_seed(seed)
-    rng, model = random.Random(seed), TokenVectors(entries, knowledge, settings)
-    senses = sense_chooser(entries)
-    place = {text: i for i, text in enumerate(examples.sentences)}
-    targets = F.normalize(torch.from_numpy(principal_components(embed(examples.sentences), settings.width)))
-    labelled = [row for row in labelled if row[0] in place and row[1] in place]
-
-    total = settings.steps * settings.batch
-    rows = rng.choices(labelled, k=total * 4 // 5)
-    rows += [(text, text, TRANSLATED) for text in rng.choices(examples.translated, k=total - len(rows))]
-    rng.shuffle(rows)
-    versions = [examples.versions(a, b, 0 if a == b else settings.english) for a, b, _ in rows]
-    texts, numbers = number_texts([text for pair in versions for text, _ in pair])
-    tokens, numbers = tokenize(tokenizer, texts, _MAX_TOKENS), numbers.reshape(-1, 2)
-    english = torch.tensor([(place[a], place[b]) for a, b, _ in rows])
-    scores = torch.tensor([score for _, _, score in rows])
-
+    rng, model = np.random.default_rng(seed), EnglishVectors(known, settings)
+    listed, numbers = number_texts([text for rows in (labelled, bounded) for row in rows for text in row[:2]])
+    texts = _Texts(known, [*chain.from_iterable(pool.texts for pool in pools.values()), *listed])
+    pairs = numbers.reshape(-1, 2) + sum(len(pool.texts) for pool in pools.values())
+    scores, bounds = torch.tensor([row[2] for row in labelled]), torch.tensor([row[2:] for row in bounded])
     curves = nn.Parameter(torch.tensor([[-0.5, 3.0, 2.5], [-1.5, 4.0, 2.5]]))  # each similarity -> 0-5
-    shared = [parameter for name, parameter in model.named_parameters() if not name.startswith("corrections")]
-    groups: list[dict] = [{"params": shared}, {"params": [curves], "lr": 0.03}]
-    optimizers = [
-        torch.optim.Adam(groups, settings.shared_rate),
-        torch.optim.SparseAdam(model.corrections.parameters(), settings.own_rate),
-    ]
-    schedules = [torch.optim.lr_scheduler.LinearLR(each, 1, 0.02, settings.steps) for each in optimizers]
-    for step in trange(settings.steps, desc="word vectors", mininterval=5):
-        batch = np.arange(step * settings.batch, (step + 1) * settings.batch)
-        batch = batch[np.argsort(tokens.lengths[numbers[batch]].max(1), kind="stable")]
-        distinct, slots = senses(torch.from_numpy(tokens.padded(numbers[batch].T.ravel()))).unique(return_inverse=True)
-        real = distinct >= len(SPECIAL_TOKENS)
-        vectors = model((distinct - len(SPECIAL_TOKENS)).clamp_min(0)) * real[:, None]
-        slots = slots.view(2, len(batch), -1)
 
-        found, sums = [], []
-        for part in np.array_split(np.arange(len(batch)), 4):  # pairs of like length, to spare padding
-            longest = max(int(tokens.lengths[numbers[batch[part]]].max()), 1)
-            words = F.embedding(slots[:, part, :longest], vectors)
-            found.append(torch.stack(similarities(words[0], words[1])))
-            sums.append(F.normalize(words.sum(2), dim=-1))
-        x, sentences = torch.cat(found, 1), torch.cat(sums, 1)
-        errors = (curves[:, :1] + curves[:, 1:2] * x + curves[:, 2:] * x * x.abs() - scores[batch]).square().mean(1)
-        target = targets[english[batch].T]
-        drift = 1 - (sentences * target).sum(-1).mean()
-        contrast = F.cross_entropy(20 * sentences[0] @ sentences[1].T, (20 * target[0] @ target[1].T).softmax(1))
-        (errors.sum() + settings.sentence_weight * drift + settings.contrast_weight * contrast).backward()
-        for optimizer, schedule in zip(optimizers, schedules, strict=True):
-            optimizer.step()
-            optimizer.zero_grad()
-            schedule.step()
+    def losses() -> Iterator[Tensor]:
+        while True:
+            near, teacher = neighbourhoods(pools, settings.batch, rng)
+            rows, terms = rng.integers(len(labelled), size=settings.batch // 2), rng.integers(len(bounded), size=64)
+            both = pairs[np.concatenate([rows, len(labelled) + terms])]
+            table, slots = texts.words(model, np.concatenate([near, both[:, 0], both[:, 1]]))
+            sums, (first, second) = _sums(table, slots), slots[len(near) :].chunk(2)
+            cosines = torch.mul(*sums[len(near) :].chunk(2)).sum(1)
+            matched = _matched(table, table.norm(dim=1), first[: len(rows)], second[: len(rows)])
+            x = torch.stack([cosines[: len(rows)], (matched.sum(0) + matched.amin(0)) / 3])
+            errors = (curves[:, :1] + curves[:, 1:2] * x + curves[:, 2:] * x * x.abs() - scores[rows]).square().mean(1)
+            outside = (cosines[len(rows) :] - cosines[len(rows) :].detach().clamp(*bounds[terms].T)).square().mean()
+            yield errors.sum() + 10 * outside + settings.teacher_weight * neighbourhood_loss(sums[: len(near)], teacher)
 
-    with torch.no_grad():
-        model.eval()
-        table = torch.cat([model(part) for part in torch.arange(len(entries)).split(20_000)])
-    table /= table.norm(dim=1).median()
-    return F.pad(table, (0, 0, len(SPECIAL_TOKENS), 0)).numpy()
+    table = _learn(model, losses(), settings.english_steps, settings.shared_rate, curves)
+    table /= table[known["english"] & (known["kind"] == KINDS.index("word"))].norm(dim=1).median()
+    return {"table": table.numpy(), "projection": model.project.weight.detach().numpy()}
+
+
+def all_vectors(known: Arrays, english: Arrays, corpus: Corpus, settings: VectorSettings, seed: int) -> np.ndarray:
+    """The English rows stay still. A translation should have its source's sum, neighbours and words."""
+    torch.manual_seed(seed)
+    rng, project = np.random.default_rng(seed), nn.Linear(2 * VIEW_WIDTH, settings.width, bias=False)
+    project.weight.data = torch.tensor(english["projection"])
+    model = ForeignVectors(known, torch.tensor(english["table"]), project, settings)
+    families = {
+        name: [row for row in rows if row[2] != "en"] for name, rows in (corpus.parallel | corpus.lexicons).items()
+    }
+    listed, numbers = number_texts([text for rows in families.values() for row in rows for text in row[:2]])
+    texts, pairs = _Texts(known, listed), numbers.reshape(-1, 2)
+    odds = np.concatenate([np.full(len(rows), _FAMILY_WEIGHTS.get(name, 1.0)) for name, rows in families.items()])
+    kinds = np.concatenate([np.full(len(rows), name in corpus.lexicons) for name, rows in families.items()])
+    odds[kinds] *= 0.5
+    drawn = rng.choice(len(pairs), (settings.foreign_steps, 2 * settings.batch), p=odds / odds.sum())
+
+    def losses() -> Iterator[Tensor]:
+        for batch in drawn:
+            table, slots = texts.words(model, pairs[batch].T.ravel())
+            (source, target), (first, second) = _sums(table, slots).chunk(2), slots.chunk(2)
+            totals = (_summed(table.norm(dim=1, keepdim=True), slots) + 0.1).log().view(2, -1)
+            contrast = F.cross_entropy(14 * target @ source.T, (20 * source @ source.T).detach().softmax(1))
+            drift = 1 - (source * target).sum(1).mean() + 0.25 * (totals[0] - totals[1]).square().mean()
+            # With its weight free, a word that is hard to match would learn to count for nothing.
+            unmatched = 1 - _matched(table, table.detach().norm(dim=1), first, second).mean()
+            yield settings.contrast_weight * contrast + 3 * drift + settings.matching_weight * unmatched
+
+    return with_language(known, _learn(model, losses(), settings.foreign_steps, settings.shared_rate / 2).numpy())
+
+
+def with_language(known: Arrays, table: np.ndarray) -> np.ndarray:
+    """Two short further columns mark the foreign words, so that the network can tell what kind of pair it has."""
+    foreign = ~known["english"] & (known["kind"] != KINDS.index("piece"))
+    marks = np.stack([foreign & ~known["unspaced"], known["unspaced"]], 1)
+    return np.hstack([table, _LANGUAGE_MARK * marks * np.linalg.norm(table, axis=1, keepdims=True)], dtype=np.float32)

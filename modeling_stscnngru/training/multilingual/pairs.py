@@ -1,0 +1,101 @@
+"""Which pairs the word vectors and the network learn from, and how many of each kind."""
+
+from collections.abc import Callable
+from itertools import chain
+
+import numpy as np
+
+from ...corpora.pairs import Row
+from ...text.numbers import number_word
+from .contrasts import Contrasts
+from .corpus import Corpus
+from .examples import Examples, Neighbours, scored_jobs, with_noise, with_overlap
+from .mining import Pool
+from .phrases import acronyms
+from .records import record_pairs
+from .roles import role_pairs
+
+UNIT = 1000
+"""In which the kinds of generated pair are counted."""
+_TEACHERS_SHARE = {"requests": 0.6, "questions": 0.5, "everyday": 0.15}
+"""In the label of a judged pair. The judge learnt from captions and news."""
+_NEIGHBOURS = {"requests": 50, "questions": 20, "labels": 12, "everyday": 15, "prose": 24, "news": 8}
+_OWN_NEIGHBOURS = {"requests": 20, "questions": 8, "labels": 10, "everyday": 25, "prose": 14}
+
+
+class PairMaker:
+    def __init__(self, corpus: Corpus, pools: dict[str, Pool], judged: dict[str, list[Row]], seed: int) -> None:
+        self.corpus, self.examples = corpus, Examples(corpus, pools, seed)
+        self.neighbours = Neighbours(self.examples, judged)
+        blended = (self.neighbours.blended(kind, rows, _TEACHERS_SHARE.get(kind, 0)) for kind, rows in judged.items())
+        self.judged = list(chain.from_iterable(blended))
+        self.scored = [row for row in corpus.benchmark if corpus.allows(*row[:2])] + corpus.scored + self.judged
+        self.contrasts = Contrasts(self.examples, self.scored)
+
+    def _allowed(self, rows: list[Row]) -> list[Row]:
+        """An edit may land on a held-out sentence by chance."""
+        allowed = {text: self.corpus.allows(text) for text in {text for row in rows for text in row[:2]}}
+        return [row for row in rows if allowed[row[0]] and allowed[row[1]]]
+
+    def for_vectors(self) -> list[Row]:
+        """The human-scored pairs are kept for the network: pairs that the vectors were fitted to look too easy."""
+        contrasts = self.contrasts
+        made = [
+            *(row for row in self.examples.paraphrases(24 * UNIT) if row[0].isascii() and row[2] < 4.7),
+            *contrasts.opposites(4 * UNIT, english=1),
+            *contrasts.made(contrasts.other_names, 4 * UNIT, english=1),
+            *contrasts.made(contrasts.facts, 2 * UNIT, english=1),
+        ]
+        return self.judged + self._allowed(made)
+
+    def word_bounds(self) -> list[tuple[str, str, float, float]]:
+        """Words, and the range that their cosine should be in."""
+        same = [*acronyms(self.corpus), *((number_word(value, "en"), str(value)) for value in range(100))]
+        opposed = [(a, b) for a, others in self.contrasts.opposite.items() for b in others if a < b]
+        return [(a, b, 0.97, 1) for a, b in same] * 4 + [(a, b, -1, 0.35) for a, b in opposed]
+
+    def for_network(self, own_neighbours: Callable[[list[str]], np.ndarray]) -> list[Row]:
+        """`own_neighbours` finds the texts that the word vectors take for alike, rightly or not."""
+        corpus, examples, contrasts, rng = self.corpus, self.examples, self.contrasts, self.examples.rng
+        near = [row for kind, count in _NEIGHBOURS.items() for row in self.neighbours.pairs(kind, count * UNIT)]
+        for kind, count in _OWN_NEIGHBOURS.items():
+            near += self.neighbours.pairs(kind, count * UNIT, own_neighbours(examples.pools[kind].texts))
+        natural = [
+            *examples.in_languages(corpus.scored * 6, english=0.5),
+            *examples.in_languages(self.judged * 2, english=0.35),
+            *examples.in_languages(near, english=0.25),
+            *scored_jobs(corpus),
+            *examples.translations(130 * UNIT),
+            *examples.labels(24 * UNIT),
+            *examples.paraphrases(36 * UNIT),
+            *examples.in_languages(examples.unrelated(20 * UNIT), english=0.3),
+        ]
+        edits = {contrasts.negations: 22, contrasts.numbers: 12, contrasts.facts: 36, contrasts.other_names: 24}
+        edits |= {contrasts.swaps: 10, contrasts.roles: 1, contrasts.persons: 14}
+        made = [
+            *with_noise(natural, 0.08, rng),
+            *chain.from_iterable(contrasts.made(edit, count * UNIT, english=0.65) for edit, count in edits.items()),
+            *contrasts.opposites(26 * UNIT, english=0.6),
+            *contrasts.boilerplate(self.scored, 5 * UNIT),
+            *contrasts.expansions(acronyms(corpus), 7 * UNIT),
+            *role_pairs(18 * UNIT, rng, examples.sentences),
+            *(
+                with_overlap(row, 0.3)
+                for row in record_pairs(40 * UNIT, rng, contrasts.plain_words, contrasts.name_list)
+            ),
+            *contrasts.long_swaps(34 * UNIT),
+            *examples.poor_translations(25 * UNIT),
+            *examples.rewritten(32 * UNIT),
+            *examples.unreadable(self.scored, 4 * UNIT),
+            *examples.paragraphs(self.scored, 3 * UNIT),
+        ]
+        return [*examples.in_languages(corpus.benchmark * 26, english=0.3), *self._allowed(made)]
+
+    def for_polishing(self) -> list[Row]:
+        """More of what one pass leaves least learnt: a single small word that turns the meaning."""
+        contrasts = self.contrasts
+        made = [
+            *contrasts.opposites(30 * UNIT, english=0.75),
+            *contrasts.made(contrasts.persons, 5 * UNIT, english=0.65),
+        ]
+        return self._allowed([*made, *contrasts.expansions(acronyms(self.corpus), 2 * UNIT)])
