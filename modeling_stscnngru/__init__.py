@@ -8,25 +8,42 @@ from .errors import StsError
 if TYPE_CHECKING:
     from .evaluation.labelled import evaluate_file
     from .scoring.scorer import Scorer
+    from .tasks.align import align
+    from .tasks.check import check
     from .tasks.dedupe import dedupe
+    from .tasks.index import Index
+    from .tasks.join import join
     from .tasks.score_file import score_file
     from .tasks.search import search
-    from .training.adapt import fine_tune
+    from .training.adapting.recipe import adapt, fine_tune
 
 __version__ = "0.1.0"
-__all__ = ["Scorer", "StsError", "dedupe", "evaluate_file", "fine_tune", "score_file", "search"]
+__all__ = [
+    "Index",
+    "Scorer",
+    "StsError",
+    "adapt",
+    "align",
+    "check",
+    "dedupe",
+    "evaluate_file",
+    "fine_tune",
+    "join",
+    "score_file",
+    "search",
+]
 
 # Imported on first use, so that `stscnngru --help` does not wait for torch.
 _HOMES = {
     "Scorer": "scoring.scorer",
     "Index": "tasks.index",
-    "adapt": "training.adapt",
+    "adapt": "training.adapting.recipe",
     "align": "tasks.align",
     "check": "tasks.check",
     "join": "tasks.join",
     "dedupe": "tasks.dedupe",
     "evaluate_file": "evaluation.labelled",
-    "fine_tune": "training.adapt",
+    "fine_tune": "training.adapting.recipe",
     "score_file": "tasks.score_file",
     "search": "tasks.search",
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import StsError, needs_extra
+from .adapt import print_change
 from .common import label_options, print_json, read_options
 from .options import add_data_dir, add_json, add_reading, add_translator, count, number
 
@@ -45,7 +46,7 @@ def run(args: Namespace) -> None:
     from ..corpora.protocols import require_data_dir
     from ..folders.folder import check_free
     from ..hub.publish import publish_folder, resolve_repo
-    from ..training.adapt import fine_tune
+    from ..training.adapting.recipe import fine_tune
     from ..training.trainer import Settings
 
     check_free(args.output_dir)
@@ -96,7 +97,7 @@ def _data(args: Namespace) -> tuple[Any, str]:
     from ..corpora.pairs import to_dataset
     from ..corpora.protocols import load_training_data
     from ..tables.reader import ReadOptions
-    from ..training.adapt import split_labelled
+    from ..training.adapting.recipe import split_labelled
 
     if not args.train_file:
         return load_training_data(args.dataset or "stsb", args.data_dir), args.dataset or "stsb"
@@ -110,11 +111,7 @@ def _print(summary: dict[str, Any], args: Namespace) -> None:
     if args.json:
         return print_json(summary)
     if "before" in summary:
-        print(f"Trained on {summary['train_pairs']:,} pairs; on the {summary['dev_pairs']:,} held out:")
-        for when in ("before", "after"):
-            print(
-                "{:7}Pearson {pearson:.3f}, Spearman {spearman:.3f}, mean error {mae:.3f}".format(when, **summary[when])
-            )
+        print_change(summary)
     else:
         print(f"Best dev Pearson x 100: {100 * summary['dev_pearson']:.2f}. Vectors: {summary['vectors']}.")
     print(f"Saved in {args.output_dir}")

@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from ..errors import StsError
 from ..storage import PathLike
 from ..tables.cells import Percentage, cell_text, cells_of
 from ..tables.reader import ReadOptions, open_table
-from ..tables.table import LABEL, PAIR
+from ..tables.table import LABEL, PAIR, Role, Table
 from .pairs import Row, check_uses_scale, parse_score
 
 log = logging.getLogger(__name__)
@@ -42,10 +43,16 @@ def read_labelled(
     options: ReadOptions,
 ) -> Labelled:
     role = PAIR.choosing(columns)
-    table = open_table(path, role, options)
+    return labelled_in(open_table(path, role, options), role, label_column, scale)
+
+
+def labelled_in(
+    table: Table, role: Role, label_column: str | None, scale: tuple[float, float] | None, most: int | None = None
+) -> Labelled:
+    """Of the first `most` rows."""
     first, second = table.find(role)
     (label,) = table.find(LABEL.choosing(label_column))
-    found = [
+    cells = (
         (number, a, b, cell_text(float(cell) if isinstance(cell, Percentage) else cell).strip())
         for batch in table.batches()
         for number, a, b, cell in zip(
@@ -55,7 +62,10 @@ def read_labelled(
             cells_of(batch.columns[label]),
             strict=True,
         )
-    ]
+    )
+    found = list(islice(cells, most))
+    if len(found) == most:
+        log.warning("%s: read only its first %s rows", table.name, f"{most:,}")
     labelled = [row for row in found if row[3]]
     if unused := len(found) - len(labelled) + table.blank_rows:
         log.warning("%s: left out %d rows that are empty or have no label", table.name, unused)

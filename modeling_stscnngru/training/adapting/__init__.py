@@ -1,0 +1,1 @@
+"""Fitting a trained model to a user's own texts, categories or pairs."""

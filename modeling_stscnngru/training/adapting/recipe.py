@@ -1,0 +1,204 @@
+"""`adapt` and `fine_tune`: learn, keep the scale, compare before and after on held-out data, and save."""
+
+import dataclasses
+import logging
+import random
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from transformers import TrainingArguments
+
+from ...corpora.labelled import Labelled, read_labelled
+from ...corpora.pairs import Row, to_dataset
+from ...corpora.protocols import hold_out
+from ...errors import StsError
+from ...evaluation.agreement import agreement, spearman
+from ...evaluation.labelled import best_threshold
+from ...folders.folder import check_free
+from ...names import TEACHER
+from ...scoring.scorer import Scorer
+from ...storage import PathLike
+from ...tables.reader import ReadOptions
+from ...tasks.search import search
+from .. import run
+from ..trainer import Settings
+from .inputs import Texts, read_examples
+from .learning import SAME, learn
+from .targets import TEACHER_CHARS, Domain, category_vectors, on_the_same_scale, teacher_vectors
+
+log = logging.getLogger(__name__)
+FOR_PAIRS = Settings(epochs=8, batch_size=32, learning_rate=1e-3, l2=1e-5, schedule="linear")
+FOR_TEXTS = Settings(epochs=1, batch_size=96, learning_rate=1.25e-4, l2=0, schedule="linear", group_by_length=True)
+MIN_PAIRS = 20
+_PAIR_PACE, _TEXT_PACE = 0.5, 80.0
+_TEXT_STEPS, _TRAINED_CHARS = 500, 6_000_000
+"""They bound the time, however large the file."""
+_HELD_OUT = 1000
+
+
+def split_labelled(rows: list[Row], name: PathLike, seed: int) -> tuple[list[Row], list[Row]]:
+    """Four fifths to train on, and a fifth (at most 5,000 pairs) as dev."""
+    train, dev = hold_out(rows, min(0.2, 5000 / len(rows)), seed)
+    if len(rows) < MIN_PAIRS or len({row[2] for row in dev}) < 2:
+        raise StsError(
+            f"{name}: training needs at least {MIN_PAIRS} labelled pairs, and differing labels in the dev fifth"
+        )
+    return train, dev
+
+
+def adapt(
+    source: PathLike,
+    output_dir: PathLike,
+    *,
+    model: PathLike | None = None,
+    column: str | None = None,
+    columns: Sequence[str] | None = None,
+    label_column: str | None = None,
+    scale: tuple[float, float] | None = None,
+    teacher: str | None = None,
+    seed: int = 0,
+    **read: Any,
+) -> dict[str, Any]:
+    """Fit `model` (by default the bundled one) to a file of texts, of texts with categories, or of labelled pairs.
+
+    Saves it, and returns figures on held-out rows `before` and `after`, and the `threshold` to use.
+    """
+    check_free(output_dir)
+    data = read_examples(source, column, columns, label_column, scale, ReadOptions(**read), seed)
+    if teacher and (isinstance(data, Labelled) or data.categories):
+        raise StsError(f"{source} has labels, so no teacher is needed; leave out --teacher")
+    if isinstance(data, Texts):
+        return _from_texts(
+            data, source, output_dir, model, dataclasses.replace(FOR_TEXTS, seed=seed), teacher or TEACHER
+        )
+    rows = _within(
+        random.Random(seed).sample(data.rows, len(data.rows)), _TRAINED_CHARS, lambda row: len(row[0] + row[1]) + 60
+    )
+    epochs = int(np.clip(_TRAINED_CHARS // sum(len(a + b) + 60 for a, b, _ in rows), 1, FOR_PAIRS.epochs))
+    settings = dataclasses.replace(FOR_PAIRS, epochs=epochs, seed=seed)
+    return _from_pairs(dataclasses.replace(data, rows=rows), source, output_dir, model, settings)
+
+
+def fine_tune(
+    train_file: PathLike,
+    output_dir: PathLike,
+    *,
+    model: PathLike | None = None,
+    columns: Sequence[str] | None = None,
+    label_column: str | None = None,
+    scale: tuple[float, float] | None = None,
+    epochs: int = FOR_PAIRS.epochs,
+    batch_size: int = FOR_PAIRS.batch_size,
+    learning_rate: float = FOR_PAIRS.learning_rate,
+    seed: int = 0,
+    **read: Any,
+) -> dict[str, Any]:
+    """As `adapt` does with pairs, but on all of them and with these settings."""
+    check_free(output_dir)
+    settings = dataclasses.replace(
+        FOR_PAIRS, epochs=epochs, batch_size=batch_size, learning_rate=learning_rate, seed=seed
+    )
+    data = read_labelled(train_file, columns, label_column, scale, ReadOptions(**read))
+    return _from_pairs(data, train_file, output_dir, model, settings)
+
+
+def _within(items: list[Any], budget: int, cost: Callable[[Any], int]) -> list[Any]:
+    return items[: int(np.cumsum(list(map(cost, items))).searchsorted(budget, "right"))]
+
+
+def _scores(scorer: Scorer, rows: Sequence[Sequence[Any]]) -> np.ndarray:
+    return scorer.score_details([row[:2] for row in rows]).scores
+
+
+def _from_pairs(
+    data: Labelled, name: PathLike, output_dir: PathLike, model: PathLike | None, settings: Settings
+) -> dict[str, Any]:
+    args, scorer = run.start(output_dir, settings), Scorer.from_pretrained(model)
+    train, dev = split_labelled(data.rows, name, settings.seed)
+    gold, taught = np.array([row[2] for row in dev]), [train, dev]
+    before, texts = (
+        agreement(_scores(scorer, dev), gold),
+        list(dict.fromkeys(text for row in train for text in row[:2])),
+    )
+    if data.yes_no:
+        labels = on_the_same_scale(_scores(scorer, train + dev), np.array([row[2] for row in train + dev]))
+        rows = [(a, b, label) for (a, b, _), label in zip(train + dev, labels.tolist(), strict=True)]
+        taught = [rows[: len(train)], rows[len(train) :]]
+    run.record_data(scorer.model, f"fine-tuning pairs from {Path(name).name}", train)
+    learn(scorer, texts, taught[0], taught[1], settings, args, _PAIR_PACE, keep_scale=data.yes_no)
+    scores = _scores(scorer, dev)
+    threshold = best_threshold(scores, gold > 0)["min_score"] if data.yes_no else SAME
+    summary = {"learnt_from": "pairs", "train_pairs": len(train), "dev_pairs": len(dev), "threshold": threshold}
+    return _finish(scorer, taught[1], name, args, summary, before, agreement(scores, gold))
+
+
+def _from_texts(
+    data: Texts, name: PathLike, output_dir: PathLike, model: PathLike | None, settings: Settings, teacher: str
+) -> dict[str, Any]:
+    args, scorer = run.start(output_dir, settings), Scorer.from_pretrained(model)
+    if not scorer.config.match_width:
+        raise StsError(f"the {scorer.config.preset} preset learns only from labelled pairs")
+    texts = data.texts if data.categories else _within(data.texts, TEACHER_CHARS, len)
+    if not data.categories:
+        log.info("%s is reading %s texts", teacher, f"{len(texts):,}")
+    targets = category_vectors(data.categories) if data.categories else teacher_vectors(texts, teacher)
+    held = min(_HELD_OUT, max(10, len(texts) // 15))
+    train, dev = (
+        Domain(scorer, texts[part], targets[part], bool(data.categories), settings.seed)
+        for part in (slice(held, None), slice(held))
+    )
+    dev_rows, likeness = dev.pairs(2000)
+
+    def measure() -> dict[str, float]:
+        found = [(i, hits[0]) for i, hits in enumerate(search(dev.texts, train.texts, 1, scorer=scorer)) if hits]
+        if not found:
+            raise StsError(f"{name}: the model can read none of the texts")
+        cosines = dev.targets[[i for i, _ in found]] @ train.targets.T
+        chosen = cosines[np.arange(len(found)), [hit.position for _, hit in found]]
+        right = chosen > 0.99 if data.categories else (cosines > chosen[:, None] + 1e-6).sum(1) < 5
+        return {
+            "best_match_right": float(right.mean()),
+            "spearman": float(spearman(_scores(scorer, dev_rows), likeness)),
+        }
+
+    before = measure()
+    # Longer texts take longer, and a few texts are soon learnt by heart.
+    steps = min(_TEXT_STEPS * min(1, 14 / train.tokens.lengths.mean()), 20 + len(train.texts) / 8)
+    rows = train.pairs(int(steps + 1) * settings.batch_size)[0]
+    origin = "categories" if data.categories else f"labels by {teacher}"
+    scorer.model.config.trained_on = [
+        *scorer.config.trained_on,
+        {"name": f"texts from {Path(name).name}, with {origin}", "pairs": len(rows)},
+    ]
+    new_words = learn(scorer, train.texts, rows, dev_rows, settings, args, _TEXT_PACE, keep_scale=True, further=train)
+    after = measure()
+    threshold = (
+        best_threshold(_scores(scorer, dev_rows), likeness)["min_score"] if data.categories and likeness.any() else SAME
+    )
+    summary = {
+        "learnt_from": "categories" if data.categories else "teacher",
+        "train_texts": len(train.texts),
+        "dev_texts": held,
+    }
+    return _finish(
+        scorer, dev_rows, name, args, summary | {"new_words": new_words, "threshold": threshold}, before, after
+    )
+
+
+def _finish(
+    scorer: Scorer,
+    dev: list[Row],
+    name: PathLike,
+    args: TrainingArguments,
+    summary: dict[str, Any],
+    before: dict[str, float],
+    after: dict[str, float],
+) -> dict[str, Any]:
+    run.calibrate(scorer.model, scorer.tokenizer, to_dataset(dev), Path(name).name)
+    run.finish(scorer.model, scorer.tokenizer, args)
+    headline = next(iter(before))
+    if worse := after[headline] < before[headline]:
+        log.warning("the fine-tuned model is worse on the dev pairs than the one it started from; keep using that one")
+    return summary | {"before": before, "after": after, "worse": worse}
