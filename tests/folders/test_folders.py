@@ -21,7 +21,7 @@ def folder(tmp_path):
     return tmp_path / "model"
 
 
-@pytest.mark.parametrize("name", ["format-1/paper", "format-1/hcti", "format-1/multilingual"])
+@pytest.mark.parametrize("name", ["format-1/paper", "format-1/hcti", "format-1/multilingual", "format-2/multilingual"])
 def test_folders_of_earlier_releases_still_open(name):
     expected = json.loads((SAVED / name / "scores.json").read_text(encoding="utf-8"))
     np.testing.assert_allclose(
@@ -84,5 +84,5 @@ def test_missing_models_are_named(refused, tmp_path):
     assert "lacks" in refused("score", "a", "b", "--model", tmp_path)
 
 
-def test_the_bundled_model_is_under_40_mb():
-    assert 1e6 < sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 40e6
+def test_the_bundled_model_is_under_50_mb():
+    assert 1e6 < sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 50e6

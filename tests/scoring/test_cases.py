@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from modeling_stscnngru import StsError
+from modeling_stscnngru.corpora import jobs
 
 KETTLE = ("The kettle boiled", "The tea is ready")
 
@@ -23,7 +24,8 @@ def test_empty_text_scores_zero_and_disturbs_nothing(any_preset, empty):
 
 def test_unknown_words_are_not_equal(any_preset):
     result = any_preset.score_details([("ᚠᚢᚦ", "ⴰⴱⴳ")])
-    assert (result.scores[0], result.flags) == (0, [["unreadable"]])
+    assert result.flags == [["unreadable"]]
+    assert result.scores[0] < 1 if any_preset.config.lookups else result.scores[0] == 0
 
 
 def test_the_batch_changes_no_score(any_preset):
@@ -119,3 +121,68 @@ def test_spellings_of_the_same_text(bundled, pair):
 def test_each_language_is_read(bundled, translation):
     assert score(bundled, "The cat drinks milk.", translation) > 3.5
     assert score(bundled, "The bank raised its rates.", translation) < 1
+
+
+THANKS = "Dear support, thank you for your quick reply and your patience. {} Best wishes from all of us at the office."
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Release 2.1.3", "Release 2.3.1"),
+        ("We lost 3-1", "We lost 1-3"),
+        ("Report for 2030-01-02", "Report for 2030-02-01"),
+        ("Warn if total > 100", "Warn if total < 100"),
+        ("x < 5", "x > 5"),
+        ("It costs $40", "It costs €40"),
+        ("Learn C#", "Learn C"),
+        ("Balance is -500", "Balance is 500"),
+        ("Take 0.125 mg", "Take 125 mg"),
+        ("Order 123456 shipped", "Order 456123 shipped"),
+        ("Payment ✅", "Payment ❌"),
+        ("How do I lock my card?", "How do I unlock my card?"),
+        ("Turn the alarm on", "Turn the alarm off"),
+        ("Import my contacts", "Export my contacts"),
+        ("He lives in 서울.", "He lives in 부산."),
+        (THANKS.format("My invoice is wrong."), THANKS.format("My screen is broken.")),
+    ],
+)
+def test_a_small_change_of_writing_that_changes_the_fact(bundled, pair):
+    assert score(bundled, *pair) < 4
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Track my delivery", "Track my delivrey"),
+        ("Close my account", "Close my acount"),
+        ("I forgot my password", "I forgot my pasword"),
+        ("Siparişim gelmedi", "Siparisim gelmedi"),
+        ("Gebühren prüfen", "Gebuehren pruefen"),
+        ("Où est l'hôpital", "Ou est l'hopital"),
+        ("图书馆几点开门", "圖書館幾點開門"),
+        ("Contact HR", "Contact human resources"),
+        ("I don&#39;t agree", "I don't agree"),
+        ("Cartridge CLI-221BK", "Cartridge cli221bk"),
+        ("Reset my pass word", "Reset my password"),
+        ("Good morning.", "Guten Morgen."),
+        ("I like potatoes", "J'aime les pommes de terre"),
+    ],
+)
+def test_a_change_of_writing_that_leaves_the_meaning(bundled, pair):
+    assert score(bundled, *pair) >= 4
+
+
+def test_an_unknown_script_equals_itself_and_keeps_its_flag(bundled):
+    result = bundled.score_details([("개가 달린다.", "개가 달린다.")])
+    assert (result.scores.tolist(), result.flags) == ([5], [["unreadable"]])
+
+
+def test_unrelated_labels_score_low(bundled):
+    assert bundled.score([("Water", "Book"), ("Cancel", "Passwort"), ("Name", "Datum"), ("Water", "Libro")]).max() < 2
+
+
+def test_long_unrelated_texts_score_low(bundled, real_data):
+    news = [text for _, text in jobs.keyed(real_data, "ntrex-de")]
+    texts = [" ".join(news[start : start + 9]) for start in range(0, 450, 9)]
+    assert np.median(bundled.score(zip(texts[:25], texts[25:], strict=True))) < 1

@@ -4,6 +4,10 @@ import random
 import numpy as np
 import pytest
 
+from modeling_stscnngru import Scorer
+
+from ..support.processes import ROOT
+
 PAIRS = [
     ("The old farmer is feeding his goats", "A farmer gives food to the goats"),
     ("My train to Vienna leaves at noon", "Mi tren a Viena sale al mediodía"),
@@ -23,8 +27,19 @@ def test_words_are_matched_across_languages(bundled):
 
 def test_words_keep_their_spelling(bundled):
     result = bundled.explain("İstanbul'da $3.50 (فَتَحَ) isn't", "我喜欢猫")
-    assert [word.text for word in result.first] == ["İstanbul", "da", "$", "3", ".50", "فَتَحَ", "isn't"]
+    assert [word.text for word in result.first] == ["İstanbul", "da", "$", "3.50", "فَتَحَ", "isn't"]
     assert [word.text for word in result.second] == ["我", "喜欢", "猫"]
+
+
+def test_a_match_says_whether_it_is_by_meaning_or_by_spelling(bundled):
+    result = bundled.explain("The cat of Qwelmorth in 서울시, 15", "El gato de Qwelmorthe en 서울시, 50")
+    found = {word.text: word.matched_by for word in result.first}
+    assert (found["cat"], found["서울시"], found["15"]) == ("meaning", "spelling", None) and found["Qwelmorth"]
+
+
+def test_a_folder_of_format_1_explains_itself():
+    result = Scorer.from_pretrained(ROOT / "tests/saved/format-1/multilingual").explain("(The dogs) ᚠ", "a dog")
+    assert [word.text for word in result.first] == ["The", "dogs", "ᚠ"] and result.words("unknown") == ["ᚠ"]
 
 
 def test_the_top_word_moves_the_score_most(bundled):

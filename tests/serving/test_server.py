@@ -255,8 +255,7 @@ def test_the_api_alone_is_light_and_sigterm_finishes_a_request(bundled):
                 )
                 assert request(url, "/score", {"pairs": []})[0] == 401
                 memory = psutil.Process(process.pid)
-                # A model of format 1 needs its stock tokenizer, which takes 200 MB.
-                assert memory.memory_info().rss < 300e6 + 200e6 * (bundled.config.format_version == 1)
+                assert memory.memory_info().rss < 300e6
                 if sys.platform == "linux":
                     assert not [each.path for each in memory.memory_maps() if re.search("/(torch|pandas)/", each.path)]
                 process.send_signal(signal.SIGTERM)

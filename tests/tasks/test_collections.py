@@ -129,6 +129,9 @@ FACTS = {
     "signs": ["Balance is -500", "Balance is 500", "Warn if total > 100", "Warn if total < 100"],
     "digits": ["Release 2.1.3", "Release 2.3.1", "Take 0.125 mg", "Take 125 mg", "It costs $40", "It costs €40"],
     "codes": [f"Your replacement part {code} has left our warehouse" for code in ("AB12", "AB21", "BA12", "AB-13")],
+    "names": [
+        f"{name} asked for the invoice to be sent again" for name in ("Anna", "Hanna", "Tom", "John", "Qwelmorth")
+    ],
     "past the cut": [SHARED + "The vote passed.", SHARED + "Nobody came."],
 }
 
