@@ -6,6 +6,9 @@ UV := .venv/uv/bin/uv
 LOWEST := .venv-lowest/bin/python
 WHEELS := --only-binary :all: --no-binary docopt  # pure Python, and published as source only
 
+# Bytecode is left to the first import, which must then be allowed to keep it.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint check-clients check-install check-lowest check-wheels
 
 run: .venv/core

@@ -5,6 +5,7 @@ from pathlib import Path
 # Before any Hugging Face library reads them: no test touches the user's caches, login or data.
 os.environ["STS_CACHE_DIR"] = (_cache := tempfile.TemporaryDirectory()).name
 os.environ["HF_MODULES_CACHE"] = os.path.join(_cache.name, "modules")
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # or idle torch threads spin, and starve the other test process
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 _DATA = Path(os.environ.pop("STS_DATA_DIR", None) or Path(__file__).parents[2] / "shared" / "data")
 

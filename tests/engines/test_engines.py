@@ -119,7 +119,7 @@ def test_changes_through_the_model_and_tokenizer_reach_the_scores(folder):
     assert scorer.score(pairs)[0] == pytest.approx(same, abs=1e-5) != before
     assert scorer.model.config.preset == "multilingual" and scorer.fingerprint == fingerprint
     scorer.model.head.bins.bias.data[0] += 100
-    assert scorer.score(pairs)[0] < 0.01 and scorer.fingerprint != fingerprint
+    assert scorer.score([("the dog runs", "a dog runs")])[0] < 0.01 and scorer.fingerprint != fingerprint
 
 
 @pytest.mark.parametrize("preset", ["paper", "multilingual"])

@@ -83,14 +83,15 @@ def test_the_papers_tables_hold_our_rows(small_data, vector_file, tmp_path):
 
 @pytest.fixture
 def wide_data(tmp_path, monkeypatch):
-    """The whole data folder, with two synsets of WordNet and French in which "kettle" is "eau qui chante"."""
+    """The whole data folder, with two synsets of WordNet and French in which "water" is "eau qui chante"."""
     root, texts = tiny.data_folder(tmp_path / "data"), [row[0] for row in tiny.labelled(150, 30)]
     for split, count, seed in (("train", 256, 0), ("dev", 64, 1)):
         for code in ("it", "ja", "nl", "pl", "pt", "ru"):
             rows = [(f"{a} {code}", f"{b} {code}", score) for a, b, score in tiny.labelled(count, seed)]
             tiny.write(root / f"stsb-multi-mt/stsb-{code}-{split}.csv", rows, ",")
-    meant = {"kettle": "eau qui chante", "cat": "chat", "tea": "eau", "is": "qui", "runs": "chante"}
-    french = [(text, " ".join(meant.get(word, word) for word in text.split())) for text in texts]
+    meant = {"water": "eau qui chante", "cat": "chat", "tea": "eau", "is": "qui", "runs": "chante"}
+    english = [text.replace("kettle", "water") for text in texts]
+    french = [(text, " ".join(meant.get(word, word) for word in text.split())) for text in english]
     files = {
         **{f"text/parallel/{name}.en-fr.tsv.gz": french[i::3] for i, name in enumerate(("tatoeba", "ui-tools", "pud"))},
         "text/lexicons/wiktionary.en-fr.tsv.gz": [("dog", "chien"), ("red tea", "rooibos")],

@@ -108,9 +108,8 @@ def test_a_killed_run_resumes_to_the_same_weights(cli, refused, flags, tmp_path)
 def test_fine_tuning_learns_a_users_labels(cli, tmp_path, bundled):
     rows = [(a, b, "yes" if "dog" in a + b or "tea" in a + b else "no") for a, b, _ in tiny.labelled(400, 0)]
     path = tiny.write(tmp_path / "mine.tsv", [("a", "b", "label"), *rows])
-    code, out, _ = cli(
-        "train", "--from", "bundled", "--train-file", path, "--output-dir", tmp_path / "out", "--learning-rate", 0.005
-    )
+    settings = "--learning-rate", 0.005, "--epochs", 24  # labels that keep the scale pull more gently than 0 and 5
+    code, out, _ = cli("train", "--from", "bundled", "--train-file", path, "--output-dir", tmp_path / "out", *settings)
     before, after = (float(line.split()[2].strip(",")) for line in out.splitlines()[1:3])
     assert code == 0 and after > before + 0.3
     config = Scorer.from_pretrained(tmp_path / "out").model.config
@@ -148,4 +147,4 @@ def test_checkpoints_of_format_1_keep_their_name():
     """A run is named by its configuration, and resumes only under that name."""
     folder = ROOT / "tests/saved/format-1/paper"
     now, then = described(Scorer.from_pretrained(folder).model.config), json.loads((folder / "config.json").read_text())
-    assert now | {"transformers_version": ""} == then | {"transformers_version": ""}
+    assert json.loads(json.dumps(now)) | {"transformers_version": ""} == then | {"transformers_version": ""}

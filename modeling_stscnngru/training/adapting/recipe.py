@@ -69,16 +69,19 @@ def adapt(
     data = read_examples(source, column, columns, label_column, scale, ReadOptions(**read), seed)
     if teacher and (isinstance(data, Labelled) or data.categories):
         raise StsError(f"{source} has labels, so no teacher is needed; leave out --teacher")
+    scorer = Scorer.from_pretrained(model)
+    if scorer.config.lookups:  # the CNN and GRU serve every word, so only the domain's rows and the later layers learn
+        scorer.model.encoder.requires_grad_(False)
     if isinstance(data, Texts):
         return _from_texts(
-            data, source, output_dir, model, dataclasses.replace(FOR_TEXTS, seed=seed), teacher or TEACHER
+            data, source, output_dir, scorer, dataclasses.replace(FOR_TEXTS, seed=seed), teacher or TEACHER
         )
     rows = _within(
         random.Random(seed).sample(data.rows, len(data.rows)), _TRAINED_CHARS, lambda row: len(row[0] + row[1]) + 60
     )
     epochs = int(np.clip(_TRAINED_CHARS // sum(len(a + b) + 60 for a, b, _ in rows), 1, FOR_PAIRS.epochs))
     settings = dataclasses.replace(FOR_PAIRS, epochs=epochs, seed=seed)
-    return _from_pairs(dataclasses.replace(data, rows=rows), source, output_dir, model, settings)
+    return _from_pairs(dataclasses.replace(data, rows=rows), source, output_dir, scorer, settings)
 
 
 def fine_tune(
@@ -95,13 +98,13 @@ def fine_tune(
     seed: int = 0,
     **read: Any,
 ) -> dict[str, Any]:
-    """As `adapt` does with pairs, but on all of them and with these settings."""
+    """As `adapt` does with pairs, but on all of them, with these settings, and with the CNN and GRU free."""
     check_free(output_dir)
     settings = dataclasses.replace(
         FOR_PAIRS, epochs=epochs, batch_size=batch_size, learning_rate=learning_rate, seed=seed
     )
     data = read_labelled(train_file, columns, label_column, scale, ReadOptions(**read))
-    return _from_pairs(data, train_file, output_dir, model, settings)
+    return _from_pairs(data, train_file, output_dir, Scorer.from_pretrained(model), settings)
 
 
 def _within(items: list[Any], budget: int, cost: Callable[[Any], int]) -> list[Any]:
@@ -113,9 +116,9 @@ def _scores(scorer: Scorer, rows: Sequence[Sequence[Any]]) -> np.ndarray:
 
 
 def _from_pairs(
-    data: Labelled, name: PathLike, output_dir: PathLike, model: PathLike | None, settings: Settings
+    data: Labelled, name: PathLike, output_dir: PathLike, scorer: Scorer, settings: Settings
 ) -> dict[str, Any]:
-    args, scorer = run.start(output_dir, settings), Scorer.from_pretrained(model)
+    args = run.start(output_dir, settings)
     train, dev = split_labelled(data.rows, name, settings.seed)
     gold, taught = np.array([row[2] for row in dev]), [train, dev]
     before, texts = (
@@ -135,9 +138,9 @@ def _from_pairs(
 
 
 def _from_texts(
-    data: Texts, name: PathLike, output_dir: PathLike, model: PathLike | None, settings: Settings, teacher: str
+    data: Texts, name: PathLike, output_dir: PathLike, scorer: Scorer, settings: Settings, teacher: str
 ) -> dict[str, Any]:
-    args, scorer = run.start(output_dir, settings), Scorer.from_pretrained(model)
+    args = run.start(output_dir, settings)
     if not scorer.config.match_width:
         raise StsError(f"the {scorer.config.preset} preset learns only from labelled pairs")
     texts = data.texts if data.categories else _within(data.texts, TEACHER_CHARS, len)

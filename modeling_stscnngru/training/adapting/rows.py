@@ -86,11 +86,10 @@ def moving_rows(scorer: Scorer, texts: Sequence[str], pace: float) -> Iterator[N
     ]
     rows = torch.cat(used).unique()
     rows = rows[rows >= (FIRST_ROW + NUMBER_ROWS if model.lexicon else UNKNOWN_ID + 1)]  # numbers and codes stay apart
-    model.encoder.requires_grad_(False)  # the CNN and GRU serve every word
     moving = model.encoder.vectors = _Moving(frozen, rows, pace)
     try:
         yield
     finally:
-        model.cpu().requires_grad_().encoder.vectors = frozen
+        model.cpu().encoder.vectors = frozen
     with torch.no_grad():
         frozen.fill(moving.of_rows(rows), rows)
