@@ -19,7 +19,7 @@ EXACT = NUMBER | MIXED | SYMBOL
 KINDS = (NUMBER, MIXED | UNKNOWN, SYMBOL, GUESSED | PIECE)
 """What the network is told. It never sees case."""
 
-# An entry of the sorted look-up table is: hash (40 bits), rarity (4 bits), row (19 bits).
+# An entry of the sorted look-up table is: hash (40 bits), rarity (4 bits), row (19 bits). A phrase's rarity is 0.
 HASH_SHIFT, RARITY_SHIFT, ROW, BUCKET_SHIFT = 23, 19, (1 << 19) - 1, 22
 SEED, AS_PIECE, ANY_LETTER, AS_PHRASE = 0x9E3779B97F, 0x110001, 0x110002, 0x110003
 PREFIX = 1
@@ -43,6 +43,8 @@ class Tables(NamedTuple):
     entries: Any
     buckets: Any
     """Where the entries with each leading part of a hash start."""
+    phrases: Any
+    """A bit for each leading part, set if a phrase may have it. This fits the processor's cache; the rest do not."""
 
 
 class Work(NamedTuple):
@@ -222,16 +224,22 @@ def _split(t: Tables, w: Work, size: int, unspaced: bool) -> int:
     return count
 
 
+def _mark_pair(marks: Any, here: int, one: int, other: int) -> None:
+    """Each pair of letters, with the word's two edges, sets one of 124 bits."""
+    bit = ((one * 8191 + other) * 0x9E3779B >> 11) % 124
+    marks[here + PAIRS + (bit & 3)] |= 1 << (bit >> 2)
+
+
 def _emit(out: Output, first: int, at: int, row: int, kind: int, word: Any, start: int, end: int) -> None:
     """Token `at`, of the text that began at token `first`, spelt `word[start:end]`. Row 0 asks for a hashed row."""
-    marks, here, key, last = out.marks, at * MARKS, SEED, 0
+    marks, here, before = out.marks, at * MARKS, (at - 1) * MARKS
+    key, joined, last = SEED, marks[before + KEY] << 9 | marks[before + KIND] >> 8 if at > first else 0, 0
     for k in range(PAIRS, MARKS):
         marks[here + k] = 0
-    for i in range(start, end + 1):  # each pair of letters, with the word's two edges, sets one of 124 bits
-        code = word[i] if i < end else 0
-        bit = ((last * 8191 + code) * 0x9E3779B >> 11) % 124
-        marks[here + PAIRS + (bit & 3)] |= 1 << (bit >> 2)
-        key, last = extend(key, code) if i < end else key, code
+    for i in range(start, end):
+        _mark_pair(marks, here, last, word[i])
+        key, joined, last = extend(key, word[i]), extend(joined, word[i]), word[i]
+    _mark_pair(marks, here, last, 0)
     group = 0 if kind & NUMBER else 2 if kind & SYMBOL else 1
     out.ids[at] = row or FIRST_HASHED + group * HASHED + (key >> 12) % HASHED
     marks[here + KEY] = marks[here + AHEAD] = marks[here + BEHIND] = key >> 9
@@ -239,18 +247,18 @@ def _emit(out: Output, first: int, at: int, row: int, kind: int, word: Any, star
     if kind & CONTINUES:
         marks[here + BEHIND] = marks[here - MARKS + BEHIND]
     elif at > first:  # so that "pass word" can be found in "password"
-        before = here - MARKS
-        joined = _hash(marks[before + KEY] << 9 | marks[before + KIND] >> 8, word, start, end) >> 9
-        marks[here + BEHIND] = marks[before + AHEAD] = joined
+        marks[here + BEHIND] = marks[before + AHEAD] = joined >> 9
         while marks[before + KIND] & CONTINUES:
             before -= MARKS
-            marks[before + AHEAD] = joined
+            marks[before + AHEAD] = joined >> 9
 
 
 def _read_word(t: Tables, w: Work, out: Output, first: int, at: int, stop: int, start: int, end: int, kind: int) -> int:
     """A word as written, or else without its accents, or else one slip away, or else in pieces, or else hashed."""
     size, key = _spell(w.chars, start, end, kind, w.word)
-    found, pieces = _find(t, key) or _find(t, _hash(SEED, w.word, 0, size)), 0
+    found, pieces = _find(t, key), 0
+    if not found and size < end - start:
+        found = _find(t, _hash(SEED, w.word, 0, size))
     if not found and not kind:
         if not _find(t, extend(extend(SEED, w.word[0]), AS_PIECE)):
             kind = UNKNOWN
@@ -285,7 +293,8 @@ def _find_phrases(t: Tables, ids: Any, start: int, stop: int) -> None:
         key, end, row = extend(extend(SEED, AS_PHRASE), ids[start]), start + 1, 0
         for i in range(start + 1, min(start + MAX_PHRASE, stop)):
             key = extend(key, ids[i])
-            found = _find(t, key) & ROW
+            bucket = key >> BUCKET_SHIFT
+            found = _find(t, key) & ROW if t.phrases[bucket >> 3] >> (bucket & 7) & 1 else 0
             if not found:
                 break
             if found != PREFIX:
@@ -295,11 +304,16 @@ def _find_phrases(t: Tables, ids: Any, start: int, stop: int) -> None:
         start = end
 
 
+def look_ahead(t: Tables, w: Work, size: int) -> None:
+    """Compiled, this fetches the entries of a text's words all at once. Python would gain nothing."""
+
+
 def read(t: Tables, codes: Any, sizes: Any, limit: int, w: Work, out: Output) -> int:
     """Up to `limit` tokens of each text, whose code points follow one another in `codes`. Returns their number."""
     chars, at, done = w.chars, 0, 0
     for text in range(len(sizes)):
         size = _normalise(t, codes, done, done + sizes[text], w)
+        look_ahead(t, w, size)
         first, stop, i, done = at, at + limit, 1, done + sizes[text]
         while i < size and at < stop:
             own, code, after, end = chars[i] >> CLASS_SHIFT & 7, chars[i] & CODE, chars[i + 1], i + 1

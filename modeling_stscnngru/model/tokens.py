@@ -1,13 +1,13 @@
 """Tokenised texts as flat arrays, their flags, and the reader that makes them. No torch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .characters import EXPANSION, normalised, without_markup
-from .reading import BUCKET_SHIFT, HASH_SHIFT, KEY, KIND, MARKS, UNKNOWN, Output, Tables, Work, read
+from .reading import BUCKET_SHIFT, HASH_SHIFT, KEY, KIND, MARKS, ROW, UNKNOWN, Output, Tables, Work, read
 
 UNKNOWN_ID = 3
 """Lower ids are padding and markers."""
@@ -87,6 +87,16 @@ def _interpreted(tables: Tables, codes: Any, sizes: Any, limit: int, work: Work,
     return read(t, view(codes), view(sizes), limit, w, o)
 
 
+def _finders(entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The `buckets` and `phrases` of `Tables`."""
+    shift = HASH_SHIFT + BUCKET_SHIFT
+    buckets = np.append(entries.searchsorted(np.arange(1 << 63 - shift) << shift), len(entries)).astype(np.int32)
+    phrases = np.zeros(len(buckets), dtype=bool)
+    for part in np.array_split(entries, 32):  # for little memory
+        phrases[part[part & (1 << HASH_SHIFT) - 1 <= ROW] >> shift] = True
+    return buckets, np.packbits(phrases, bitorder="little")
+
+
 class Reader:
     """Runs the rules of `reading.py` with one model's tables. Safe to share among threads.
 
@@ -97,18 +107,22 @@ class Reader:
 
     def __init__(self, entries: np.ndarray, folds: np.ndarray) -> None:
         self.entries, self.folds, self._folded = entries, folds, dict(folds.tolist())
-        shift = HASH_SHIFT + BUCKET_SHIFT
-        buckets = np.append(entries.searchsorted(np.arange(1 << 63 - shift) << shift), len(entries)).astype(np.int32)
         # The system gives this array memory only where characters are met.
         self._characters = np.zeros((0x110000, EXPANSION), dtype=np.int32)
-        self._tables = Tables(self._characters.reshape(-1), entries.view(), buckets)
+        self._tables = Tables(self._characters.reshape(-1), entries.view(), *_finders(entries))
         self._tables.entries.flags.writeable = False  # as when it is mapped: numba would compile for each
+        self._meet(range(128))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Reader, (self.entries, self.folds)
 
     def character(self, code: int) -> list[int]:
         return normalised(chr(self._folded.get(code, code)))
+
+    def _meet(self, codes: Iterable[int]) -> None:
+        for code in codes:
+            for place, packed in reversed(list(enumerate(self.character(code)))):  # so no thread sees half of one
+                self._characters[code, place] = packed
 
     def __call__(self, texts: Sequence[str], limit: int, loop: Loop = _interpreted) -> tuple[Tokens, np.ndarray]:
         """Up to `limit` tokens of each text, and (tokens, 2), where each token's word starts and ends."""
@@ -117,9 +131,9 @@ class Reader:
             joined = "".join([without_markup(text) if "&" in text or "<" in text else text for text in texts])
         codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype=np.int32)
         sizes = np.fromiter(map(len, texts), dtype=np.int64, count=len(texts))
-        for code in set(codes[self._tables.characters.take(codes * EXPANSION) == 0].tolist()):
-            for place, packed in reversed(list(enumerate(self.character(code)))):  # so no thread sees half of one
-                self._characters[code, place] = packed
+        if not joined.isascii():
+            others = codes[codes > 127]
+            self._meet(set(others[self._tables.characters.take(others * EXPANSION) == 0].tolist()))
         most = int(np.minimum(sizes * (1 if joined.isascii() else EXPANSION), limit).sum())
         ids, marks, spans = (np.empty(most * each, dtype=np.int32) for each in (1, MARKS, 2))
         out = Output(ids, marks, spans, np.empty_like(sizes))

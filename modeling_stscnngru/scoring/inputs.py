@@ -96,7 +96,7 @@ def checked_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
         if isinstance(series := nw.from_native(column, pass_through=True, allow_series=True), nw.Series):
             return series_texts(series, name)
     items = as_list(texts, name)
-    for position, text in enumerate(items):
+    for position, text in enumerate(items if set(map(type, items)) - {str} else ()):
         if not isinstance(text, str):
             raise StsError(f"{name}[{position}] is {type(text).__name__}, not text")
     return items

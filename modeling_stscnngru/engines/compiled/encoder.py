@@ -1,4 +1,4 @@
-"""`model/encoder.py` as loops over unpadded tokens. A layer of 32 units is one `Lanes` value.
+"""`model/encoder.py` as loops over a block of unpadded texts, a layer at a time, so that its weights stay in the cache.
 
 Numba's disk cache notices changes only to a kernel's own file, so touch `network.py` after editing this one.
 """
@@ -9,210 +9,271 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .lanes import WIDTH as W
-from .lanes import exp, full, helper, kernel, load, maximum, store, total
+from .lanes import (
+    WORDS,
+    after,
+    full,
+    helper,
+    kernel,
+    largest,
+    load,
+    load_words,
+    maximum,
+    pointers,
+    prefetch,
+    store,
+    total,
+)
+from .layers import TOGETHER, Weights, apply, floats, sigmoid, tanh
 
-PROJECTED = 9 * W
-"""For each word: its part in the windows of 1, 2 and 3 words (1 + 2 + 3), and in the GRU's three gates."""
-SENTENCE = 4 * W
+PROJECTED, SENTENCE, CONTEXT = 9 * W, 4 * W, 2 * W
+BLOCK_TEXTS, BLOCK_TOKENS = 64, 512
+"""A block is full once it has either."""
+_LINE = 16
+"""The floats in a cache line."""
 f32 = np.float32
-
-
-class Weights(NamedTuple):
-    """Matrices are (inputs, outputs)."""
-
-    table: np.ndarray
-    scale: np.ndarray
-    evidence: np.ndarray
-    sense_keys: np.ndarray
-    first_sense: np.ndarray
-    """For each token, where its senses start in `sense_keys`."""
-    projection: np.ndarray
-    projection_bias: np.ndarray
-    recurrent: np.ndarray
-    recurrent_bias: np.ndarray
-    gate: np.ndarray
-    """Its weights, then its bias."""
-    shift: np.ndarray
-    word: np.ndarray
-    word_bias: np.ndarray
-    hidden: np.ndarray
-    hidden_bias: np.ndarray
-    bins: np.ndarray
-    bins_bias: np.ndarray
 
 
 class Memo(NamedTuple):
     """The projections of the words met so far, packed in order of appearance. Slot 0 is beyond a sentence's end."""
 
-    slot_of: np.ndarray
-    used: np.ndarray
-    projected: np.ndarray
-    to_unit: np.ndarray
-    length: np.ndarray
+    slot_of: Any
+    used: Any
+    projected: Any
+    sizes: Any
+    """For each slot: what makes its row of the table a unit vector, and its word's length."""
+
+    @classmethod
+    def empty(cls, rows: int) -> "Memo":
+        """The system gives the arrays memory only as words are met."""
+        return cls(np.zeros(rows, np.int32), np.ones(1, np.int32), floats(rows + 8, PROJECTED), floats(rows + 8, 2))
 
 
 class Texts(NamedTuple):
     """Text k has the rows `rows[ends[k] : ends[k + 1]]` and, if there are any, the marks from `starts[k]`."""
 
-    rows: np.ndarray
-    ends: np.ndarray
-    marks: np.ndarray
-    starts: np.ndarray
+    rows: Any
+    ends: Any
+    marks: Any
+    starts: Any
 
 
-class Sentence(NamedTuple):
-    units: np.ndarray
-    weight: np.ndarray
-    local: np.ndarray
-    states: np.ndarray
-    """State i + 1 follows word i."""
-    pooled_layers: np.ndarray
-    context: np.ndarray
-    vector: np.ndarray
-    sums: np.ndarray
-    """The sum of the weights, and the length of the summed word vectors."""
-    own: np.ndarray
-    """The part of the matcher's word layer that does not depend on the other sentence."""
-    marks: np.ndarray
-    """(8, words)."""
-    letters: np.ndarray
-    """For each word: 1 / sqrt(its letter pairs), and 1 unless it is a number, code or symbol."""
-    similarity: np.ndarray
-    """Row i + 1, column j + 1: word i with the other sentence's word j. Row and column 0 stay zero."""
-    pooled: np.ndarray
+class Block(NamedTuple):
+    """One thread's arrays. Text k has the words from `ends[k]` to `ends[k + 1]`."""
+
+    ends: Any
+    rows: Any
+    slots: Any
+    weight: Any
+    context: Any
+    """For each word: the CNN's summed windows, and the GRU's state."""
+    sentences: Any
+    contexts: Any
+    vectors: Any
+    sums: Any
+    """For each text: the sum of its weights, and the length of its summed word vectors."""
+    spare: Any
+    places: Any
+
+    @classmethod
+    def empty(cls, words: int, width: int) -> "Block":
+        texts = BLOCK_TEXTS + 2 * TOGETHER
+        return cls(
+            ends=np.zeros(texts, np.int64),
+            rows=np.zeros(words, np.int32),
+            slots=np.zeros(words, np.int32),
+            weight=floats(words),
+            context=floats(words, CONTEXT),
+            sentences=floats(texts, SENTENCE),
+            contexts=floats(texts, CONTEXT),
+            vectors=floats(texts, width),
+            sums=floats(texts, 2),
+            spare=floats(texts, width + W),
+            places=np.zeros(2 * TOGETHER, np.int64),
+        )
 
 
 @helper
-def _sigmoid(x: Any) -> Any:
-    return 1.0 / (1.0 + exp(0.0 - x))
-
-
-@helper
-def tanh(x: Any) -> Any:
-    return 2.0 * _sigmoid(2.0 * x) - 1.0
-
-
-@helper
-def product(x: np.ndarray, at: int, count: int, matrix: np.ndarray, start: int) -> Any:
-    """x[at : at + count] times 32 columns of a matrix, from the flat position `start`. `count` is a multiple of 4."""
-    a = b = c = d = full(0.0)
-    step = matrix.shape[1]
-    for k in range(0, count, 4):
-        row, i = start + k * step, np.uint64(at + k)
-        a += x[i] * load(matrix, row)
-        b += x[i + np.uint64(1)] * load(matrix, row + step)
-        c += x[i + np.uint64(2)] * load(matrix, row + 2 * step)
-        d += x[i + np.uint64(3)] * load(matrix, row + 3 * step)
-    return (a + b) + (c + d)
+def _choose_rows(w: Weights, ids: Any, count: int, rows: Any, spare: Any) -> None:
+    """Each token's row of the table, given its sentence's language."""
+    votes = load_words(w.evidence, 0)
+    for i in range(count):
+        votes += load_words(w.evidence, ids[i] * WORDS)
+    store(spare, 0, votes)
+    language, most = 0, largest(votes)
+    while spare[language] < most:
+        language += 1
+    for i in range(count):
+        token = rows[i] = ids[i]
+        for sense in range(w.first_sense[token], w.first_sense[token + 1]):
+            if w.sense_keys[sense] == token * w.languages + language:
+                rows[i] = w.tokens + sense
 
 
 @kernel
-def choose_rows(w: Weights, ids: np.ndarray, starts: np.ndarray, lengths: np.ndarray, rows: np.ndarray) -> None:
-    """Each token's row of the table, given its sentence's language. `rows` takes the texts one after another."""
-    tokens, languages = w.evidence.shape
-    at = 0
-    for text in range(len(starts)):
-        words = ids[starts[text] : starts[text] + lengths[text]]
-        language, most = 0, -1
-        for candidate in range(languages):
-            votes: Any = np.int64(w.evidence[0, candidate])
-            for token in words:
-                votes += w.evidence[np.uint32(token), candidate]
-            if votes > most:
-                language, most = candidate, votes
-        for token in words:
-            rows[at] = token
-            for sense in range(w.first_sense[token], w.first_sense[token + 1]):
-                if w.sense_keys[sense] == token * languages + language:
-                    rows[at] = tokens + sense
-            at += 1
+def choose_rows(weights: Weights, ids: np.ndarray, texts: Texts, spare: np.ndarray) -> None:
+    """Fills `texts.rows`."""
+    w, t = pointers(weights), pointers(texts)
+    for text in range(len(texts.starts)):
+        start, count = t.ends[text], t.ends[text + 1] - t.ends[text]
+        _choose_rows(w, after(pointers(ids), t.starts[text]), count, after(t.rows, start), pointers(spare))
+
+
+@helper
+def _project(w: Weights, memo: Memo, rows: Any, count: int, x: Any) -> None:
+    first, width = memo.used[0], w.width
+    for i in range(count):
+        word, scale, squares = after(w.table, rows[i] * width), w.scale[rows[i]], full(0.0)
+        for k in range(0, width, W):
+            squares += load(word, k) * load(word, k)
+        size = math.sqrt(total(squares))
+        to_unit = memo.sizes[2 * (first + i)] = f32(1 / size if size * scale > 0 else 0)
+        memo.sizes[2 * (first + i) + 1] = x[i * (width + 1) + width] = size * scale
+        for k in range(0, width, W):
+            store(x, i * (width + 1) + k, load(word, k) * (4 * to_unit))
+    apply(w.projection, x, count, after(memo.projected, first * PROJECTED))
+    memo.used[0] = first + count
+    for i in range(count):  # last, so that a process forked meanwhile finds no half-made slot
+        memo.slot_of[rows[i]] = first + i
 
 
 @kernel
-def project_new(w: Weights, memo: Memo, rows: np.ndarray, x: np.ndarray) -> None:
-    width = w.table.shape[1]
+def project_new(weights: Weights, remembered: Memo, rows: np.ndarray, block: Block) -> None:
+    w, memo, waiting, count = pointers(weights), pointers(remembered), pointers(block.places), 0
     for row in rows:
-        if memo.slot_of[row]:
-            continue
-        squares = full(0.0)
-        for k in range(0, width, W):
-            squares += load(w.table, row * width + k) * load(w.table, row * width + k)
-        size, slot = math.sqrt(total(squares)), memo.used[0]
-        memo.to_unit[slot] = 1 / size if size * w.scale[row] > 0 else 0
-        memo.length[slot] = size * w.scale[row]
-        for k in range(0, width, W):
-            store(x, k, load(w.table, row * width + k) * (4 * memo.to_unit[slot]))
-        for k in range(0, PROJECTED, W):
-            rest = memo.length[slot] * load(w.projection, width * PROJECTED + k) + load(w.projection_bias, k)
-            store(memo.projected, slot * PROJECTED + k, product(x, 0, width, w.projection, k) + rest)
-        memo.used[0] = slot + 1
-        memo.slot_of[row] = slot
+        if not memo.slot_of[row]:
+            waiting[count], place = row, 0
+            while waiting[place] != row:
+                place += 1
+            count += place == count
+            if count == TOGETHER:
+                _project(w, memo, waiting, count, pointers(block.spare))
+                count = 0
+    _project(w, memo, waiting, count, pointers(block.spare))
 
 
 @helper
-def encode(w: Weights, memo: Memo, rows: np.ndarray, s: Sentence) -> None:
-    n, width, p = len(rows), w.table.shape[1], memo.projected
-    one = two = three = h = full(0.0)
-    for i in range(n):  # the CNN, first: these look-ups do not wait for one another
-        slot = memo.slot_of[rows[i]]
-        here = slot * PROJECTED
-        second = memo.slot_of[rows[i + 1]] * PROJECTED if i + 1 < n else 0
-        third = memo.slot_of[rows[i + 2]] * PROJECTED if i + 2 < n else 0
-        c1 = maximum(load(p, here), 0.0)
-        c2 = maximum(load(p, here + W) + load(p, second + 2 * W), 0.0)
-        c3 = maximum(load(p, here + 3 * W) + load(p, second + 4 * W) + load(p, third + 5 * W), 0.0)
-        one, two, three = maximum(one, c1), maximum(two, c2), maximum(three, c3)
-        store(s.local, i * W, c1 + c2 + c3)
-        for k in range(0, width, W):
-            store(s.units, i * width + k, load(w.table, rows[i] * width + k) * memo.to_unit[slot])
+def add_text(memo: Memo, texts: Texts, text: int, b: Block, count: int) -> None:
+    """To a block that holds `count` texts."""
+    at = b.ends[count]
+    for i in range(texts.ends[text], texts.ends[text + 1]):
+        b.rows[at], b.slots[at] = texts.rows[i], memo.slot_of[texts.rows[i]]
+        at += 1
+    b.ends[count + 1] = at
 
-    store(s.states, 0, h)
-    local_sum, state_sum, weights = full(0.0), full(0.0), f32(0)
-    for i in range(n):
-        slot = memo.slot_of[rows[i]]
-        gates = slot * PROJECTED + 6 * W
-        r, z, c = load(w.recurrent_bias, 0), load(w.recurrent_bias, W), load(w.recurrent_bias, 2 * W)
-        for k in range(W):
-            state = s.states[np.uint64(i * W + k)]
-            r += state * load(w.recurrent, 3 * W * k)
-            z += state * load(w.recurrent, 3 * W * k + W)
-            c += state * load(w.recurrent, 3 * W * k + 2 * W)
-        candidate = tanh(load(p, gates + 2 * W) + _sigmoid(load(p, gates) + r) * c)
-        h = candidate + _sigmoid(load(p, gates + W) + z) * (h - candidate)
-        store(s.states, (i + 1) * W, h)
-        s.weight[i] = total(load(s.local, i * W) * load(w.gate, 0) + h * load(w.gate, W)) + w.gate[2 * W]
-    for i in range(0, n, W):
-        store(s.weight, i, 2.0 * _sigmoid(load(s.weight, i)))
-    store(s.weight, n, 0.0)
-    for i in range(n):
-        s.weight[i] *= memo.length[memo.slot_of[rows[i]]]
-        weights += s.weight[i]
-        local_sum += s.weight[i] * load(s.local, i * W)
-        state_sum += s.weight[i] * load(s.states, (i + 1) * W)
 
-    store(s.pooled_layers, 0, one)
-    store(s.pooled_layers, W, two)
-    store(s.pooled_layers, 2 * W, three)
-    store(s.pooled_layers, 3 * W, h)
-    store(s.context, 0, local_sum)
-    store(s.context, W, state_sum)
-    plain = shifted = full(0.0)
-    for k in range(0, width, W):
-        summed = full(0.0)
-        for i in range(n):
-            summed += s.weight[i] * load(s.units, i * width + k)
-        plain += summed * summed
-        summed += product(s.context, 0, 2 * W, w.shift, k)
-        shifted += summed * summed
-        store(s.vector, k, summed)
-    s.sums[0], s.sums[1] = weights, max(math.sqrt(total(plain)), 1e-12)
-    for k in range(0, width, W):
-        store(s.vector, k, load(s.vector, k) / max(math.sqrt(total(shifted)), 1e-12))
+@helper
+def _convolve(memo: Memo, b: Block, count: int) -> None:
+    p = memo.projected
+    for text in range(count):
+        one = two = three = full(0.0)
+        end = b.ends[text + 1]
+        for i in range(b.ends[text], end):
+            here = b.slots[i] * PROJECTED
+            second, third = b.slots[i + 1] * PROJECTED * (i + 1 < end), b.slots[i + 2] * PROJECTED * (i + 2 < end)
+            c1 = maximum(load(p, here), 0.0)
+            c2 = maximum(load(p, here + W) + load(p, second + 2 * W), 0.0)
+            c3 = maximum(load(p, here + 3 * W) + load(p, second + 4 * W) + load(p, third + 5 * W), 0.0)
+            one, two, three = maximum(one, c1), maximum(two, c2), maximum(three, c3)
+            store(b.context, i * CONTEXT, c1 + c2 + c3)
+        store(b.sentences, text * SENTENCE, one)
+        store(b.sentences, text * SENTENCE + W, two)
+        store(b.sentences, text * SENTENCE + 2 * W, three)
+
+
+@helper
+def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
+    """A step must wait for the last, so several texts go abreast. Whichever track is free takes the next text.
+
+    Memory is idle during this arithmetic, so what the other layers need of each word is fetched meanwhile.
+    """
+    states, recalled, place, end = b.spare, after(b.spare, TOGETHER * W), b.places, after(b.places, TOGETHER)
+    for track in range(TOGETHER):
+        place[track] = end[track] = 0
+    text, left = 0, b.ends[count]
+    while left:
+        for track in range(TOGETHER):
+            if place[track] == end[track] and text < count:
+                place[track], end[track] = b.ends[text], b.ends[text + 1]
+                store(states, track * W, full(0.0))
+                text += 1
+            for k in range(6 * W, PROJECTED, _LINE):
+                prefetch(memo.projected, b.slots[place[track]] * PROJECTED + k)
+        apply(w.recurrent, states, TOGETHER, recalled)
+        for track in range(TOGETHER):
+            i = place[track]
+            if i < end[track]:
+                x, h = after(memo.projected, b.slots[i] * PROJECTED + 6 * W), after(recalled, track * 3 * W)
+                for k in range(0, 6 * W, _LINE):
+                    prefetch(memo.projected, b.slots[i] * PROJECTED + k)
+                for k in range(0, w.width + 1, 4 * _LINE):
+                    prefetch(w.table, b.rows[i] * w.width + k)
+                candidate = tanh(load(x, 2 * W) + sigmoid(load(x, 0) + load(h, 0)) * load(h, 2 * W))
+                state = candidate + sigmoid(load(x, W) + load(h, W)) * (load(states, track * W) - candidate)
+                store(states, track * W, state)
+                store(b.context, i * CONTEXT + W, state)
+                place[track], left = i + 1, left - 1
+
+
+@helper
+def _weigh(w: Weights, memo: Memo, b: Block, words: int) -> None:
+    for i in range(words):
+        local, state = load(b.context, i * CONTEXT), load(b.context, i * CONTEXT + W)
+        b.weight[i] = total(local * load(w.gate, 0) + state * load(w.gate, W))
+    for i in range(0, words, W):
+        store(b.weight, i, 2.0 * sigmoid(load(b.weight, i) + w.gate[CONTEXT]))
+    for i in range(words):
+        b.weight[i] *= memo.sizes[2 * b.slots[i] + 1]
+
+
+@helper
+def _sum(w: Weights, memo: Memo, b: Block, text: int) -> None:
+    start, end, vector = b.ends[text], b.ends[text + 1], after(b.vectors, text * w.width)
+    local = states = state = squares = full(0.0)
+    weights = f32(0)
+    for k in range(0, w.width, W):
+        store(vector, k, full(0.0))
+    for i in range(start, end):
+        state = load(b.context, i * CONTEXT + W)
+        weights += b.weight[i]
+        local += b.weight[i] * load(b.context, i * CONTEXT)
+        states += b.weight[i] * state
+        word, factor = after(w.table, b.rows[i] * w.width), b.weight[i] * memo.sizes[2 * b.slots[i]]
+        for k in range(0, w.width, W):
+            store(vector, k, load(vector, k) + factor * load(word, k))
+    for k in range(0, w.width, W):
+        squares += load(vector, k) * load(vector, k)
+    store(b.sentences, text * SENTENCE + 3 * W, state)
+    store(b.contexts, text * CONTEXT, local)
+    store(b.contexts, text * CONTEXT + W, states)
+    b.sums[2 * text], b.sums[2 * text + 1] = weights, max(math.sqrt(total(squares)), 1e-12)
+
+
+@helper
+def encode(w: Weights, memo: Memo, b: Block, count: int, vectors: Any) -> None:
+    """Fills the block's arrays for its `count` texts, and `vectors` with their unit vectors."""
+    _recur(w, memo, b, count)
+    _convolve(memo, b, count)
+    _weigh(w, memo, b, b.ends[count])
+    for text in range(count):
+        _sum(w, memo, b, text)
+    apply(w.shift, b.contexts, count, b.spare)
+    for start in range(0, count * w.width, w.width):
+        squares = full(0.0)
+        for k in range(start, start + w.width, W):
+            shifted = load(b.vectors, k) + load(b.spare, k)
+            squares += shifted * shifted
+        to_unit = 1 / max(math.sqrt(total(squares)), 1e-12)
+        for k in range(start, start + w.width, W):
+            store(vectors, k, (load(b.vectors, k) + load(b.spare, k)) * to_unit)
 
 
 @kernel
-def embed_texts(w: Weights, memo: Memo, texts: Texts, s: Sentence, out: np.ndarray) -> None:
+def embed_texts(weights: Weights, remembered: Memo, texts: Texts, block: Block, out: np.ndarray) -> None:
+    w, memo, b, count = pointers(weights), pointers(remembered), pointers(block), np.int64(0)
     for text in range(len(out)):
-        encode(w, memo, texts.rows[texts.ends[text] : texts.ends[text + 1]], s)
-        for k in range(0, len(s.vector), W):
-            store(out, text * len(s.vector) + k, load(s.vector, k))
+        add_text(memo, pointers(texts), text, b, count)
+        count += 1
+        if count == BLOCK_TEXTS or b.ends[count] >= BLOCK_TOKENS or text + 1 == len(out):
+            encode(w, memo, b, count, after(pointers(out), (text + 1 - count) * w.width))
+            count = 0

@@ -1,7 +1,7 @@
-"""A numba type for 32 floats held in vector registers.
+"""Numba types for floats held in vector registers, and plain pointers to arrays.
 
 Left to itself the compiler keeps small accumulators in memory, which is several times slower. LLVM maps
-this type onto whatever the processor has: AVX-512, AVX2, NEON or plain floats. Numba's disk cache does
+these types onto whatever the processor has: AVX-512, AVX2, NEON or plain floats. Numba's disk cache does
 not notice changes to this file, so touch the kernels' files after editing it.
 """
 
@@ -14,10 +14,10 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
-WIDTH = 32
+WIDTH, WORDS = 32, 16
+"""The two sizes: a layer's units, and the words of a sentence that are matched at once."""
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-_FLOATS, _INTS = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(_INT, WIDTH)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -39,77 +39,122 @@ def callable_from_kernels(function: Callable[..., Any]) -> None:
     register_jitable(_nrt=False, error_model="numpy", forceinline=len(function.__code__.co_code) < 400)(function)
 
 
+def _pointer_type(kind: Any) -> Any:
+    if isinstance(kind, types.BaseNamedTuple):
+        return types.BaseTuple.from_types([_pointer_type(each) for each in kind], kind.instance_class)
+    return types.CPointer(kind.dtype) if isinstance(kind, types.Array) else kind
+
+
+def _pointer(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if isinstance(kind, types.BaseNamedTuple):
+        parts = zip(cgutils.unpack_tuple(builder, value), kind, strict=True)
+        return context.make_tuple(builder, _pointer_type(kind), [_pointer(context, builder, *each) for each in parts])
+    return context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+
+
+def _pointers(typing: Any, arrays: Any) -> Any:
+    """A contiguous array, or each of a named tuple's, as a pointer that takes flat positions.
+
+    An array is passed as seven values, and tests each position for a minus sign.
+    """
+    return _pointer_type(arrays)(arrays), lambda context, builder, _, args: _pointer(context, builder, args[0], arrays)
+
+
+def _offset(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.gep(args[0], [context.cast(builder, args[1], signature.args[1], types.intp)])
+
+
+def _prefetch(typing: Any, pointer: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+        address = builder.bitcast(_offset(context, builder, signature, args), cgutils.voidptr_t)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, into every cache, as data
+
+    return types.void(pointer, index), generate
+
+
 class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
-
-
-_LANES = _Lanes()
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(name=f"Lanes{count}")
 
 
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _FLOATS)
+    def __init__(self, manager: Any, kind: _Lanes) -> None:
+        super().__init__(manager, kind, ir.VectorType(_FLOAT, kind.count))
 
 
-def _lanes(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+def _repeated(builder: Any, value: Any, count: int) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, count)(ir.Undefined), value, _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, count)(None))
+
+
+def _lanes(context: Any, builder: Any, value: Any, kind: Any, count: int) -> Any:
     """The value itself, or a number in every lane."""
-    if kind == _LANES:
+    if isinstance(kind, _Lanes):
         return value
-    first = builder.insert_element(_FLOATS(ir.Undefined), context.cast(builder, value, kind, types.float32), _INT(0))
-    return builder.shuffle_vector(first, first, _INTS(None))
+    return _repeated(builder, context.cast(builder, value, kind, types.float32), count)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    pointer = builder.gep(data, [context.cast(builder, args[1], signature.args[1], types.intp)])
-    return builder.bitcast(pointer, ir.VectorType(context.get_data_type(signature.args[0].dtype), WIDTH).as_pointer())
+def _address(context: Any, builder: Any, signature: Any, args: Any, count: int) -> Any:
+    values = ir.VectorType(context.get_data_type(signature.args[0].dtype), count)
+    return builder.bitcast(_offset(context, builder, signature, args), values.as_pointer())
 
 
-def _load(typing: Any, array: Any, index: Any) -> Any:
-    """32 values of a contiguous float32 or int8 array, from a flat position."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = builder.load(_address(context, builder, signature, args), align=1)
-        return builder.sitofp(values, _FLOATS) if array.dtype == types.int8 else values
-
-    return _LANES(array, index), generate
-
-
-def _store(typing: Any, array: Any, index: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(_lanes(context, builder, args[2], value), _address(context, builder, signature, args), align=1)
-
-    return types.void(array, index, value), generate
-
-
-def _on_integers(emit: Callable[[Any, Any, Any], Any]) -> Any:
-    """An operation between 32 values of an int32 array, from a flat position, and one integer."""
+def _loader(count: int) -> Any:
+    """Of floats or bytes, from a pointer and a position."""
 
     @intrinsic
-    def operation(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    def operation(typing: Any, pointer: Any, index: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            one = builder.insert_element(
-                _INTS(ir.Undefined), context.cast(builder, args[2], value, types.int32), _INT(0)
-            )
-            values = builder.load(_address(context, builder, signature, args), align=1)
-            return emit(builder, values, builder.shuffle_vector(one, one, _INTS(None)))
+            values = builder.load(_address(context, builder, signature, args, count), align=1)
+            convert = {types.int8: builder.sitofp, types.uint8: builder.uitofp}.get(pointer.dtype)
+            return convert(values, ir.VectorType(_FLOAT, count)) if convert else values
 
-        return _LANES(array, index, value), generate
+        return _Lanes(count)(pointer, index), generate
 
     return operation
 
 
-def _common_bits(builder: Any, x: Any, y: Any) -> Any:
-    count = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INTS, [_INTS]), f"llvm.ctpop.v{WIDTH}i32")
-    return builder.sitofp(builder.call(count, [builder.and_(x, y)]), _FLOATS)
+def _store(typing: Any, pointer: Any, index: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args, value.count), align=1)
+
+    return types.void(pointer, index, value), generate
 
 
-def _unary(emit: Callable[[Any, Any], Any], result: Any = _LANES) -> Any:
+def _on_integers(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    """An operation between `WORDS` int32 values, from a pointer and a position, and one integer."""
+
+    @intrinsic
+    def operation(typing: Any, pointer: Any, index: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            values = builder.load(_address(context, builder, signature, args, WORDS), align=1)
+            found = emit(builder, values, _repeated(builder, context.cast(builder, args[2], value, types.int32), WORDS))
+            return (builder.uitofp if found.type.element.width == 1 else builder.sitofp)(found, _words)
+
+        return _Lanes(WORDS)(pointer, index, value), generate
+
+    return operation
+
+
+def _call(builder: Any, name: str, x: Any) -> Any:
+    """One of LLVM's own functions."""
+    full_name = f"llvm.{name}.v{x.type.count}{x.type.element.intrinsic_name}"
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, ir.FunctionType(x.type, [x.type]), full_name), [x]
+    )
+
+
+def _unary(emit: Callable[[Any, Any], Any], count: int = 0, result: Any = None) -> Any:
+    """With `count`, it takes a number."""
+
     @intrinsic
     def operation(typing: Any, x: Any) -> Any:
-        return result(x), lambda context, builder, _, args: emit(builder, _lanes(context, builder, args[0], x))
+        kind = result or (_Lanes(count) if count else x)
+        return kind(x), lambda context, builder, _, args: emit(builder, _lanes(context, builder, args[0], x, count))
 
     return operation
 
@@ -117,10 +162,14 @@ def _unary(emit: Callable[[Any, Any], Any], result: Any = _LANES) -> Any:
 def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
     @intrinsic
     def operation(typing: Any, x: Any, y: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return emit(builder, *(_lanes(context, builder, *each) for each in zip(args, (x, y), strict=True)))
+        kind = x if isinstance(x, _Lanes) else y
 
-        return _LANES(x, y), generate
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return emit(
+                builder, *(_lanes(context, builder, *each, kind.count) for each in zip(args, (x, y), strict=True))
+            )
+
+        return kind(x, y), generate
 
     return operation
 
@@ -128,7 +177,7 @@ def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
 def _arithmetic(name: str, *operators: Any) -> None:
     operation = _binary(lambda builder, x, y: getattr(builder, name)(x, y, flags=["contract"]))
     for each in operators:
-        overload(each)(lambda x, y: (lambda x, y: operation(x, y)) if _LANES in (x, y) else None)
+        overload(each)(lambda x, y: (lambda x, y: operation(x, y)) if _Lanes in (type(x), type(y)) else None)
 
 
 _arithmetic("fadd", operator.add, operator.iadd)
@@ -155,27 +204,30 @@ def _fold(builder: Any, x: Any, combine: Callable[[Any, Any], Any]) -> Any:
 
 def _exp(builder: Any, x: Any) -> Any:
     """e^x = 2^n e^r with |r| <= ln(2) / 2, and e^r by its series. The clamp keeps clear of slow subnormal numbers."""
-    x = _smaller(builder, _larger(builder, x, _FLOATS(-40.0)), _FLOATS(40.0))
-    rint = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_FLOATS, [_FLOATS]), f"llvm.rint.v{WIDTH}f32")
-    n = builder.call(rint, [builder.fmul(x, _FLOATS(1.4426950408889634))])
-    r = builder.fsub(x, builder.fmul(n, _FLOATS(0.6931471805599453), flags=["contract"]), flags=["contract"])
-    series = _FLOATS(1 / 720)
+    floats, ints = x.type, ir.VectorType(_INT, x.type.count)
+    x = _smaller(builder, _larger(builder, x, floats(-40.0)), floats(40.0))
+    n = _call(builder, "rint", builder.fmul(x, floats(1.4426950408889634)))
+    r = builder.fsub(x, builder.fmul(n, floats(0.6931471805599453), flags=["contract"]), flags=["contract"])
+    series = floats(1 / 720)
     for coefficient in (1 / 120, 1 / 24, 1 / 6, 0.5, 1.0, 1.0):
-        series = builder.fadd(builder.fmul(series, r, flags=["contract"]), _FLOATS(coefficient), flags=["contract"])
-    power = builder.shl(builder.add(builder.fptosi(n, _INTS), _INTS(127)), _INTS(23))
-    return builder.fmul(series, builder.bitcast(power, _FLOATS))
+        series = builder.fadd(builder.fmul(series, r, flags=["contract"]), floats(coefficient), flags=["contract"])
+    power = builder.shl(builder.add(builder.fptosi(n, ints), ints(127)), ints(23))
+    return builder.fmul(series, builder.bitcast(power, floats))
 
 
-load: Any = intrinsic(_load)
+_words = ir.VectorType(_FLOAT, WORDS)
+pointers: Any = intrinsic(_pointers)
+after: Any = intrinsic(lambda typing, pointer, index: (pointer(pointer, index), _offset))
+prefetch: Any = intrinsic(_prefetch)
 store: Any = intrinsic(_store)
-full = _unary(lambda builder, x: x)
-counting = _unary(lambda builder, start: builder.fadd(start, _FLOATS([float(lane) for lane in range(WIDTH)])))
+load, load_words = _loader(WIDTH), _loader(WORDS)
+full, full_words = (_unary(lambda builder, x: x, count) for count in (WIDTH, WORDS))
+counting = _unary(lambda builder, start: builder.fadd(start, _words([float(lane) for lane in range(WORDS)])), WORDS)
 exp = _unary(_exp)
-absolute = _unary(
-    lambda builder, x: builder.bitcast(builder.and_(builder.bitcast(x, _INTS), _INTS(0x7FFFFFFF)), _FLOATS)
-)
-total = _unary(lambda builder, x: _fold(builder, x, builder.fadd), types.float32)
-largest = _unary(lambda builder, x: _fold(builder, x, lambda a, b: _larger(builder, a, b)), types.float32)
+root = _unary(lambda builder, x: _call(builder, "sqrt", x))
+absolute = _unary(lambda builder, x: _call(builder, "fabs", x))
+total = _unary(lambda builder, x: _fold(builder, x, builder.fadd), result=types.float32)
+largest = _unary(lambda builder, x: _fold(builder, x, lambda a, b: _larger(builder, a, b)), result=types.float32)
 maximum, minimum = _binary(_larger), _binary(_smaller)
-equal = _on_integers(lambda builder, x, y: builder.uitofp(builder.icmp_signed("==", x, y), _FLOATS))
-common_bits = _on_integers(_common_bits)
+equal = _on_integers(lambda builder, x, y: builder.icmp_signed("==", x, y))
+common_bits = _on_integers(lambda builder, x, y: _call(builder, "ctpop", builder.and_(x, y)))
