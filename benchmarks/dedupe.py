@@ -88,7 +88,7 @@ def compare(scorer: Scorer, data_dir: Path, peer: Path, count: int) -> str:
 def recall(scorer: Scorer, texts: list[str], dropped: Keepers) -> str:
     """A kept text that matches an earlier kept one is a duplicate that the search for candidates missed."""
     items = Collection(scorer, [text for text in texts if text not in dropped])
-    count = len(items.vectors)
+    count = len(items)
     sample, missed = random.Random(0).sample(range(count), min(count, 2 * _EXHAUSTIVE_PAIRS // count)), 0
     for item in sample:
         close = np.flatnonzero(items.score(np.arange(item), np.full(item, item)) >= _MIN_SCORE)

@@ -41,17 +41,30 @@ class Collection:
         self.fact_keys = fact_keys[firsts]
         """For each item. Items whose keys differ never have the same facts."""
         self._tokens = Tokens.joined([parts.pop(start) for start in sorted(parts)]).some(firsts)
-        self.vectors = np.empty((len(firsts), runner.settings.hidden_size), dtype=np.float32)
+
+    def __len__(self) -> int:
+        return len(self.fact_keys)
+
+    def embed(self, items: np.ndarray) -> np.ndarray:
+        """The unit vectors of some items."""
+        engine, width = self._runner.engine(0), self._runner.settings.hidden_size
+        vectors, step = np.empty((len(items), width), dtype=np.float32), 2 * engine.chunk_pairs
 
         def embed_chunk(start: int) -> None:
-            self.vectors[start : start + step] = engine.embed(self._tokens.some(slice(start, start + step)))
+            vectors[start : start + step] = engine.embed(self._tokens.some(items[start : start + step]))
 
-        engine.each(embed_chunk, range(0, len(firsts), step))
+        engine.each(embed_chunk, range(0, len(items), step))
+        return vectors
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        """Of every item: half a gigabyte for a million."""
+        return self.embed(np.arange(len(self)))
 
     @cached_property
     def copies(self) -> list[list[int]]:
         """The texts of each item, in order."""
-        copies: list[list[int]] = [[] for _ in self.vectors]
+        copies: list[list[int]] = [[] for _ in range(len(self))]
         for text, item in enumerate(self.item_of.tolist()):
             if item >= 0:
                 copies[item].append(text)

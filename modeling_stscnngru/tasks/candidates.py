@@ -106,13 +106,13 @@ class Ranker:
         self._queries = [queries[row] for row in asked.tolist()]
         self._low, self._high = (stored_keys[stored].searchsorted(asked_keys[asked], s) for s in ("left", "right"))
         spelling = Spelling.of([texts[row] for row in stored.tolist()])
-        self._finder = Finder(Neighbours(both.vectors, self._stored_items), spelling)
+        self._finder = Finder(Neighbours.of(both.embed, self._stored_items), spelling)
 
     def entries(self, asking: np.ndarray, k: int, alive: np.ndarray | None = None) -> Pairs:
         """The best `k` stored entries for some asked ones."""
         items = self._asked_items[asking]
         pairs = self._finder.ranked(
-            self._both.vectors[items],
+            self._both.embed(items),
             [self._queries[entry] for entry in asking.tolist()],
             lambda queries, found: self._both.score(items[queries], self._stored_items[found]),
             k,

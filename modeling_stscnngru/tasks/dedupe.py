@@ -70,7 +70,7 @@ def _groups(
     items = Collection(scorer, texts)
     report_flags(items.flags[np.argsort(order)], "texts")
     copies = Buckets.of(items.item_of)
-    firsts, free, groups = copies.firsts(), np.ones(len(items.vectors), dtype=bool), list[Group]()
+    firsts, free, groups = copies.firsts(), np.ones(len(items), dtype=bool), list[Group]()
 
     def judge(both: Collection, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
         scores = both.score(lefts, rights)

@@ -29,7 +29,7 @@ class Grouping:
     def __init__(
         self, items: Collection, texts: list[str], chosen: np.ndarray, min_score: float, *, topics: bool
     ) -> None:
-        """`texts` has one for each item. Only the `chosen` items take part. `items` is left without its vectors."""
+        """`texts` has one for each item. Only the `chosen` items take part."""
         self._items, self._min_score, self._topics = items, min_score, topics
         keys = np.zeros(len(chosen), dtype=np.int64) if topics else items.fact_keys[chosen]
         order = np.argsort(keys, kind="stable")
@@ -39,8 +39,7 @@ class Grouping:
         sizes = sizes[sizes > 1]
         self._ends = np.repeat(np.cumsum(sizes), sizes)
         self._texts = [texts[item] for item in self._item.tolist()]
-        self._meaning = Neighbours(items.vectors, self._item)
-        del items.vectors  # half a gigabyte for a million, and the int8 copy serves from here on
+        self._meaning = Neighbours.of(items.embed, self._item)
         self._spelling = Spelling.of(self._texts, _THINNING)
         if sizes.max(initial=0) > 4 * _REACH:
             self._meaning.make_cells()

@@ -217,7 +217,7 @@ class View:
 
 
 def _no_finder(scorer: Scorer) -> Finder:
-    return Finder(Neighbours(scorer.encode([])), Spelling.of([]))
+    return Finder(Neighbours.among(scorer.encode([])), Spelling.of([]))
 
 
 def _encoded(scorer: Scorer | None, finder: Finder, item_of: np.ndarray, texts: list[str]) -> tuple[Buckets, Finder]:

@@ -167,7 +167,7 @@ def read(path: PathLike) -> Contents:
         items, lists = (Buckets(*arrays(name, Buckets._fields)) for name in ("items", "meaning.cells"))
         codes, scales, centres = arrays("meaning", ("codes", "scales", "centres"))
         spelling = Spelling(array("spelling.postings"), array("spelling.sizes"))
-        finder = Finder(Neighbours.restored(codes, scales, centres, lists), spelling)
+        finder = Finder(Neighbours(codes, scales, centres, lists), spelling)
         return Contents(Header(**json.loads(metadata["header"])), texts, ids, cells, items, finder)
     except (ValueError, KeyError, TypeError):
         raise StsError(f"{path}: the index is damaged or cut short; copy or build it again") from None

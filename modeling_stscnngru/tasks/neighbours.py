@@ -1,10 +1,11 @@
 """Candidates by meaning: the nearest vectors, in plain NumPy, which is safe to use after a fork."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from .progress import progress
 from .ragged import Buckets, ranks, run_starts
 
 Spans = tuple[np.ndarray, np.ndarray]
@@ -16,12 +17,13 @@ REACH = 150_000
 """Vectors compared with a query, unless told otherwise. That many cost about what scoring its candidates does."""
 _QUERIES, _MEMBERS = 512, 2048
 """The sides of a tile, whose cosines then stay in the processor's cache."""
+_EMBEDDED = 16_384
 _WORTH_CELLS = 2048
 """Fewer queries than this are answered exactly in the time that making cells would take."""
 _LEAST_PROBES, _FIRST_PROBES = 24, 3
 _SMALLEST_CELL = 256
 """On average. Smaller ones would find more for the same reach, but make slow matrix products."""
-_SAMPLE_A_CELL, _ROUNDS = 48, 5
+_SAMPLE_A_CELL, _LEAST_SAMPLE, _ROUNDS = 32, 4096, 4
 
 
 class Neighbours:
@@ -31,24 +33,26 @@ class Neighbours:
     compared with the members of its nearest cells only.
     """
 
-    def __init__(self, vectors: np.ndarray, order: np.ndarray | None = None) -> None:
-        """Position i holds `vectors[order[i]]`."""
-        order = np.arange(len(vectors)) if order is None else order
-        self.codes = np.empty((len(order), vectors.shape[1]), dtype=np.int8)
-        self.scales = np.empty(len(order), dtype=np.float32)
-        self.centres = np.empty((0, vectors.shape[1]), dtype=np.float32)
-        self.cells = Buckets.of(order[:0])
-        for start in range(0, len(order), _MEMBERS):
-            part = slice(start, start + _MEMBERS)
-            block = vectors[order[part]]
-            self.scales[part] = np.abs(block).max(1) / 127
-            self.codes[part] = np.rint(block / np.maximum(self.scales[part, None], 1e-12))
+    def __init__(self, codes: np.ndarray, scales: np.ndarray, centres: np.ndarray, cells: Buckets) -> None:
+        self.codes, self.scales, self.centres, self.cells = codes, scales, centres, cells
 
     @classmethod
-    def restored(cls, codes: np.ndarray, scales: np.ndarray, centres: np.ndarray, cells: Buckets) -> "Neighbours":
-        self = cls.__new__(cls)
-        self.codes, self.scales, self.centres, self.cells = codes, scales, centres, cells
-        return self
+    def of(cls, embed: Callable[[np.ndarray], np.ndarray], items: np.ndarray) -> "Neighbours":
+        """Position i holds the vector of `items[i]`. They are asked for in parts, and never all held as floats."""
+        none = embed(items[:0])
+        codes, scales = np.empty((len(items), none.shape[1]), np.int8), np.empty(len(items), np.float32)
+        with progress("encoding", len(items)) as reached:
+            for start in range(0, len(items), _EMBEDDED):
+                part = slice(start, start + _EMBEDDED)
+                block = embed(items[part])
+                scales[part] = np.abs(block).max(1) / 127
+                codes[part] = np.rint(block / np.maximum(scales[part, None], 1e-12))
+                reached(start + len(block))
+        return cls(codes, scales, none, Buckets.of(items[:0]))
+
+    @classmethod
+    def among(cls, vectors: np.ndarray) -> "Neighbours":
+        return cls.of(vectors.__getitem__, np.arange(len(vectors)))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -60,9 +64,9 @@ class Neighbours:
 
     def changed(self, kept: np.ndarray, added: np.ndarray) -> "Neighbours":
         """The vectors that the mask keeps, then new ones. Centres are learnt again only once the size has doubled."""
-        new = Neighbours(added)
+        new = Neighbours.among(added)
         codes, scales = np.concatenate([self.codes[kept], new.codes]), np.concatenate([self.scales[kept], new.scales])
-        result = Neighbours.restored(codes, scales, new.centres, new.cells)
+        result = Neighbours(codes, scales, new.centres, new.cells)
         if len(result) > REACH and len(self.centres) > _cell_count(len(result) // 2):
             cell_of = [self.cells.labels(len(self))[kept], new._closest(np.arange(len(new)), self.centres)]
             result._fill_cells(self.centres, np.concatenate(cell_of))
@@ -71,16 +75,19 @@ class Neighbours:
         return result
 
     def make_cells(self) -> None:
-        """Spherical k-means on a seeded sample."""
-        count = _cell_count(len(self))
-        sample = np.random.default_rng(0).permutation(len(self))[: _SAMPLE_A_CELL * count]
+        centres = self.k_means(_cell_count(len(self)))
+        self._fill_cells(centres, self._closest(np.arange(len(self)), centres))
+
+    def k_means(self, count: int, seed: int = 0) -> np.ndarray:
+        """Up to `count` unit centres, learnt from a sample."""
+        sample = np.random.default_rng(seed).permutation(len(self))[: max(_SAMPLE_A_CELL * count, _LEAST_SAMPLE)]
         centres = self.vectors(sample[:count])
         for _ in range(_ROUNDS):
             cell_of = self._closest(sample, centres)
             order = np.argsort(cell_of, kind="stable")
             centres = np.add.reduceat(self.vectors(sample[order]), run_starts(cell_of[order]))
             centres /= np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-12)
-        self._fill_cells(centres, self._closest(np.arange(len(self)), centres))
+        return centres
 
     def _closest(self, positions: np.ndarray, centres: np.ndarray) -> np.ndarray:
         closest = np.empty(len(positions), dtype=np.int64)

@@ -36,7 +36,7 @@ def test_exact_search_is_a_sort_of_the_allowed_cosines(count, asked, k, seed):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(neighbours, "_MEMBERS", 32)
         patch.setattr(neighbours, "_QUERIES", 7)
-        found = Neighbours(vectors).nearest(queries, k, spans=(low, high), alive=alive)
+        found = Neighbours.among(vectors).nearest(queries, k, spans=(low, high), alive=alive)
     assert found.shape == (asked, min(k, count))
     for query, row, first, last in zip(queries, found, low, high, strict=True):
         allowed, got = [i for i in range(first, last) if alive[i]], row[row >= 0]
@@ -46,7 +46,7 @@ def test_exact_search_is_a_sort_of_the_allowed_cosines(count, asked, k, seed):
 
 def test_cells_find_the_nearest_for_a_part_of_the_work(compared):
     vectors, queries = clustered(6000), clustered(300, 1)
-    index = Neighbours(vectors)
+    index = Neighbours.among(vectors)
     index.make_cells()
     assert recall(index, vectors, queries, reach=600) > 0.97 and sum(compared) < 0.2 * 6000 * 300
     assert (index.nearest(queries[:2], 5, reach=600) == index.nearest(queries, 5, reach=600)[:2]).all()
@@ -59,7 +59,7 @@ def test_cells_find_the_nearest_for_a_part_of_the_work(compared):
 def test_cells_follow_changes(monkeypatch, compared, added):
     monkeypatch.setattr(neighbours, "REACH", 300)
     vectors, more, kept = clustered(3000), clustered(added, 2), np.arange(3000) % 5 > 0
-    first = Neighbours(vectors[:0]).changed(kept[:0], vectors)
+    first = Neighbours.among(vectors[:0]).changed(kept[:0], vectors)
     index, now = first.changed(kept, more), np.concatenate([vectors[kept], more])
     assert (len(index.centres) > len(first.centres)) == (added == 5000)
     assert recall(index, now, clustered(200, 1)) > 0.97 and sum(compared) < 0.3 * len(now) * 200
@@ -67,7 +67,7 @@ def test_cells_follow_changes(monkeypatch, compared, added):
 
 def test_a_heap_of_equal_vectors_is_not_compared_all_with_all(compared):
     vectors = np.repeat(clustered(1), 20_000, 0)
-    index = Neighbours(vectors)
+    index = Neighbours.among(vectors)
     index.make_cells()
     assert (index.nearest(vectors[:100], 4, reach=500) >= 0).all() and sum(compared) < 100 * 20_000 / 4
 
@@ -94,7 +94,7 @@ def test_spelling_finds_the_row(query, wanted):
 def test_the_scorer_gets_candidates_of_both_kinds_once_each():
     vectors, scored = clustered(len(PARTS)), []
     farthest = (vectors @ vectors[5]).argmin()
-    finder = Finder(Neighbours(vectors), Spelling.of(PARTS))
+    finder = Finder(Neighbours.among(vectors), Spelling.of(PARTS))
     finder.ranked(vectors[5:6], [f"tn{10_000 + farthest}bk"], lambda _, found: scored.extend(found) or 1.0 * found, 1)
     assert {5, farthest} <= set(scored) and len(set(scored)) == len(scored) <= 80
 

@@ -31,8 +31,6 @@ from .worker import Model
 
 PARTITION_ROWS, _MOST_PARTITIONS = 100_000, 1024
 """Past that many, partitions grow instead: the batches between two stages are the square of their number."""
-_CELL = 256
-"""`Neighbours` makes one cell for this many vectors."""
 _SAMPLE, _SAMPLED_CHARS, _AT_ONCE = 32_768, 1000, 4096
 Run = Callable[[str, Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any]]
 
@@ -101,9 +99,7 @@ def _learn_centres(plan: Plan, sample: list[str]) -> None:
     common = keys[counts * 4 * plan.partitions > len(items.fact_keys)]
     among, centres = np.flatnonzero(np.isin(items.fact_keys, common) | plan.topics), dict[str, np.ndarray]()
     for stage in range(plan.rounds if len(among) else 0):
-        order = np.resize(np.random.default_rng(stage).permutation(among), _CELL * plan.partitions)
-        (cells := Neighbours(items.vectors, order)).make_cells()
-        centres[str(stage)] = np.unique(cells.centres, axis=0)
+        centres[str(stage)] = Neighbours.of(items.embed, among).k_means(plan.partitions, stage)
     with atomic(plan.folder / "centres.safetensors") as scratch:
         save_file(centres | {"common": common}, scratch)
 
@@ -117,7 +113,7 @@ def _partitions(plan: Plan, stage: int, texts: list[str]) -> tuple[np.ndarray, n
         if (centres := learnt.get(str(stage))) is not None:
             near = np.flatnonzero(np.isin(items.fact_keys, learnt["common"]) | plan.topics)
             for part in np.split(near, range(_AT_ONCE, len(near), _AT_ONCE)):
-                of_item[part] = (items.vectors[part] @ centres.T).argmax(1) % plan.partitions
+                of_item[part] = (items.embed(part) @ centres.T).argmax(1) % plan.partitions
         usable = items.item_of >= 0
         partitions[usable] = of_item[items.item_of[usable]]
     return partitions, items.flags
