@@ -8,6 +8,11 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
+
+from modeling_stscnngru import Scorer, score_file
 from modeling_stscnngru.corpora import sts_files
 from modeling_stscnngru.evaluation.agreement import agreement
 from modeling_stscnngru.markdown import markdown_table
@@ -30,6 +35,7 @@ _ROUNDS = 4
 _RUN_SECONDS = 1.2
 _BLOCK = 32
 """Pairs. Their texts fill the largest batch."""
+_FILE_PAIRS, _COLUMNS = 500_000, ["text1", "text2"]
 Rates = dict[str, dict[str, float]]
 """Pairs a second, by workload and system."""
 
@@ -117,13 +123,30 @@ def _latency_table(loaded: dict[str, System], pairs: Pairs) -> str:
     return markdown_table(["System", "One pair, loaded, ms", "Disk MB"], rows)
 
 
-def _growth_table(score: Callable[[Pairs], object], pairs: Pairs) -> str:
+def _many(pairs: Pairs, count: int) -> Pairs:
     """More pairs than there are sentences: each pass gives every sentence a new partner."""
+    return [(pairs[i % len(pairs)][0], pairs[(i + i // len(pairs)) % len(pairs)][1]) for i in range(count)]
+
+
+def _file_table(pairs: Pairs) -> str:
+    """In one warm process, each the best of runs taken in turn."""
+    many, scorer = _many(pairs, _FILE_PAIRS), Scorer.from_pretrained()
+    with tempfile.TemporaryDirectory() as scratch:
+        files = {"CSV": write_csv(Path(scratch, "in.csv"), _COLUMNS, many), "Parquet": Path(scratch, "in.parquet")}
+        parquet.write_table(pa.table(list(zip(*many, strict=True)), _COLUMNS), files["Parquet"])
+        jobs: dict[str, Callable[[], object]] = {"memory": lambda: scorer.score_details(many).scores}
+        jobs |= {name: partial(score_file, path, path.with_stem("out"), scorer=scorer) for name, path in files.items()}
+        memory, *others = np.min([[seconds(job) for job in jobs.values()] for _ in range(_ROUNDS)], 0)
+    rows = [[name, _times(memory / taken)] for name, taken in zip(files, others, strict=True)]
+    return markdown_table([f"{len(many):,} short pairs, file to file", "Rate against in memory"], rows)
+
+
+def _growth_table(score: Callable[[Pairs], object], pairs: Pairs) -> str:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for count in (50_000, 500_000):
-            many = [(pairs[i % len(pairs)][0], pairs[(i + i // len(pairs)) % len(pairs)][1]) for i in range(count)]
-            source = write_csv(Path(scratch, f"{count}.csv"), ["text1", "text2"], many)
+            many = _many(pairs, count)
+            source = write_csv(Path(scratch, f"{count}.csv"), _COLUMNS, many)
             command = measure_command("score", "--input", source, "--output", source.with_suffix(".scored.csv"))
             rows.append(
                 [f"{count:,}", f"{seconds(score, many):.1f}", f"{command['seconds']:.1f}", command["megabytes"]]
@@ -170,6 +193,7 @@ def main() -> None:
         _rate_table(rates, correlations),
         _static_table(rates),
         _latency_table(loaded, work["short"]),
+        _file_table(work["short"]),
         _growth_table(loaded[OURS].score, work["short"]),
         sep="\n\n",
     )

@@ -38,6 +38,11 @@ def score_chunks(runner: Runner, count: int, texts_of: Callable[[slice], list[st
     return Scores(probabilities, flags, settings.interval_scale)
 
 
+def score_in_turn(runner: Runner, texts: list[str]) -> Scores:
+    """Pair p is texts 2p and 2p + 1."""
+    return score_chunks(runner, len(texts) // 2, lambda chunk: texts[2 * chunk.start : 2 * chunk.stop])
+
+
 def encode_texts(runner: Runner, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """Their unit vectors and their flags."""
     engine = runner.engine(reading_work(texts[:_SAMPLE], len(texts)))

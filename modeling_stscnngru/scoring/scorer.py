@@ -1,6 +1,6 @@
 """`Scorer`: text in, scores out."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -85,9 +85,6 @@ class Scorer:
         """Scores with their probabilities, 80% intervals and flags."""
         items = as_list(pairs, "pairs")
         return score_chunks(self.runner, len(items), lambda chunk: flatten(items[chunk], chunk.start))
-
-    def score_chunks(self, count: int, texts_of: Callable[[slice], list[str]]) -> Scores:
-        return score_chunks(self.runner, count, texts_of)
 
     def encode(self, texts: Iterable[str]) -> np.ndarray:
         """(n, width) unit vectors, to be compared by cosine. An empty text gives zeros."""

@@ -6,6 +6,7 @@ from itertools import chain
 
 from ..engines.compiled.engine import thread_count
 from ..errors import StsError
+from ..scoring.chunks import score_in_turn
 from ..scoring.scorer import Scorer
 from .replies import encoded
 from .routes import Job, Route, Scored, parse
@@ -79,7 +80,7 @@ class Lanes:
 
     def _answers(self, jobs: list[Job]) -> list[bytes]:
         texts = list(chain.from_iterable(job.texts for job in jobs))
-        result = self._scorer.score_chunks(len(texts) // 2, lambda chunk: texts[2 * chunk.start : 2 * chunk.stop])
+        result = score_in_turn(self._scorer.runner, texts)
         scores, intervals, flags = result.scores, result.intervals, result.flags
         answers, start = [], 0
         for job in jobs:

@@ -49,14 +49,12 @@ class BlockReader:
             return None
         if block[0][0] == "\ufeff" or max(map(len, block)) > MAX_CELL_CHARS:
             return None
-        text, names = "".join(block), [str(position) for position in range(self.width)]
-        lines = text_array([text])
-        data = lines[0].as_buffer()
-        if '"' in text and not self._quotes_are_plain(lines):
+        data, names = b"".join(map(str.encode, block)), [str(position) for position in range(self.width)]
+        if not self._quotes_are_plain([line for line in block if '"' in line]):
             return None
         try:
             table = csv.read_csv(
-                data,
+                pa.py_buffer(data),
                 csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
                 csv.ParseOptions(delimiter=self.delimiter, quote_char=self.quoting and '"'),
                 csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
@@ -67,11 +65,11 @@ class BlockReader:
         blank = reduce(pc.and_, map(_is_blank, columns))
         return columns if len(table) == len(block) and not pc.any(blank).as_py() else None
 
-    def _quotes_are_plain(self, lines: pa.Array) -> bool:
+    def _quotes_are_plain(self, lines: list[str]) -> bool:
         """Whether each cell that starts with a quote ends with one, on the same line. Without quoting, none may."""
         ends = rf"\x{ord(self.delimiter):02x}\r\n"
         cell = rf'(?: *(?:[^" {ends}][^{ends}]*)?' + (r'|"(?:[^"\r\n]|"")*")?' if self.quoting else ")?")
-        return pc.match_substring_regex(lines, rf"\A{cell}(?:[{ends}]{cell})*\z")[0].as_py()
+        return pc.match_substring_regex(text_array(["".join(lines)]), rf"\A{cell}(?:[{ends}]{cell})*\z")[0].as_py()
 
 
 def _is_blank(column: pa.Array) -> pa.Array:

@@ -95,11 +95,26 @@ def _guarded(column: pa.Array) -> tuple[pa.Array, int]:
     return pc.replace_with_mask(column, signed, pc.if_else(risky, _joined("'", cells), cells)), risky.true_count
 
 
+def _holding(column: pa.Array, characters: str) -> pa.Array:
+    """Which cells hold any of these. One pass over the column's bytes is far quicker than a search of each cell."""
+    ends = np.frombuffer(column.buffers()[1], np.int32, len(column) + 1, 4 * column.offset)
+    data, found = (
+        np.frombuffer(column.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]],
+        np.zeros(len(column), np.uint8),
+    )
+    for first, *rest in map(str.encode, characters):
+        places = np.flatnonzero(data == first)
+        for step, byte in enumerate(rest, 1):
+            places = places[data[places + step] == byte]
+        found[ends.searchsorted(places + ends[0], "right") - 1] = 1
+    return number_array(found).cast(pa.bool_())
+
+
 def _quoted(cells: list[pa.Array], delimiter: str) -> list[pa.Array]:
-    needed = [pc.match_substring_regex(column, rf'["\r\n\x{{{ord(delimiter):x}}}]') for column in cells]
+    needed = [_holding(column, f'"\r\n{delimiter}') for column in cells]
     if delimiter == "\t" and any(mask.true_count for mask in needed):
         # A row that spans lines is quoted throughout, which tells it from rows with bare quotes.
-        spans = reduce(pc.or_, (pc.match_substring_regex(column, r"[\r\n]") for column in cells))
+        spans = reduce(pc.or_, (_holding(column, "\r\n") for column in cells))
         needed = [pc.or_(mask, spans) for mask in needed]
 
     def quoted(column: pa.Array, mask: pa.Array) -> pa.Array:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from lzma import LZMAError
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -111,14 +112,14 @@ class Lines:
                 stream = io.TextIOWrapper(binary, self.encoding, errors="surrogateescape", newline="")
                 while block := stream.read(_BLOCK_CHARS):
                     block += stream.readline(MAX_LINE_CHARS + 1)
-                    lines = io.StringIO(block if done else block.removeprefix("\ufeff"), newline="").readlines()
+                    lines = _lines_of(block if done else block.removeprefix("\ufeff"))
                     size += len(block)
                     if is_packed(self.path):
                         check_unpacked(self.path, size)
                     if len(block) > MAX_LINE_CHARS and len(lines[-1]) > MAX_LINE_CHARS and not self.whole:
                         row = done + len(lines)
                         raise StsError(f"{name}, row {row}: over the limit of {MAX_LINE_CHARS:,} characters")
-                    if not is_encodable(block) or (not done and "\0" in block[:2]):
+                    if not all(map(is_encodable, filterfalse(str.isascii, lines))) or (not done and "\0" in block[:2]):
                         bad = next((i for i, line in enumerate(lines) if _UNDECODABLE.search(line)), 0)
                         raise StsError(f"{name}, row {done + bad + 1}: not {self.encoding} {advice}")
                     done += len(lines)
@@ -133,6 +134,12 @@ class Lines:
         self.mark = start.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         if self.mark and not start.startswith(codecs.BOM_UTF32_LE):
             self.encoding = "utf-8" if start.startswith(codecs.BOM_UTF8) else "utf-16"
+
+
+def _lines_of(block: str) -> list[str]:
+    """As bytes, because text also splits at form feeds and the like."""
+    lines = block.encode("utf-8", "surrogatepass").splitlines(keepends=True)
+    return [line.decode("utf-8", "surrogatepass") for line in lines]
 
 
 def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:

@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import StsError
+from ..scoring.chunks import score_in_turn
 from ..scoring.results import FLAG_NAMES, check_threshold
 from ..scoring.scorer import Scorer
 from ..storage import PathLike, atomic
@@ -69,13 +70,13 @@ class _Job:
         firsts, seconds = (self.table.texts(batch, column) for column in self.columns)
         path = None
         if self.parts:
-            content = hashlib.sha256("\0\1".join([self.key, *firsts, *seconds]).encode()).hexdigest()
+            content = hashlib.sha256(b"\0\1".join(map(str.encode, [self.key, *firsts, *seconds]))).hexdigest()
             path = self.parts / f"{content[:32]}.f32"
             if path.exists() and path.stat().st_size == 8 * len(firsts):
                 return np.fromfile(path, dtype=np.float32).reshape(2, -1), True
         texts = [""] * (2 * len(firsts))  # no tuple for each pair: they would keep the garbage collector busy
         texts[::2], texts[1::2] = firsts, seconds
-        result = self.scorer.score_chunks(len(firsts), lambda chunk: texts[2 * chunk.start : 2 * chunk.stop])
+        result = score_in_turn(self.scorer.runner, texts)
         values = np.stack([result.scores, result.flag_bits]).astype(np.float32)
         if path:
             with atomic(path) as scratch:

@@ -1,4 +1,5 @@
 import base64
+import copy
 import http.client
 import json
 import os
@@ -21,7 +22,7 @@ from huggingface_hub import InferenceClient
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling_stscnngru import Index, StsError, search
+from modeling_stscnngru import Index, Scorer, StsError, search
 from modeling_stscnngru.serving import lanes, routes, server
 
 from ..support import tiny
@@ -156,21 +157,22 @@ def test_what_a_text_holds_is_not_counted(piece, encoding):
         assert routes.parse(json.dumps(body).encode(encoding)) == body
 
 
-class Held:
+class Held(Scorer):
     """A scorer that stops at the text `hold` until it is released, and fails at `fail`."""
 
     def __init__(self, scorer):
-        self.scorer, self.config = scorer, scorer.config
         self.reached, self.released, self.batches = threading.Semaphore(0), threading.Event(), []
+        self.runner = copy.copy(scorer.runner)
+        self.runner.translator = self._pass
 
-    def score_chunks(self, count, texts_of):
-        self.batches.append(count)
-        if "hold" in (texts := texts_of(slice(0, count))):
+    def _pass(self, texts):
+        self.batches.append(len(texts) // 2)
+        if "hold" in texts:
             self.reached.release()
             self.released.wait(60)
         if "fail" in texts:
             raise StsError("cannot score that")
-        return self.scorer.score_chunks(count, texts_of)
+        return texts
 
 
 @pytest.mark.parametrize("size", [1, 1000])
