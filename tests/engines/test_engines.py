@@ -81,6 +81,12 @@ def test_it_agrees_across_chunks(any_preset):
     assert_agrees(any_preset, [row[:2] for row in tiny.labelled(2300, 0)])
 
 
+@pytest.mark.parametrize("side", [0, 1])
+def test_it_agrees_when_one_text_meets_many(any_preset, side):
+    others = [" ".join(tiny.WORDS[i % 7 : i % 40]) for i in range(200) for _ in range(1 + i % 2)]
+    assert_agrees(any_preset, [("the red dog", other)[:: 1 - 2 * side] for other in [*others, "the red dog"]])
+
+
 def test_it_agrees_on_real_text(bundled, real_data):
     for language in sts_files.STSB_LANGUAGES:
         assert_agrees(bundled, [row[:2] for row in sts_files.stsb(real_data, "dev", language)[::3]])

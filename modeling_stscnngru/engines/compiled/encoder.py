@@ -276,4 +276,4 @@ def embed_texts(weights: Weights, remembered: Memo, texts: Texts, block: Block, 
         count += 1
         if count == BLOCK_TEXTS or b.ends[count] >= BLOCK_TOKENS or text + 1 == len(out):
             encode(w, memo, b, count, after(pointers(out), (text + 1 - count) * w.width))
-            count = 0
+            count = np.int64(0)

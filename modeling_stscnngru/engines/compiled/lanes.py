@@ -40,13 +40,13 @@ def callable_from_kernels(function: Callable[..., Any]) -> None:
 
 
 def _pointer_type(kind: Any) -> Any:
-    if isinstance(kind, types.BaseNamedTuple):
+    if isinstance(kind, types.NamedTuple | types.NamedUniTuple):
         return types.BaseTuple.from_types([_pointer_type(each) for each in kind], kind.instance_class)
     return types.CPointer(kind.dtype) if isinstance(kind, types.Array) else kind
 
 
 def _pointer(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if isinstance(kind, types.BaseNamedTuple):
+    if isinstance(kind, types.NamedTuple | types.NamedUniTuple):
         parts = zip(cgutils.unpack_tuple(builder, value), kind, strict=True)
         return context.make_tuple(builder, _pointer_type(kind), [_pointer(context, builder, *each) for each in parts])
     return context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value

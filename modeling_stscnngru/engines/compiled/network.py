@@ -106,4 +106,4 @@ def score_pairs(
             place[0], pairs = pair, pairs + 1
         if pairs == _BLOCK_PAIRS or count >= BLOCK_TEXTS or b.ends[count] >= BLOCK_TOKENS or pair + 1 == len(out):
             _score_block(w, memo, b, count, t, p, pairs, pointers(out))
-            count = pairs = 0
+            count = pairs = np.int64(0)

@@ -25,7 +25,8 @@ def _look_ahead(t: Any, w: Any, size: Any) -> None:
         prefetch(t.entries, t.buckets[w.row[i]])
 
 
-overload(reading.look_ahead, jit_options={"_nrt": False}, strict=False)(lambda t, w, size: _look_ahead)
+_UNCOUNTED: Any = {"_nrt": False}
+overload(reading.look_ahead, jit_options=_UNCOUNTED, strict=False)(lambda t, w, size: _look_ahead)
 
 
 @kernel
