@@ -9,8 +9,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from lzma import LZMAError
 from itertools import filterfalse
+from lzma import LZMAError
 from pathlib import Path
 from typing import Any
 

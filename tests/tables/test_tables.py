@@ -156,6 +156,15 @@ def test_our_csv_is_what_the_csv_module_reads(tmp_path, rows):
     assert list(csv.reader(io.StringIO((tmp_path / "t.csv").read_bytes().decode(), newline="")))[1:] == rows
 
 
+def test_only_true_line_ends_and_the_whole_delimiter_count(tmp_path):
+    """The signs § and £ start with the same byte."""
+    cells = ["£5", "x§y", "page\fbreak\u2028here"]
+    source = saved(tmp_path, "a§b\n" + "".join(f'"{cell}"§tea\n' for cell in cells))
+    table = open_table(source, PAIR, ReadOptions(delimiter="§"))
+    write_table(tmp_path / "out.csv", table.columns, (batch.columns for batch in table.batches()), like=table)
+    assert (tmp_path / "out.csv").read_bytes().decode() == f'a§b\n£5§tea\n"x§y"§tea\n{cells[2]}§tea\n'
+
+
 def outcome(path):
     """The rows with their places, or the error."""
     try:
