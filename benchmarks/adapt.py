@@ -15,6 +15,9 @@ from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.training.multilingual.corpus import UNSEEN_DOMAIN
 
 from .common import machine, measure_command, parser_with_data, write_csv
+from .dedupe import real_texts
+
+_DEDUPED = 20_000
 
 
 class Case(NamedTuple):
@@ -54,6 +57,10 @@ def cases(data_dir: Path) -> Iterator[Case]:
         rows, measure = jobs.keyed(data_dir, name, split="train"), _intents(data_dir, name)
         yield Case(f"{title}, no labels", ["text"], [row[1:] for row in rows], measure)
         yield Case(f"{title}, categories", ["category", "text"], rows, measure)
+    others = real_texts(data_dir, 1_000_000 - len(rows))
+    yield Case(
+        f"{title} among other texts, no labels", ["text"], [row[1:] for row in rows] + [(t,) for t in others], measure
+    )
     for name, title in (("bq-zh", "Chinese bank questions"), ("abt-buy-en", "Abt-Buy records")):
         yield _pairs(f"{title}, yes/no", jobs.pairs(data_dir, name), lambda x, y: average_precision(x, y > 0))
     graded = [row for row in sts_files.semeval_years(data_dir)[UNSEEN_DOMAIN] if row[2] is not None]
@@ -81,7 +88,7 @@ def main() -> None:
                 (
                     f"{100 * case.measure(scorer):.1f}",
                     f"{100 * pearson(scorer.score([row[:2] for row in general]), [row[2] for row in general]):.1f}",
-                    f"{sum(len(group.duplicates) for group in dedupe(texts, scorer=scorer)):,}",
+                    f"{sum(len(group.duplicates) for group in dedupe(texts[:_DEDUPED], scorer=scorer)):,}",
                 )
                 for scorer in (base, Scorer.from_pretrained(output))
             ]

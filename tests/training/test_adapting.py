@@ -7,6 +7,7 @@ import torch
 
 from modeling_stscnngru import Scorer, StsError, adapt, dedupe, search
 from modeling_stscnngru.training.adapting import inputs
+from modeling_stscnngru.training.adapting.learning import lean_on_cosine
 from modeling_stscnngru.training.adapting.targets import on_the_same_scale
 
 from ..support import tiny
@@ -88,3 +89,13 @@ def test_what_cannot_be_learnt_from_is_refused(refused, tmp_path, rows, flags, c
     path = tiny.write(tmp_path / "mine.tsv", [("text", "category"), *rows])
     assert cause in refused("adapt", "--input", path, "--output-dir", tmp_path / "out", *flags)
     assert not (tmp_path / "out/config.json").exists()
+
+
+def test_leaning_on_the_cosine_tilts_the_bins_by_it():
+    scorer = Scorer.from_pretrained()
+    pairs = [("My card was declined", "The payment failed"), ("My card was declined", "Why was my card refused?")]
+    before, cosines = scorer.score_details(pairs).probabilities, [np.dot(*scorer.encode(pair)) for pair in pairs]
+    lean_on_cosine(scorer, 3)
+    odds = before * np.exp(3 * np.tanh(np.subtract(cosines, 0.8))[:, None] * np.arange(6))
+    assert abs(odds / odds.sum(1, keepdims=True) - before).max() > 0.1
+    np.testing.assert_allclose(scorer.score_details(pairs).probabilities, odds / odds.sum(1, keepdims=True), atol=0.01)

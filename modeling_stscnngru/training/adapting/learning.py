@@ -17,7 +17,9 @@ from .rows import add_words, moving_rows
 from .targets import Domain
 
 SAME = 4.0
-_SAMPLE = 1000
+_SAMPLE, _USUAL_COSINE = 1000, 0.8
+_LEANING = {False: 3.0, True: 1.5}
+"""After a teacher, and after categories, which have already cost more outside the domain."""
 
 
 def learn(
@@ -39,9 +41,25 @@ def learn(
         further.tokens = scorer.runner.tokenize_all(further.texts)
     with moving_rows(scorer, texts, pace) if scorer.config.lookups or further else nullcontext():
         fit(scorer.model, scorer.tokenizer, to_dataset(train), to_dataset(dev), settings, args, further)
+    if further:
+        lean_on_cosine(scorer, _LEANING[further.by_category])
     if share is not None:
         _restore_scale(scorer, _best_matches(scorer, texts), float(share))
     return new_words
+
+
+def lean_on_cosine(scorer: Scorer, strength: float) -> None:
+    """Add `strength` times k tanh(cosine - 0.8) to the logit of each score k, through the head's least used unit.
+
+    The vectors learn a domain better than the head does from so few pairs.
+    """
+    hidden, bins = scorer.model.head.hidden, scorer.model.head.bins
+    with torch.no_grad():
+        unit = (hidden.weight.norm(dim=1) * bins.weight.norm(dim=0)).argmin()
+        bins.bias += bins.weight[:, unit] * hidden.bias[unit].tanh()
+        hidden.weight[unit] = 0
+        hidden.weight[unit, -1], hidden.bias[unit] = 1 / 4, 1 / 2 - _USUAL_COSINE  # that input is 4 cosine - 2
+        bins.weight[:, unit] = strength * torch.arange(BINS)
 
 
 def _best_matches(scorer: Scorer, texts: list[str]) -> np.ndarray:
