@@ -18,7 +18,7 @@ from modeling_stscnngru.scoring.collection import Collection
 
 from .common import add_work_dir, machine, measure_command, parser_with_data, seconds, use_threads, write_csv
 
-_MIN_SCORE, _EXHAUSTIVE_PAIRS = 4.0, 2_000_000
+_MIN_SCORE, _EXHAUSTIVE_PAIRS = 4.0, 12_000_000
 _LABELLED = ("quora-en", "medical-questions-en", "lcqmc-zh", "mrpc-en")
 Keepers = dict[str, str]
 """For each dropped text, the one that is kept in its place."""
@@ -91,12 +91,13 @@ def recall(scorer: Scorer, texts: list[str], dropped: Keepers) -> str:
     count = len(items)
     sample, missed = random.Random(0).sample(range(count), min(count, 2 * _EXHAUSTIVE_PAIRS // count)), 0
     for item in sample:
-        close = np.flatnonzero(items.score(np.arange(item), np.full(item, item)) >= _MIN_SCORE)
+        earlier = np.flatnonzero(items.fact_keys[:item] == items.fact_keys[item])  # no other can be merged
+        close = earlier[items.score(earlier, np.full_like(earlier, item)) >= _MIN_SCORE]
         missed += bool(items.same_facts(close, np.full_like(close, item)).any())
     share = len(dropped) / (len(dropped) + missed * count / len(sample))
     return (
-        f"Of {len(sample)} kept texts, each scored against every earlier kept one, {missed} should have been dropped: "
-        f"a recall of about {share:.1%}."
+        f"Of {len(sample)} kept texts, each scored against every earlier kept one with the same numbers and codes, "
+        f"{missed} should have been dropped: a recall of about {share:.1%}."
     )
 
 
@@ -126,15 +127,16 @@ def million(data_dir: Path) -> str:
             source = write_csv(Path(scratch, "in.csv"), ["text"], ([text] for text in texts[:count]))
             runs[count] = measure_command("dedupe", "--input", source, "--output", Path(scratch, "out.csv"))
     rows = [
-        [f"{n:,}", f"{run['seconds'] / runs[100_000]['seconds']:.1f}x", run["megabytes"]] for n, run in runs.items()
+        [f"{n:,}", f"{run['seconds']:.0f}, **{run['seconds'] / runs[100_000]['seconds']:.1f}x**", run["megabytes"]]
+        for n, run in runs.items()
     ]
-    return markdown_table(["Texts", "Time of the whole command", "Peak MB"], rows)
+    return markdown_table(["Texts", "The whole command, s", "Peak MB"], rows)
 
 
 def main() -> None:
     parser = parser_with_data(__doc__)
     add_work_dir(parser)
-    parser.add_argument("--texts", type=int, default=30_000, help="in the comparison with SemHash")
+    parser.add_argument("--texts", type=int, default=100_000, help="in the comparison with SemHash")
     parser.add_argument("--million", action="store_true", help="instead, a million texts against 100,000: minutes")
     args = parser.parse_args()
     use_threads()
