@@ -131,7 +131,7 @@ def _cases(results: dict[str, Any]) -> Iterator[str]:
     yield (
         "The share of cases that score as they should. They are model-written and model-labelled, apart from the\n"
         "training generators, and many are one pattern with several fillers. Only the dev half guided the choice of\n"
-        "this model. The role cases use constructions that the generators lack, such as clefts and conditions."
+        "this model. The generators have some of the role cases' constructions, in other words."
     )
     yield markdown_table(["Kind", "Should score", "Dev half", "Test half"], rows.values())
     yield (

@@ -15,9 +15,10 @@ from modeling_stscnngru.evaluation.cases import cases
 from modeling_stscnngru.model.tokens import Reader
 from modeling_stscnngru.scoring.facts import token_keys
 from modeling_stscnngru.text.words import count_words
-from modeling_stscnngru.training.multilingual import edits, mining, pairs, recipe, words
+from modeling_stscnngru.training.multilingual import edits, families, mining, pairs, recipe, words
 from modeling_stscnngru.training.multilingual.corpus import load_corpus
 from modeling_stscnngru.training.multilingual.fillers import any_fact
+from modeling_stscnngru.training.multilingual.lexicon import Lexicon
 from modeling_stscnngru.training.multilingual.opposites import opposites
 from modeling_stscnngru.training.multilingual.roles import role_pairs
 from modeling_stscnngru.training.paper.reproduce import paper_tables
@@ -117,6 +118,7 @@ def wide_data(tmp_path, monkeypatch):
 def test_the_multilingual_recipe_from_end_to_end(small_teachers, wide_data, cli, monkeypatch, tmp_path):
     monkeypatch.setattr(words, "WORDS", {"en": 1500, "fr": 300, "de": 100, "zh": 50})
     monkeypatch.setattr(words, "RARE_WORDS", 200)
+    monkeypatch.setattr(families, "FORMS", {"fr": 600, "zh": 100})
     steps = {"english_steps": 10, "foreign_steps": 10, "batch": 64}
     monkeypatch.setattr(recipe, "VECTORS", dataclasses.replace(recipe.VECTORS, **steps))
     monkeypatch.setattr(pairs, "UNIT", 2)
@@ -151,6 +153,27 @@ def test_a_held_out_sentence_is_removed_with_its_translations(wide_data):
     english = {row[0] for rows in corpus.parallel.values() for row in rows} | set(corpus.translations)
     assert "Kept" in english and not {"Innocent", "Innocent.", "secret question?", leaked} & english
     assert tiny.labelled(1, 30)[0][0] not in {row[1] for row in corpus.english["intents-shop"]}
+
+
+def test_the_sentences_of_the_cases_are_held_out_but_not_their_words(wide_data):
+    case = cases("dev")["negation"][0][0]
+    rows = [("Good morning!", "Günaydın"), (case, "Bir"), ("Morning", "Sabah")]
+    tiny.write(wide_data / "text/parallel/tatoeba.en-tr.tsv.gz", rows)
+    assert [row[:2] for row in load_corpus(wide_data).parallel["tatoeba"] if row[2] == "tr"] == rows[2:]
+
+
+def test_a_form_is_read_as_its_family_or_else_as_its_gloss(wide_data, monkeypatch):
+    monkeypatch.setattr(words, "WORDS", {"en": 1500, "fr": 400})
+    monkeypatch.setattr(words, "RARE_WORDS", 200)
+    monkeypatch.setattr(families, "FORMS", {"fr": 15_000})
+    tiny.write(wide_data / "text/lexicons/wiktionary.en-fr.tsv.gz", [("student", "lycéen"), ("house", "maison")])
+    reader = Lexicon(load_corpus(wide_data)).reader()
+    rows = reader(["maison maisons house", "lycéen lycéens student"], 9)[0].ids.tolist()
+    assert rows[0] == rows[1] != rows[2] and rows[3] == rows[4] == rows[5]
+
+
+def test_a_negation_is_no_form_of_its_verb():
+    assert families.lemma("geldi", "tr") == families.lemma("geliyor", "tr") != families.lemma("gelmedi", "tr")
 
 
 def test_opposites_come_from_wordnet_and_prefixes(wide_data):

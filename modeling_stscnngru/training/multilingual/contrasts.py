@@ -49,6 +49,7 @@ class Contrasts:
         self.plain_words = [
             word for word, count in lower.most_common()[150:] if count > 3 and not word.endswith(("ly", "ed"))
         ] or list(lower)
+        self._plain = set(self.plain_words)
 
     def made(self, edit: Edit, count: int, english: float) -> Iterator[Row]:
         """About `count` edits: of a sentence against itself, its translation or a paraphrase."""
@@ -119,6 +120,17 @@ class Contrasts:
         word, group = self.rng.choice(found)
         other = self.rng.choice([each for each in group if each != word[0].lower()])
         return [(_replaced(first[0], word, other), second[0], score - 1.3), (first[0], second[0], score)]
+
+    def other_words(self, first: Version, second: Version, score: float) -> list[Row]:
+        """In a short translation, one word that matters is changed or added."""
+        words = [word for word in _WORD.finditer(first[0]) if word[0] in self._plain]
+        if first[1] != "en" or second[1] == "en" or not words or len(first[0]) > 60:
+            return []
+        word, other = self.rng.choice(words), self.rng.choice(self.plain_words[:3000])
+        new, drop = self.rng.choice([(other, 2.2), (other, 2.2), (f"{other} {word[0]}", 1.2)])
+        return (
+            [(_replaced(first[0], word, new), second[0], _lowered(score, drop, first[0]))] if other != word[0] else []
+        )
 
     def swaps(self, first: Version, second: Version, score: float) -> list[Row]:
         """Two names, numbers or words change places, or two parts of the sentence do."""

@@ -1,5 +1,6 @@
 """The text that the multilingual model may learn from."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from ...corpora import sts_files
 from ...corpora.overlap import held_out_keys, sentence_key
 from ...corpora.pairs import Row
 from ...errors import StsError
+from ...evaluation.cases import SPLITS, cases
 from ...names import LANGUAGE_NAMES
 from ...tables.text import read_lines
 
@@ -60,7 +62,14 @@ def _held_out(data_dir: Path) -> set[str]:
     texts = [text for _, rows in _files(data_dir / "jobs/dev", "*.tsv") for row in rows[1:] for text in _texts(row)]
     for language in _BENCHMARK_LANGUAGES:
         texts += [text for row in sts_files.stsb(data_dir, "dev", language) for text in row[:2]]
-    return held_out_keys(data_dir) | set(map(sentence_key, texts))
+    return held_out_keys(data_dir) | set(map(sentence_key, [*texts, *_case_sentences()]))
+
+
+def _case_sentences() -> list[str]:
+    """Of the model-written cases, and those that the tests score. A lone word is vocabulary, and stays."""
+    texts = [text for split in SPLITS for items in cases(split).values() for item in items for text in item]
+    texts += Path(__file__).with_name("tested.txt").read_text(encoding="utf-8").splitlines()
+    return [text for text in texts if len(re.findall(r"[\u3040-\u9fff]{1,2}|\w+", text)) > 1]
 
 
 def _texts(row: list[str]) -> list[str]:

@@ -21,16 +21,16 @@ _FAITHFUL = {
     "tatoeba": 50,
     "ui": 14,
     "stsb": 8,
-    "pud": 6,
-    "tico19": 6,
-    "xquad": 4,
-    "geneval": 6,
+    "pud": 9,
+    "tico19": 9,
+    "xquad": 5,
+    "geneval": 11,
     "cocoa": 3,
     "stories": 1,
 }
 """The families that translate closely, and how often each is drawn."""
-_OVERLAP, _OTHER_OVERLAP = {"en": 0, "zh": 0.1, "ja": 0.1}, 0.7
-"""The weight of shared wording in the label of a pair in one language."""
+_OVERLAP, _OTHER_OVERLAP = {"en": 0, "zh": 0.1, "ja": 0.1}, 0.85
+"""The weight of shared wording in the label of a pair in one language, but for captions."""
 _USUAL_OVERLAP = 0.62
 """Of two texts with the same meaning."""
 
@@ -81,7 +81,15 @@ class Examples:
     def in_languages(self, rows: Iterable[Row], english: float) -> Iterator[Row]:
         for a, b, score in rows:
             (first, left), (second, right) = self.versions(a, b, english)
-            yield with_overlap((first, second, score), (left == right) * _OVERLAP.get(left, _OTHER_OVERLAP))
+            plain = left != right or self.corpus.semeval.get(a) == "captions"
+            yield with_overlap((first, second, score), 0 if plain else _OVERLAP.get(left, _OTHER_OVERLAP))
+
+    def across(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Each pair with one text translated, if either has a translation."""
+        for *texts, score in rows:
+            a, b = sorted(map(str, self.rng.sample(texts, 2)), key=self.corpus.translations.__contains__)
+            if versions := self.corpus.translations.get(b):
+                yield a, self.rng.choice(list(versions.values())), score
 
     def translations(self, count: int) -> Iterator[Row]:
         for _ in range(count):

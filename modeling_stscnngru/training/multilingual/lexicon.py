@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 
@@ -13,12 +13,15 @@ from ...model.tokens import Reader, Tokens
 from ...text import lookup
 from . import words
 from .corpus import Corpus
+from .families import Vocabulary, vocabulary
 
 _SLIPS = {"en": 16_000}
 _OTHER_SLIPS = 3500
 """How many of a language's commonest words are also found with a letter wrong or left out."""
 _ENDINGS, _FRAGMENTS, _EXTRA_WORDS, _EXTRA_COUNT = 2500, 3000, 9000, 5
-_RARE = 1e-7
+_RARE, _FORM_RARITY = 1e-7, 14
+_RIVAL = 7e-7
+"""A language that uses a spelling less often than this has no claim on its row."""
 
 
 @dataclass
@@ -31,6 +34,8 @@ class Entry:
     frequencies: dict[str, float] = field(default_factory=dict)
     language: str = "en"
     """The one whose meaning the row holds."""
+    lemma: str = ""
+    """The dictionary form, where it is known."""
 
     @property
     def frequency(self) -> float:
@@ -52,20 +57,20 @@ class Lexicon:
         self.rows: dict[str, int] = {}
         """Of each word's spelling, and of other spellings that stand for it."""
         self.phrases: dict[tuple[int, ...], int] = {}
+        self._forms: dict[str, int] = {}
         self._slips: set[int] = set()
         self._spell = lookup.Speller(self.folds)
-        lists = {
-            code: list(islice(words.frequent_words(code), size + words.RARE_WORDS))
-            for code, size in words.WORDS.items()
-        }
-        self.listed = list(dict.fromkeys(word for code, size in words.WORDS.items() for word, _ in lists[code][:size]))
+        texts = defaultdict(list)
+        for _, text, language in chain(*corpus.parallel.values(), *corpus.lexicons.values()):
+            texts[language].append(text)
+        lists = {language: vocabulary(language, texts[language]) for language in words.WORDS}
+        self.listed = list(dict.fromkeys(word for each in lists.values() for word in each.listed))
         """The words that the teachers read."""
         self._add_listed(lists)
-        self._add_pieces(
-            [self._spell(word, accents=False) for code, size in words.WORDS.items() for word, _ in lists[code][size:]]
-        )
+        self._add_forms(lists, self._glosses(corpus))
+        self._add_pieces([self._spell(word, accents=False) for each in lists.values() for word in each.rare])
         self._add_extra_words(corpus)
-        self._add_other_spellings(corpus, lists.get("de", [])[: words.WORDS.get("de")])
+        self._add_other_spellings(corpus, lists["de"].listed if "de" in lists else [])
 
     def add(self, entry: Entry) -> int:
         self.entries.append(entry)
@@ -90,17 +95,21 @@ class Lexicon:
                 yield lookup.word_entry(plain, rare, row)
             if row in self._slips and len(plain) > 3 and spelling == self[row].spelling:
                 yield from lookup.slip_entries(plain, rare, row)
+        yield from (lookup.word_entry(spelling, _FORM_RARITY, row) for spelling, row in self._forms.items())
         for i, entry in enumerate(self.entries):
             if entry.kind == "piece":
                 yield lookup.piece_entry(entry.spelling, rarities[i], lookup.FIRST_ROW + i)
         yield from lookup.phrase_entries(self.phrases.items())
 
-    def _add_listed(self, lists: dict[str, list[tuple[str, float]]]) -> None:
+    def _add_listed(self, lists: dict[str, Vocabulary]) -> None:
         place = {word: i for i, word in enumerate(self.listed)}
         frequencies: dict[str, dict[str, float]] = defaultdict(dict)
         surfaces: dict[str, dict[str, int]] = defaultdict(dict)
         for language, found in lists.items():
-            for word, frequency in found:
+            listed = set(found.listed)
+            for word, frequency in found.frequencies.items():
+                if frequency < _RIVAL and word not in listed and language != "en":
+                    continue
                 frequencies[spelling := self._spell(word)].setdefault(language, frequency)
                 if word in place:
                     surfaces[spelling].setdefault(language, place[word])
@@ -132,8 +141,34 @@ class Lexicon:
                     Entry(spelling, "word", [seen[language]], frequencies[spelling], language)
                 )
         for language in set(lists) - set(words.UNSPACED):
-            common = lists[language][: min(_SLIPS.get(language, _OTHER_SLIPS), words.WORDS[language])]
-            self._slips.update(self.rows[self._spell(word)] for word, _ in common)
+            common = lists[language].listed[: _SLIPS.get(language, _OTHER_SLIPS)]
+            self._slips.update(self.rows[self._spell(word)] for word in common)
+
+    def _glosses(self, corpus: Corpus) -> dict[tuple[str, str], int]:
+        """For a word and its language, the row of the commonest English word that a lexicon gives for it."""
+        found = [
+            (row, word.lower(), language)
+            for name in ("wiktionary", "cedict")
+            for english, word, language in corpus.lexicons[name]
+            if (row := self.rows.get(english.lower().removeprefix("to "))) and self[row].language == "en"
+        ]
+        return {(word, language): row for row, word, language in sorted(found, key=lambda x: self[x[0]].frequency)}
+
+    def _add_forms(self, lists: dict[str, Vocabulary], glosses: dict[tuple[str, str], int]) -> None:
+        """A word with no row takes its family's, or else its gloss's. Of two languages, the more frequent use wins."""
+        best = dict(lists["en"].frequencies)
+        for language, found in lists.items():
+            for lemma, forms in found.families.items():
+                spellings = [self._spell(word) for word in forms]
+                rows = [self.rows[spelling] for spelling in spellings if spelling in self.rows]
+                own = [row for row in rows if self[row].language == language]
+                for row in own:
+                    self[row].lemma = lemma
+                if target := next(iter(own), 0) or glosses.get((lemma, language)) or next(iter(rows), 0):
+                    for word, spelling in zip(forms, spellings, strict=True):
+                        plain, frequency = self._spell(word, accents=False), found.frequencies[word]
+                        if spelling not in self.rows and frequency > best.get(plain, 0):
+                            best[plain], self._forms[plain] = frequency, target
 
     def _add_pieces(self, rare: list[str]) -> None:
         """What it takes to spell the words beyond the lists: every letter, and common endings and fragments."""
@@ -181,8 +216,8 @@ class Lexicon:
                 parts = self.parts_of(tokens.ids[start : start + size].tolist()[:1])
                 self.rows[spelling] = self.add(Entry(spelling, "word", parts, {language: 1e-6}, language))
 
-    def _add_other_spellings(self, corpus: Corpus, german: list[tuple[str, float]]) -> None:
-        for word, _ in german:
+    def _add_other_spellings(self, corpus: Corpus, german: list[str]) -> None:
+        for word in german:
             self.rows.setdefault(self._spell(words.without_umlauts(word)), self.rows[self._spell(word)])
         for wrong, right, _ in corpus.lexicons["misspellings"]:
             if (row := self.rows.get(right)) and wrong.isalpha():

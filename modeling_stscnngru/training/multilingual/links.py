@@ -20,7 +20,7 @@ from .words import UNSPACED
 TRANSLATION_TEACHER = "sentence-transformers/LaBSE"
 VIEW_WIDTH = 192
 KINDS = ["marker", "hashed", "number", "symbol", "word", "piece", "phrase", "sense"]
-_TARGETS, _STEM = 26_000, 5
+_TARGETS, _STEM = 26_000, 6
 
 
 def word_knowledge(corpus: Corpus) -> Arrays:
@@ -58,9 +58,8 @@ def _views(lexicon: Lexicon) -> torch.Tensor:
 
 def _stem(entry: Entry) -> str:
     """Shared by a word's forms, so that the rare ones learn from the common ones."""
-    return (
-        f"{entry.language} {entry.kind} {entry.spelling.removeprefix('ال')[: _STEM if entry.kind == 'word' else None]}"
-    )
+    spelling = entry.lemma or entry.spelling
+    return f"{entry.language} {entry.kind} {spelling[: _STEM if entry.kind == 'word' else None]}"
 
 
 def _describe(lexicon: Lexicon) -> Arrays:

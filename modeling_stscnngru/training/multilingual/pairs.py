@@ -63,9 +63,10 @@ class PairMaker:
         natural = [
             *examples.in_languages(corpus.scored * 6, english=0.5),
             *examples.in_languages(self.judged * 2, english=0.35),
+            *examples.across([row for row in self.judged if row[2] > 2.5] * 3),
             *examples.in_languages(near, english=0.25),
             *scored_jobs(corpus),
-            *examples.translations(130 * UNIT),
+            *examples.translations(170 * UNIT),
             *examples.labels(24 * UNIT),
             *examples.paraphrases(36 * UNIT),
             *examples.in_languages(examples.unrelated(20 * UNIT), english=0.3),
@@ -75,10 +76,11 @@ class PairMaker:
         made = [
             *with_noise(natural, 0.08, rng),
             *chain.from_iterable(contrasts.made(edit, count * UNIT, english=0.65) for edit, count in edits.items()),
+            *contrasts.made(contrasts.other_words, 45 * UNIT, english=0.5),
             *contrasts.opposites(26 * UNIT, english=0.6),
             *contrasts.boilerplate(self.scored, 5 * UNIT),
             *contrasts.expansions(acronyms(corpus), 7 * UNIT),
-            *role_pairs(18 * UNIT, rng, examples.sentences),
+            *role_pairs(24 * UNIT, rng, examples.sentences),
             *(
                 with_overlap(row, 0.3)
                 for row in record_pairs(40 * UNIT, rng, contrasts.plain_words, contrasts.name_list)

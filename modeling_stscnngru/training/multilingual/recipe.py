@@ -24,7 +24,7 @@ from ...text.carrier import carrier
 from .. import run
 from ..neighbourhoods import neighbourhood_loss
 from ..trainer import Settings, fit, training_arguments
-from . import words
+from . import families, words
 from .corpus import Corpus, load_corpus
 from .lexicon import read_all
 from .links import TRANSLATION_TEACHER, word_knowledge
@@ -58,6 +58,7 @@ def gather(data_dir: Path, seed: int) -> Materials:
     corpus = load_corpus(data_dir)
     inputs: list[object] = [
         words.WORDS,
+        families.FORMS,
         words.common_acronyms(),
         *(digest(part) for part in (corpus.parallel, corpus.lexicons)),
     ]

@@ -33,6 +33,32 @@ _RELATIONS = [
     ["{a} is standing behind {b}", "{a} stands behind {b}", "behind {b} stands {a}"],
     ["{a} ran away from {b}", "{a} fled from {b}"],
     ["{a} told {b} to leave", "{b} was told to leave by {a}", "{a} asked {b} to go"],
+    ["{a} sold a {n} to {b}", "{b} bought a {n} from {a}", "{a} sold {b} a {n}"],
+    ["{a} lent a {n} to {b}", "{b} borrowed a {n} from {a}", "{a} lent {b} a {n}"],
+    ["{a} owes {b} a {n}", "{a} owes a {n} to {b}", "{b} is owed a {n} by {a}"],
+    ["{a} works for {b}", "{b} employs {a}", "{a} is employed by {b}"],
+    ["{a} belongs to {b}", "{b} owns {a}", "{a} is owned by {b}"],
+    ["{a} came before {b}", "{b} came after {a}", "{a} came earlier than {b}", "before {b} came {a}"],
+    ["{a} lost to {b}", "{a} was beaten by {b}", "{b} won against {a}"],
+    ["{a} is above {b}", "{b} is below {a}", "{a} is over {b}"],
+    ["{a} has more {n} than {b}", "{b} has less {n} than {a}", "compared with {b}, {a} has more {n}"],
+    ["{a} is the {n} of {b}", "{a} is {b}'s {n}", "{b}'s {n} is {a}", "the {n} of {b} is {a}"],
+    ["{a} {v} the {n} of {b}", "{a} {v} {b}'s {n}", "{b}'s {n} was {v} by {a}"],
+    ["we {v} {a} instead of {b}", "instead of {b}, we {v} {a}", "we {v} {a} rather than {b}"],
+    ["they {v} {a} without {b}", "without {b}, they {v} {a}", "{a} was {v} without {b}"],
+    ["someone {v} {a} for {b}", "{a} was {v} for {b}", "for {b}, someone {v} {a}"],
+    ["has {a} {v} {b}?", "has {b} been {v} by {a}?", "is it true that {a} {v} {b}?"],
+    ["the one who {v} {b} was {a}", "{a} {v} {b}", "{b} is the person that {a} {v}"],
+    ["{a} said that {b} {v} it", "{a} claimed {b} had {v} it", "{b} {v} it, {a} said"],
+    ["{a} made {b} take the {n}", "{a} forced {b} to take the {n}", "{b} was made to take the {n} by {a}"],
+    *(
+        [
+            f"{{a}} {{v}} it {link} {{b}} left",
+            f"{link} {{b}} left, {{a}} {{v}} it",
+            f"it was {{v}} by {{a}} {link} {{b}} left",
+        ]
+        for link in ("when", "because", "although", "unless", "while", "once")
+    ),
 ]
 _MUTUAL = ["{a} and {b} are here", "{a} and {b} met", "I saw {a} and {b}", "ask {a} or {b}", "{a} is next to {b}"]
 _PREPOSITIONS = "from to from to for with by in into about after before of on at over".split()
@@ -57,8 +83,8 @@ def role_pairs(count: int, rng: random.Random, sentences: Sequence[str] = ()) ->
         article = rng.choice(["the", "the", "the", "a", "my", "our"])
         return f"{article} {adjective}{rng.choice(_NOUNS if rng.random() < 0.4 else more_nouns)}"
 
-    def say(patterns: list[str], a: str, b: str, tail: str) -> str:
-        sentence = rng.choice(patterns).format(a=a, b=b)
+    def say(patterns: list[str], a: str, b: str, tail: str, **fillers: str) -> str:
+        sentence = rng.choice(patterns).format(a=a, b=b, **fillers)
         return (f"{tail} {sentence}" if rng.random() < 0.25 else f"{sentence} {tail}").strip()
 
     for _ in range(count):
@@ -84,12 +110,15 @@ def role_pairs(count: int, rng: random.Random, sentences: Sequence[str] = ()) ->
             [(verb[0], "is"), (verb[1], "was"), (verb[1], "was"), (f"has {verb[-1]}", "has been")]
         )
         patterns = [f"{{a}} {active} {{b}}"] * 2 + [f"{{b}} {link} {verb[-1]} by {{a}}"]
-        if kind < 0.3:
+        fillers = {"n": rng.choice(more_nouns), "v": verb[-1]}
+        if kind < 0.45:
             patterns = rng.choice(_RELATIONS)
-        elif kind < 0.45:
+        elif kind < 0.54:
             link = f"{verb[1]} {rng.choice(['to', 'at', 'on', 'for', 'from', 'against', 'after', 'over'])}"
             patterns = [f"{{a}} {adverb}{link} {{b}}" for adverb in ("", "", "then ", "also ")]
-        anchor = say(patterns, a, b, tail)
-        twin = next((text for text in (say(patterns, a, b, tail) for _ in range(5)) if text != anchor), anchor)
+        anchor = say(patterns, a, b, tail, **fillers)
+        twin = next(
+            (text for text in (say(patterns, a, b, tail, **fillers) for _ in range(5)) if text != anchor), anchor
+        )
         yield anchor, twin, 5.0 if twin == anchor else 4.8
-        yield anchor, say(patterns, b, a, tail), SWAPPED
+        yield anchor, say(patterns, b, a, tail, **fillers), SWAPPED

@@ -48,7 +48,7 @@ class VectorSettings:
     width: int = 126
     """And two for the language."""
     english_steps: int = 2200
-    foreign_steps: int = 2600
+    foreign_steps: int = 4200
     batch: int = 512
     shared_rate: float = 6e-3
     english_rate: float = 0.007

@@ -1,5 +1,6 @@
 """The listed words of each language, and the other ways in which people write them."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
@@ -8,27 +9,28 @@ from pathlib import Path
 import numpy as np
 import wordfreq
 from opencc import OpenCC
+from wordfreq.preprocess import preprocess_text
 
 from ...text.numbers import number_word
 
 WORDS = {
     "en": 42_000,
     "ar": 29_000,
-    "tr": 26_000,
-    "es": 19_000,
-    "ru": 26_000,
-    "de": 23_000,
-    "zh": 19_000,
-    "pl": 20_000,
+    "tr": 22_000,
+    "es": 21_000,
+    "ru": 28_000,
+    "de": 25_000,
+    "zh": 21_000,
+    "pl": 22_000,
     "fr": 15_000,
     "it": 15_000,
     "pt": 14_000,
     "nl": 14_000,
-    "ja": 14_000,
+    "ja": 22_000,
 }
-"""Whole words taken from each language's list: more where words have more forms."""
+"""The words of each language that get rows."""
 RARE_WORDS = 25_000
-"""Those that come next show which pieces are needed."""
+"""The commonest of the others show which pieces are needed."""
 UNSPACED = ("zh", "ja")
 SYMBOLS = {
     "$": "dollars",
@@ -43,12 +45,24 @@ SYMBOLS = {
 _SCRIPTS = {"ru": ("CYRILLIC",), "ar": ("ARABIC",), "zh": ("CJK",), "ja": ("CJK", "HIRAGANA", "KATAKANA", "IDEO")}
 
 
+@cache
+def _in_script(letter: str, language: str) -> bool:
+    return unicodedata.name(letter, "").startswith(_SCRIPTS.get(language, "LATIN"))
+
+
+def _is_word(word: str, language: str) -> bool:
+    return (letters := word.replace("n't", "nt")).isalpha() and all(_in_script(each, language) for each in letters)
+
+
 def frequent_words(language: str) -> Iterator[tuple[str, float]]:
     """In the language's own script, most frequent first."""
-    in_script = cache(lambda letter: unicodedata.name(letter, "").startswith(_SCRIPTS.get(language, "LATIN")))
-    for word, frequency in wordfreq.get_frequency_dict(language).items():
-        if (letters := word.replace("n't", "nt")).isalpha() and all(map(in_script, letters)):
-            yield word, frequency
+    return (each for each in wordfreq.get_frequency_dict(language).items() if _is_word(each[0], language))
+
+
+def words_of(text: str, language: str) -> Iterator[str]:
+    """As the lists write them."""
+    text = preprocess_text(text, language)  # type: ignore[arg-type]  # it takes a code too
+    return (word for word in re.findall(r"\w+", text) if _is_word(word, language))
 
 
 def simplifications() -> np.ndarray:
