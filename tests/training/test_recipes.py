@@ -19,8 +19,10 @@ from modeling_stscnngru.training.multilingual import edits, families, mining, pa
 from modeling_stscnngru.training.multilingual.corpus import load_corpus
 from modeling_stscnngru.training.multilingual.fillers import any_fact
 from modeling_stscnngru.training.multilingual.lexicon import Lexicon
+from modeling_stscnngru.training.multilingual.links import KINDS
 from modeling_stscnngru.training.multilingual.opposites import opposites
 from modeling_stscnngru.training.multilingual.roles import role_pairs
+from modeling_stscnngru.training.multilingual.vectors import with_other_meanings
 from modeling_stscnngru.training.paper.reproduce import paper_tables
 from modeling_stscnngru.training.paper.word_vectors import teacher_vectors
 from modeling_stscnngru.training.trainer import Settings
@@ -204,3 +206,18 @@ def test_edits_change_what_they_claim_to():
 def test_generated_roles_share_no_sentence_with_the_test_patterns():
     generated = {sentence_key(text) for row in role_pairs(20_000, random.Random(0)) for text in row[:2]}
     assert not generated & {sentence_key(text) for item in cases("dev")["roles"] for text in item[:3]}
+
+
+def test_a_word_with_two_meanings_is_turned_toward_the_second():
+    table = np.pad(np.float32([[1, 0, 0], [0.6, 0.8, 0], [0, 0, 1], [2, 0, 0], [2, 0, 0]]), ((0, 0), (0, 2)))
+    known = {
+        "english": np.array([True, True, True, False, False]),
+        "kind": np.full(5, KINDS.index("word")),
+        "links": np.array([[0, 1, 2]] * 5),
+        "closeness": np.float32([[1.5, 1.1, 0.3]] * 4 + [[1.5, 0.3, 0.3]]),
+    }
+    turned = with_other_meanings(known, table)
+    first, second, unsure = turned[:3] @ turned[3] / 2
+    assert first > 0.9 and second > 0.7 and unsure == 0
+    assert np.linalg.norm(turned[3]) == pytest.approx(2)
+    np.testing.assert_allclose(np.delete(turned, 3, 0), np.delete(table, 3, 0), atol=1e-6)

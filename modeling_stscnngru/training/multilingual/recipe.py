@@ -1,6 +1,8 @@
 """Building the `multilingual` preset from public inputs, stage by stage."""
 
+import ctypes
 import logging
+import platform
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -31,7 +33,7 @@ from .links import TRANSLATION_TEACHER, word_knowledge
 from .mining import JUDGE, SENTENCE_TEACHER, Pool, judged_pairs, neighbourhoods, teacher_pools
 from .pairs import PairMaker
 from .senses import LANGUAGES, sense_chooser
-from .vectors import VectorSettings, all_vectors, english_vectors, nearest_by_sum
+from .vectors import VectorSettings, all_vectors, english_vectors, nearest_by_sum, with_other_meanings
 
 log = logging.getLogger(__name__)
 SETTINGS = Settings(epochs=1, batch_size=256, learning_rate=4e-3, l2=3e-5, schedule="linear", group_by_length=True)
@@ -53,6 +55,12 @@ class Materials:
     polishing: list[Row]
 
 
+def _return_freed_memory() -> None:
+    """glibc would keep gigabytes of what the earlier stages freed, in pieces too small for the next one."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def gather(data_dir: Path, seed: int) -> Materials:
     log.info("reading the text")
     corpus = load_corpus(data_dir)
@@ -71,6 +79,8 @@ def gather(data_dir: Path, seed: int) -> Materials:
         "english", inputs, lambda: english_vectors(known, pools, labelled, maker.word_bounds(), VECTORS, seed)
     )
     table = cached("vectors", inputs, lambda: {"table": all_vectors(known, english, corpus, VECTORS, seed)})["table"]
+    table = with_other_meanings(known, table)
+    _return_freed_memory()
     log.info("making the training pairs")
     rows = maker.for_network(lambda texts: nearest_by_sum(known, table, texts))
     return Materials(corpus, pools, known, table, rows, len(maker.judged), maker.for_polishing())
@@ -168,6 +178,7 @@ def train_multilingual(
         {"name": "in all, with translated, teacher-labelled and generated pairs", "pairs": len(materials.rows)},
     ]
     summary = fit(model, tokenizer, to_dataset(materials.rows), dev, settings, args, Teaching(materials, settings.seed))
+    _return_freed_memory()
     polish(model, tokenizer, materials, dev, settings, Path(str(args.output_dir), "checkpoint-polishing"))
     run.calibrate(model, tokenizer, dev, "stsb")
     run.finish(model, tokenizer, args)
