@@ -21,8 +21,8 @@ from modeling_stscnngru.training.multilingual.fillers import any_fact
 from modeling_stscnngru.training.multilingual.lexicon import Lexicon
 from modeling_stscnngru.training.multilingual.links import KINDS
 from modeling_stscnngru.training.multilingual.opposites import opposites
+from modeling_stscnngru.training.multilingual.retouching import turn_toward_meanings
 from modeling_stscnngru.training.multilingual.roles import role_pairs
-from modeling_stscnngru.training.multilingual.vectors import with_other_meanings
 from modeling_stscnngru.training.paper.reproduce import paper_tables
 from modeling_stscnngru.training.paper.word_vectors import teacher_vectors
 from modeling_stscnngru.training.trainer import Settings
@@ -209,15 +209,15 @@ def test_generated_roles_share_no_sentence_with_the_test_patterns():
 
 
 def test_a_word_with_two_meanings_is_turned_toward_the_second():
-    table = np.pad(np.float32([[1, 0, 0], [0.6, 0.8, 0], [0, 0, 1], [2, 0, 0], [2, 0, 0]]), ((0, 0), (0, 2)))
+    tomorrow, morning, neighbour, word = [1, 0, 0], [0.6, 0.8, 0], [0, 0, 1], [2, 0, 0]
+    table = torch.tensor([tomorrow, morning, neighbour, word, word])
     known = {
-        "english": np.array([True, True, True, False, False]),
         "kind": np.full(5, KINDS.index("word")),
-        "links": np.array([[0, 1, 2]] * 5),
-        "closeness": np.float32([[1.5, 1.1, 0.3]] * 4 + [[1.5, 0.3, 0.3]]),
+        "partners": np.array([[0, 1, 2]] * 5),
+        "dice": np.array([[0, 0, 0]] * 3 + [[0.8, 0.5, 0.5], [0.8, 0.1, 0.1]]),
     }
-    turned = with_other_meanings(known, table)
-    first, second, unsure = turned[:3] @ turned[3] / 2
-    assert first > 0.9 and second > 0.7 and unsure == 0
-    assert np.linalg.norm(turned[3]) == pytest.approx(2)
-    np.testing.assert_allclose(np.delete(turned, 3, 0), np.delete(table, 3, 0), atol=1e-6)
+    turn_toward_meanings(turned := table.clone(), known)
+    first, second, unrelated = turned[:3] @ turned[3] / 2
+    assert first > 0.9 and second > 0.7 and unrelated == 0
+    assert turned[3].norm() == pytest.approx(2)
+    torch.testing.assert_close(turned[[0, 1, 2, 4]], table[[0, 1, 2, 4]])

@@ -24,7 +24,7 @@ _TARGETS, _STEM = 26_000, 6
 
 
 def word_knowledge(corpus: Corpus) -> Arrays:
-    """The reader's and the senses' tables and, for each row, the arrays of `_describe` and `_link`."""
+    """The reader's and the senses' tables and, for each row, the arrays of the functions below."""
     lexicon = Lexicon(corpus)
     add_phrases(lexicon, corpus)
     reader, size = lexicon.reader(), FIRST_ROW + len(lexicon.entries)
@@ -35,7 +35,8 @@ def word_knowledge(corpus: Corpus) -> Arrays:
     senses = add_senses(lexicon, found)
     known = _describe(lexicon)
     tokens = np.concatenate([np.arange(size), senses["keys"] // len(LANGUAGES)])
-    return {"entries": reader.entries, "folds": reader.folds, **senses, **known, **_link(lexicon, known, found, tokens)}
+    known |= _own_partners(lexicon, found, tokens)
+    return {"entries": reader.entries, "folds": reader.folds, **senses, **known, **_link(known)}
 
 
 def _views(lexicon: Lexicon) -> torch.Tensor:
@@ -78,15 +79,19 @@ def _describe(lexicon: Lexicon) -> Arrays:
     }
 
 
-def _link(lexicon: Lexicon, known: Arrays, found: dict[str, Partners], tokens: np.ndarray) -> Arrays:
-    """`links`, `closeness`: a foreign row's likeliest English rows, by the teachers and the parallel text together."""
-    views, count = torch.from_numpy(known["views"]), len(tokens)
-    seen, dice = np.zeros((count, PARTNERS), dtype=np.int64), np.zeros((count, PARTNERS), dtype=np.float32)
+def _own_partners(lexicon: Lexicon, found: dict[str, Partners], tokens: np.ndarray) -> Arrays:
+    """`partners`, `dice`: the English rows that a foreign row comes with in the parallel text of its own language."""
+    seen, dice = (np.zeros((len(tokens), PARTNERS), dtype=kind) for kind in (np.int64, np.float32))
     languages = np.array([""] * FIRST_ROW + [entry.language for entry in lexicon.entries])
     for language, own in found.items():
         rows = languages == language
         seen[rows], dice[rows] = own.rows[tokens[rows]], own.dice[tokens[rows]]
+    return {"partners": seen, "dice": dice}
 
+
+def _link(known: Arrays) -> Arrays:
+    """`links`, `closeness`: a foreign row's likeliest English rows, by the teachers and the parallel text together."""
+    views, seen, dice, count = torch.from_numpy(known["views"]), known["partners"], known["dice"], len(known["kind"])
     keys = torch.cat([0.35**0.5 * views[:, : VIEW_WIDTH // 2].float(), 0.65**0.5 * views[:, VIEW_WIDTH:].float()], 1)
     frequency = torch.from_numpy(known["frequency"] * known["english"] * (known["kind"] > KINDS.index("hashed")))
     targets = frequency.argsort(descending=True, stable=True)[: min(_TARGETS, int((frequency > 0).sum()))]
@@ -104,4 +109,4 @@ def _link(lexicon: Lexicon, known: Arrays, found: dict[str, Partners], tokens: n
         scores = torch.addmm(bonus - bonus.mean(), keys[rows] * trust[rows, None], english.T)
         best = scores.scatter_add_(1, column[seen[rows.numpy()]], evidence[rows]).topk(PARTNERS)
         links[rows], closeness[rows] = targets[best.indices], best.values
-    return {"links": links.numpy(), "closeness": closeness.numpy(), "dice": dice[:, 0]}
+    return {"links": links.numpy(), "closeness": closeness.numpy()}

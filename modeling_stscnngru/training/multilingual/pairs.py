@@ -99,8 +99,5 @@ class PairMaker:
         made = [
             *contrasts.opposites(30 * UNIT, english=0.75),
             *contrasts.made(contrasts.persons, 5 * UNIT, english=0.65),
-            *contrasts.made(contrasts.facts, 5 * UNIT, english=0.75),
-            *contrasts.made(contrasts.other_names, 2 * UNIT, english=0.65),
-            *contrasts.boilerplate(self.scored, UNIT),
         ]
         return self._allowed([*made, *contrasts.expansions(acronyms(self.corpus), 2 * UNIT)])

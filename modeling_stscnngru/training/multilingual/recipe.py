@@ -32,8 +32,9 @@ from .lexicon import read_all
 from .links import TRANSLATION_TEACHER, word_knowledge
 from .mining import JUDGE, SENTENCE_TEACHER, Pool, judged_pairs, neighbourhoods, teacher_pools
 from .pairs import PairMaker
+from .retouching import retouch
 from .senses import LANGUAGES, sense_chooser
-from .vectors import VectorSettings, all_vectors, english_vectors, nearest_by_sum, with_other_meanings
+from .vectors import VectorSettings, all_vectors, english_vectors, nearest_by_sum
 
 log = logging.getLogger(__name__)
 SETTINGS = Settings(epochs=1, batch_size=256, learning_rate=4e-3, l2=3e-5, schedule="linear", group_by_length=True)
@@ -79,7 +80,6 @@ def gather(data_dir: Path, seed: int) -> Materials:
         "english", inputs, lambda: english_vectors(known, pools, labelled, maker.word_bounds(), VECTORS, seed)
     )
     table = cached("vectors", inputs, lambda: {"table": all_vectors(known, english, corpus, VECTORS, seed)})["table"]
-    table = with_other_meanings(known, table)
     _return_freed_memory()
     log.info("making the training pairs")
     rows = maker.for_network(lambda texts: nearest_by_sum(known, table, texts))
@@ -180,6 +180,7 @@ def train_multilingual(
     summary = fit(model, tokenizer, to_dataset(materials.rows), dev, settings, args, Teaching(materials, settings.seed))
     _return_freed_memory()
     polish(model, tokenizer, materials, dev, settings, Path(str(args.output_dir), "checkpoint-polishing"))
+    retouch(model.encoder.vectors, materials.known)
     run.calibrate(model, tokenizer, dev, "stsb")
     run.finish(model, tokenizer, args)
     return summary | {"dev_pearson": model.config.results["dev"]["pearson"], "vectors": model.config.vectors}

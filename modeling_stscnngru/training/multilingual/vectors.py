@@ -29,7 +29,6 @@ from .senses import sense_chooser
 from .sparse import Corrections
 
 _MAX_TOKENS, _LANGUAGE_MARK = 40, 0.2
-_SURE_LINK, _MEANT_COSINE = 0.8, 0.9
 _FAMILY_WEIGHTS = {
     "massive": 0.6,
     "tatoeba": 0.7,
@@ -115,7 +114,9 @@ class ForeignVectors(nn.Module):
         self.linked = F.embedding_bag(links, F.normalize(english), per_sample_weights=weights, mode="sum")
         size = torch.from_numpy(known["size"])
         self.prior = ((english.norm(dim=1).clamp_min(1e-3) * size).log()[links] * weights).sum(1) - size.log()
-        self.facts = _facts(known, 3 * closeness[:, 0] - 2, 2 * torch.from_numpy(known["dice"]).sqrt(), self.prior)
+        self.facts = _facts(
+            known, 3 * closeness[:, 0] - 2, 2 * torch.from_numpy(known["dice"][:, 0]).sqrt(), self.prior
+        )
         self.trust, self.weigh = _weigher(self.facts.shape[1]), _weigher(self.facts.shape[1] + settings.width)
         self.corrections = [Corrections(len(links), settings.width + 1, settings.foreign_rate) for _ in range(2)]
 
@@ -255,18 +256,6 @@ def all_vectors(known: Arrays, english: Arrays, corpus: Corpus, settings: Vector
             yield settings.contrast_weight * contrast + 3 * drift + settings.matching_weight * unmatched
 
     return with_language(known, _learn(model, losses(), settings.foreign_steps, settings.shared_rate / 2).numpy())
-
-
-def with_other_meanings(known: Arrays, table: np.ndarray) -> np.ndarray:
-    """Fitting leaves "Morgen" on "tomorrow" and far from "morning". This turns a row toward each of its sure links."""
-    result, foreign = table.copy(), ~known["english"] & (known["kind"] != KINDS.index("piece"))
-    meanings = torch.from_numpy(result[:, :-2])
-    for links, closeness in zip(known["links"].T[::-1], known["closeness"].T[::-1], strict=True):  # the likeliest last
-        rows = np.flatnonzero(foreign & (closeness > _SURE_LINK))
-        own, meant = F.normalize(meanings[rows]), F.normalize(meanings[links[rows]])
-        short = (_MEANT_COSINE - (own * meant).sum(1, keepdim=True)).clamp_min(0)
-        meanings[rows] = F.normalize(own + short * meant) * meanings[rows].norm(dim=1, keepdim=True)
-    return result
 
 
 def with_language(known: Arrays, table: np.ndarray) -> np.ndarray:
