@@ -123,6 +123,19 @@ def test_each_language_is_read(bundled, translation):
     assert score(bundled, "The bank raised its rates.", translation) < 1
 
 
+@pytest.mark.parametrize(
+    "translation",
+    [
+        "Нам не хватает креветок и помидоров.", "Nie mamy dość krewetek i pomidorów.",
+        "Uns fehlen Garnelen und Tomaten.", "エビとトマトが足りない。",
+    ],
+)  # fmt: skip
+def test_the_rarer_forms_of_everyday_words_are_read(bundled, translation):
+    assert not {"shrimp", "tomatoes"} & set(
+        bundled.explain("We need shrimp and tomatoes.", translation).words("unmatched")
+    )
+
+
 THANKS = "Dear support, thank you for your quick reply and your patience. {} Best wishes from all of us at the office."
 
 
