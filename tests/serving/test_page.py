@@ -67,6 +67,7 @@ def upload(page, tab, box, path):
 def choose(page, label, option):
     page.get_by_role("combobox", name=label).click()
     page.get_by_role("option", name=option).click()
+    expect(page.get_by_role("option")).to_have_count(0)  # the list fades out, and the next may hold the same names
 
 
 def download(page, box, folder):

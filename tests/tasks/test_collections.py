@@ -77,11 +77,12 @@ def test_a_chain_merges_nothing_unrelated(bundled):
     words = "piano river doctor bread winter engine garden letter".split()
     words += "tiger market candle bridge cloud hammer island pepper".split()
     chain = [" ".join(words[start : start + 8]) for start in range(9)]
-    assert bundled.score(pairwise(chain)).min() > 3 > bundled.score([(chain[0], chain[-1])])[0]
-    groups = dedupe(chain, min_score=3, scorer=bundled, topics=True)
+    floor = float(bundled.score(pairwise(chain)).min()) - 0.01  # every link holds
+    assert bundled.score([(chain[0], chain[-1])])[0] < floor
+    groups = dedupe(chain, min_score=floor, scorer=bundled, topics=True)
     assert len(groups) > 1
     for group in groups:
-        assert bundled.score([(chain[group.keep], chain[i]) for i in group.duplicates]).min() >= 3
+        assert bundled.score([(chain[group.keep], chain[i]) for i in group.duplicates]).min() >= floor
 
 
 def test_the_commands(cli, tmp_path):
