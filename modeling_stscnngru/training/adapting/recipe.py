@@ -26,7 +26,7 @@ from .. import run
 from ..trainer import Settings
 from .inputs import Texts, read_examples
 from .learning import SAME, learn
-from .targets import TEACHER_CHARS, Domain, category_vectors, on_the_same_scale, teacher_vectors
+from .targets import TEACHER_BYTES, Domain, category_vectors, on_the_same_scale, teacher_vectors
 
 log = logging.getLogger(__name__)
 FOR_PAIRS = Settings(epochs=8, batch_size=32, learning_rate=1e-3, l2=1e-5, schedule="linear")
@@ -111,6 +111,10 @@ def _within(items: list[Any], budget: int, cost: Callable[[Any], int]) -> list[A
     return items[: int(np.cumsum(list(map(cost, items))).searchsorted(budget, "right"))]
 
 
+def _utf8_size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
 def _scores(scorer: Scorer, rows: Sequence[Sequence[Any]]) -> np.ndarray:
     return scorer.score_details([row[:2] for row in rows]).scores
 
@@ -143,7 +147,7 @@ def _from_texts(
     args = run.start(output_dir, settings)
     if not scorer.config.match_width:
         raise StsError(f"the {scorer.config.preset} preset learns only from labelled pairs")
-    texts = data.texts if data.categories else _within(data.texts, TEACHER_CHARS, len)
+    texts = data.texts if data.categories else _within(data.texts, TEACHER_BYTES, _utf8_size)
     if not data.categories:
         log.info("%s is reading %s texts", teacher, f"{len(texts):,}")
     targets = category_vectors(data.categories) if data.categories else teacher_vectors(texts, teacher)

@@ -13,11 +13,11 @@ from ...errors import StsError, first_line
 from ...scoring.scorer import Scorer
 from ..neighbourhoods import clusters, nearest, neighbourhood_loss
 
-TEACHER_CHARS = 650_000
-"""The most that the teacher reads: about a minute on two cores."""
+TEACHER_BYTES = 480_000
+"""The most that the teacher reads: about a minute on two cores. A Chinese character costs it several letters."""
 _TEACHER_TOKENS, _NEIGHBOURS = 128, 64
 _BATCH_TEXTS, _BATCH_TOKENS, _DROPPED = 384, 48, 0.1
-_RESTRAINT = 8e-4
+_RESTRAINT = 1.6e-3
 
 
 def teacher_vectors(texts: list[str], name: str) -> np.ndarray:
