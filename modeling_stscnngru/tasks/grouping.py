@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..memory import return_freed_memory
 from ..scoring.collection import Collection
 from .candidates import Pairs
 from .neighbours import Neighbours
@@ -16,7 +17,7 @@ _EARNED = {24: 1, 96: 6}
 """From these depths, it takes this many matches in a wave to go deeper."""
 _REACH = 6144
 _SPELT, _SPELLING_REACH, _THINNING = 2, 128, 3
-_FIRST_BLOCK, _LARGEST_BLOCK = 256, 65_536
+_FIRST_BLOCK, _LARGEST_BLOCK = 256, 49_152
 
 
 class Grouping:
@@ -39,8 +40,10 @@ class Grouping:
         sizes = sizes[sizes > 1]
         self._ends = np.repeat(np.cumsum(sizes), sizes)
         self._texts = [texts[item] for item in self._item.tolist()]
-        self._meaning = Neighbours.of(items.embed, self._item)
         self._spelling = Spelling.of(self._texts, _THINNING)
+        if len(self._item) > _LARGEST_BLOCK:
+            return_freed_memory()
+        self._meaning = Neighbours.of(items.embed, self._item)
         if sizes.max(initial=0) > 4 * _REACH:
             self._meaning.make_cells()
         self._free = np.ones(len(self._item), dtype=bool)

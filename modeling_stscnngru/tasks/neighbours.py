@@ -207,7 +207,7 @@ class _Best:
         rows, columns = np.divmod(places, len(members))
         self._held.append((asking[rows], members[columns], cosines.take(places)))
         self._size += len(places)
-        if self._size > 4 * self.positions.size:
+        if self._size > 2 * self.positions.size:
             self.settle()
 
     def settle(self) -> None:

@@ -1,8 +1,6 @@
 """Building the `multilingual` preset from public inputs, stage by stage."""
 
-import ctypes
 import logging
-import platform
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -17,6 +15,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from ...corpora import sts_files
 from ...corpora.pairs import Row, to_dataset
+from ...memory import return_freed_memory
 from ...model.modeling import StsCnnGruModel
 from ...model.tokens import Reader
 from ...names import TEACHER
@@ -56,12 +55,6 @@ class Materials:
     polishing: list[Row]
 
 
-def _return_freed_memory() -> None:
-    """glibc would keep gigabytes of what the earlier stages freed, in pieces too small for the next one."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
-
-
 def gather(data_dir: Path, seed: int) -> Materials:
     log.info("reading the text")
     corpus = load_corpus(data_dir)
@@ -80,7 +73,7 @@ def gather(data_dir: Path, seed: int) -> Materials:
         "english", inputs, lambda: english_vectors(known, pools, labelled, maker.word_bounds(), VECTORS, seed)
     )
     table = cached("vectors", inputs, lambda: {"table": all_vectors(known, english, corpus, VECTORS, seed)})["table"]
-    _return_freed_memory()
+    return_freed_memory()
     log.info("making the training pairs")
     rows = maker.for_network(lambda texts: nearest_by_sum(known, table, texts))
     return Materials(corpus, pools, known, table, rows, len(maker.judged), maker.for_polishing())
@@ -178,7 +171,7 @@ def train_multilingual(
         {"name": "in all, with translated, teacher-labelled and generated pairs", "pairs": len(materials.rows)},
     ]
     summary = fit(model, tokenizer, to_dataset(materials.rows), dev, settings, args, Teaching(materials, settings.seed))
-    _return_freed_memory()
+    return_freed_memory()
     polish(model, tokenizer, materials, dev, settings, Path(str(args.output_dir), "checkpoint-polishing"))
     retouch(model.encoder.vectors, materials.known)
     run.calibrate(model, tokenizer, dev, "stsb")
