@@ -77,6 +77,15 @@ def download(page, box, folder):
     return path
 
 
+def wait_until_over(page, request):
+    """The page may abort a stream that it has read, and Playwright's `finished()` would then wait for ever."""
+    for _ in range(600):
+        if request.failure or request.timing["responseEnd"] >= 0:
+            return
+        page.wait_for_timeout(50)
+    pytest.fail(f"{request.url} never ended")
+
+
 def assert_readable(page, least):
     """At both sizes and in both modes: every text has WCAG's contrast of 4.5, and nothing widens the page."""
     for width, dark in ((390, True), (390, False), (1280, True), (1280, False)):
@@ -178,7 +187,7 @@ def test_a_workbook_is_previewed_scored_and_opens_in_libreoffice(page, bundled, 
     page.get_by_role("combobox", name="Sheet").click()
     with page.expect_response("**/queue/data*") as answer:
         page.get_by_role("combobox", name="Sheet").blur()
-    answer.value.finished()
+    wait_until_over(page, answer.value.request)
     assert_readable(page, 20)
     expect(page.locator("#score-preview th.chosen")).to_have_count(2)  # a look at a list changes nothing
 
