@@ -75,14 +75,13 @@ def test_many_near_copies_form_one_group_in_linear_work(bundled, scored_pairs):
 
 def test_a_chain_merges_nothing_unrelated(bundled):
     words = "piano river doctor bread winter engine garden letter".split()
-    words += "tiger market candle bridge cloud hammer island pepper".split()
+    words += "tiger market candle bridge forest hammer island pepper".split()
     chain = [" ".join(words[start : start + 8]) for start in range(9)]
-    floor = float(bundled.score(pairwise(chain)).min()) - 0.01  # every link holds
-    assert bundled.score([(chain[0], chain[-1])])[0] < floor
-    groups = dedupe(chain, min_score=floor, scorer=bundled, topics=True)
+    assert bundled.score(pairwise(chain)).min() > 3 > bundled.score([(chain[0], chain[-1])])[0]
+    groups = dedupe(chain, min_score=3, scorer=bundled, topics=True)
     assert len(groups) > 1
     for group in groups:
-        assert bundled.score([(chain[group.keep], chain[i]) for i in group.duplicates]).min() >= floor
+        assert bundled.score([(chain[group.keep], chain[i]) for i in group.duplicates]).min() >= 3
 
 
 def test_the_commands(cli, tmp_path):
@@ -165,7 +164,7 @@ def test_a_template_is_partitioned_and_not_searched(bundled, scored_pairs):
 
 
 def test_any_order_gives_the_same_groups_in_any_order(bundled):
-    words = "piano river doctor bread winter engine garden letter tiger market candle bridge cloud hammer".split()
+    words = "piano river doctor bread winter engine garden letter tiger market candle bridge forest hammer".split()
     texts = [" ".join(words[start : start + 8]) for start in range(7)] + QUESTIONS
 
     def answers(**options):
