@@ -35,7 +35,7 @@ def score_chunks(runner: Runner, count: int, texts_of: Callable[[slice], list[st
     engine.each(score_chunk, range(0, count, engine.chunk_pairs))
     settings = runner.settings
     probabilities[flags & settings.blank_flags != 0] = np.eye(BINS)[0]
-    return Scores(probabilities, flags, settings.interval_scale)
+    return Scores(probabilities, probabilities[:, -1], flags, settings.interval_scale)
 
 
 def score_in_turn(runner: Runner, texts: list[str]) -> Scores:

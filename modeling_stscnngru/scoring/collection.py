@@ -71,15 +71,20 @@ class Collection:
         return copies
 
     def score(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        """The full scorer on pairs of items."""
-        engine, scores = self._runner.engine(PAIR_WORK * len(firsts)), np.empty(len(firsts), dtype=np.float32)
+        return self.compare(firsts, seconds)[0]
+
+    def compare(self, firsts: np.ndarray, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The full scorer on pairs of items: their scores, and `same`."""
+        engine = self._runner.engine(PAIR_WORK * len(firsts))
+        scores, same = np.empty((2, len(firsts)), dtype=np.float32)
 
         def score_chunk(start: int) -> None:
             part = slice(start, start + engine.chunk_pairs)
-            scores[part] = Scores.expected(engine.probabilities(self._tokens, firsts[part], seconds[part]))
+            probabilities = engine.probabilities(self._tokens, firsts[part], seconds[part])
+            scores[part], same[part] = Scores.expected(probabilities), probabilities[:, -1]
 
         engine.each(score_chunk, range(0, len(firsts), engine.chunk_pairs))
-        return scores
+        return scores, same
 
     def same_facts(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
         """For pairs of items, false if they differ in a number, code, date, sign or name, or past the cut."""

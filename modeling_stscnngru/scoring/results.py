@@ -17,6 +17,9 @@ LEVELS = (
 )
 """What the scores 0 to 5 mean, after the SemEval annotation guidelines."""
 
+SURE, LIKELY = 0.9, 0.2
+"""From these values of `same`, a job acts on a pair, or marks it for a person to look at."""
+
 FLAG_NAMES = [
     [name for bit, name in ((EMPTY, "empty"), (CUT, "cut"), (UNREADABLE, "unreadable")) if flags & bit]
     for flags in range(8)
@@ -41,6 +44,8 @@ class Scores:
 
     probabilities: np.ndarray
     """(n, 6), of the scores 0 to 5."""
+    same: np.ndarray
+    """(n,), the probability that either text can stand in for the other."""
     flag_bits: np.ndarray
     """(n,), the sum of 1 (empty), 2 (cut) and 4 (unreadable)."""
     interval_scale: float

@@ -14,7 +14,8 @@ class Fixed:
         self.score, self.flag_bits = score, flag_bits
 
     def score_details(self, pairs):
-        return Scores(np.eye(6, dtype=np.float32)[[self.score] * len(pairs)], np.full(len(pairs), self.flag_bits), 1.0)
+        bins = np.eye(6, dtype=np.float32)[[self.score] * len(pairs)]
+        return Scores(bins, bins[:, -1], np.full(len(pairs), self.flag_bits), 1.0)
 
 
 def test_each_kind_has_a_hundred_distinct_cases_in_two_halves():
