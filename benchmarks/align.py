@@ -81,7 +81,7 @@ def gale_church(documents: Documents) -> Links:
 
 
 def teacher(documents: Documents) -> Links:
-    from modeling_stscnngru.evaluation.teachers import embed
+    from modeling_stscnngru.evaluation.encoders import embed
 
     left, right = spans_of(documents.left), spans_of(documents.right)
     vectors = embed(left + right)

@@ -1,16 +1,15 @@
-"""Files that appear whole or not at all, and the cache built on that."""
+"""Files that appear whole or not at all, and where the cache is."""
 
 import hashlib
 import json
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
 
 from .errors import StsError
 
@@ -46,13 +45,3 @@ def atomic(target: PathLike, scratch_dir: Path | None = None) -> Iterator[Path]:
     finally:
         if scratch.exists():
             scratch.unlink()
-
-
-def cached(stage: str, inputs: object, compute: Callable[[], Arrays]) -> Arrays:
-    """The arrays of `compute()`, computed once for each value of `inputs`."""
-    path = cache_dir() / stage / f"{digest(inputs)}.safetensors"
-    if not path.exists():
-        arrays = {name: np.ascontiguousarray(array) for name, array in compute().items()}
-        with atomic(path) as scratch:
-            save_file(arrays, scratch)
-    return load_file(path)

@@ -17,7 +17,7 @@ def tfidf() -> Cosine:
 
 def teacher(texts: Iterable[str]) -> Cosine:
     """It knows only `texts`, which it reads in one cached pass."""
-    from .teachers import embed
+    from .encoders import embed
 
     row_of = {text: row for row, text in enumerate(dict.fromkeys(texts))}
     vectors = embed(list(row_of))

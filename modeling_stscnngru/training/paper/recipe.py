@@ -51,7 +51,8 @@ def train_paper(
 def _in_english(data: DatasetDict, translator: str) -> DatasetDict:
     from ...scoring.translation import Translator
 
-    translate, splits = Translator(translator), DatasetDict()
+    translate = Translator(translator)
+    splits = DatasetDict()
     for name, split in data.items():
         firsts, seconds, scores = zip(*rows_of(split), strict=True)
         splits[name] = to_dataset(zip(translate(firsts), translate(seconds), scores, strict=True))

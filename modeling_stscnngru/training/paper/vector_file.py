@@ -30,7 +30,9 @@ class VectorFile:
     """Iterates over (token, the bytes of its numbers), counting in `skipped` the rows that it cannot use."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.rows, self.width = path, 0, 0
+        self.path = path
+        self.rows = 0
+        self.width = 0
         self.skipped = Counter[str]()
 
     def __iter__(self) -> Iterator[tuple[str, bytes]]:
@@ -72,7 +74,8 @@ class VectorFile:
     def _lines(self) -> Iterator[bytes]:
         try:
             with ExitStack() as stack:
-                stream, size = self._open(stack), 0
+                stream = self._open(stack)
+                size = 0
                 for number, line in enumerate(iter(partial(stream.readline, MAX_ROW_BYTES), b""), 1):
                     size += len(line)
                     if len(line) == MAX_ROW_BYTES:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import wordfreq
 
-from ...evaluation.teachers import TEACHER, embed, principal_components
+from ...evaluation.encoders import embed
+from ...names import TEACHER
 from ...text.words import nltk_words
+from ..projection import principal_components
 
 DEFAULT_CAP = 60_000
 _WIDTH, _MEAN_NORM = 300, 5.0
