@@ -14,8 +14,8 @@ class Engine(Protocol):
     folds_repeats: bool = True
     """Whether it pays to look for repeated texts in a chunk."""
 
-    def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        """(pairs, 6), for pairs of positions in `tokens`."""
+    def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray, same: bool = True) -> np.ndarray:
+        """(pairs, 7) for pairs of positions in `tokens`: the six bins and `same`, which may be skipped if unwanted."""
 
     def embed(self, tokens: Tokens) -> np.ndarray:
         """(texts, hidden_size) unit vectors."""

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..model.modeling import StsCnnGruModel
+from ..model.settings import OUTPUTS
 from ..model.tokens import Tokens
 from ..text.batches import by_length
 from .numpy_engine import fits
@@ -24,20 +25,14 @@ def torch_engine(model: StsCnnGruModel) -> Engine | None:
     return PlainEngine(model) if settings.match_width or settings.senses else PackedEngine(model)
 
 
-def version_of(model: StsCnnGruModel) -> list[object]:
-    """Differs after any training step or load: the small weights by value, the large tables by place and version."""
-    weights = [each.detach().float().cpu().numpy().tobytes() for each in model.parameters()]
-    tables = [(each.data_ptr(), each.is_inference() or each._version) for each in model.buffers()]
-    return [model.config.settings, *weights, *tables]
-
-
 class PlainEngine(Engine):
     """The model's own `forward`, on batches of like length. It serves any shape on any device."""
 
     chunk_pairs = 4096
 
     def __init__(self, model: StsCnnGruModel) -> None:
-        self.model, self.max_tokens = model, model.config.max_tokens
+        self.model = model
+        self.max_tokens = model.config.max_tokens
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.model.device)
@@ -46,10 +41,11 @@ class PlainEngine(Engine):
         return self.model(**{name: self._tensor(array) for name, array in tokens.inputs(*sides).items()})
 
     @torch.inference_mode()
-    def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        result = np.empty((len(firsts), 6), dtype=np.float32)
+    def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray, same: bool = True) -> np.ndarray:
+        result = np.empty((len(firsts), OUTPUTS), dtype=np.float32)
         for batch in by_length(np.maximum(tokens.lengths[firsts], tokens.lengths[seconds]), _BATCH_TOKENS // 2):
-            result[batch] = self._forward(tokens, firsts[batch], seconds[batch]).probabilities.float().cpu().numpy()
+            output = self._forward(tokens, firsts[batch], seconds[batch])
+            result[batch] = torch.column_stack([output.probabilities, output.same]).float().cpu().numpy()
         return result
 
     @torch.inference_mode()
@@ -65,7 +61,10 @@ class PlainEngine(Engine):
 
 
 def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`F.linear`, through oneDNN where that is built in: torch's default library is slower on AMD processors."""
+    """`F.linear`, through oneDNN where that is built in: torch's default library is slower on AMD processors.
+
+    The operation is private to torch, so a test holds it to `F.linear`.
+    """
     if len(x) >= 16 and x.is_cpu and x.dtype == torch.float32 and torch.backends.mkldnn.is_available():
         return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
     return F.linear(x, weight, bias)
@@ -82,20 +81,23 @@ class PackedEngine(PlainEngine):
     _ROWS = 512  # sentences advanced together: their states stay in the cache
 
     @torch.inference_mode()
-    def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray, same: bool = True) -> np.ndarray:
         texts, slots = np.unique(np.stack([firsts, seconds]), return_inverse=True)
-        sentences, head = self._sentences(tokens, texts), self.model.head
+        sentences = self._sentences(tokens, texts)
+        head = self.model.head
         parts = []
         for left, right in zip(*(side.split(self._ROWS) for side in self._tensor(slots.reshape(2, -1))), strict=True):
             u, v = sentences[left], sentences[right]
-            difference, product = (u - v).abs_(), u.mul_(v)
+            difference = (u - v).abs_()
+            product = u.mul_(v)
             if head.summed:
                 h = _linear(difference, head.difference.weight, head.difference.bias)
                 h += _linear(product, head.product.weight, head.product.bias)
             else:
                 h = torch.cat([difference, product], 1)
             parts.append(head.bins(_linear(h, head.hidden.weight, head.hidden.bias).tanh_()).softmax(1))
-        return torch.cat(parts).float().cpu().numpy()
+        bins = torch.cat(parts)
+        return torch.column_stack([bins, bins[:, -1]]).float().cpu().numpy()
 
     @torch.inference_mode()
     def embed(self, tokens: Tokens) -> np.ndarray:

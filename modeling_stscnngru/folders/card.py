@@ -77,7 +77,8 @@ def _metadata(config: Any, multilingual: bool) -> dict[str, Any]:
             for title, source, sentences in _WIDGET[: 2 if multilingual else 1]
         ],
     }
-    results, stsb = config.results, {"type": "mteb/stsbenchmark-sts", "name": "STS Benchmark", "split": "test"}
+    results = config.results
+    stsb = {"type": "mteb/stsbenchmark-sts", "name": "STS Benchmark", "split": "test"}
     if "stsb" in results:
         semeval = {"type": "semeval-2017-task-1", "name": "SemEval-2017 task 1, mean of seven tracks", "split": "test"}
         measured = [(stsb, results["stsb"]), (semeval, results["semeval2017"]["primary"])]

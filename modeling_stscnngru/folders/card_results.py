@@ -67,7 +67,9 @@ def _mean_of(tracks: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _sts(results: dict[str, Any]) -> Iterator[str]:
-    stsb, unshared, tracks = results["stsb"], results.get("stsb_unshared"), results["semeval2017"]["tracks"]
+    stsb = results["stsb"]
+    unshared = results.get("stsb_unshared")
+    tracks = results["semeval2017"]["tracks"]
     sets = {
         "STS Benchmark test": stsb,
         "The same, less pairs that share a sentence with its train split": unshared,

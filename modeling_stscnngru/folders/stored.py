@@ -84,10 +84,8 @@ def tokenizer_of(stored: Stored) -> "Tokenizer":
     from tokenizers import Tokenizer
 
     with blaming(stored.folder / "tokenizer.json"):
-        tokenizer, size = (
-            Tokenizer.from_str(stored.tokenizer),
-            stored.settings.carrier_size or stored.settings.vocab_size,
-        )
+        tokenizer = Tokenizer.from_str(stored.tokenizer)
+        size = stored.settings.carrier_size or stored.settings.vocab_size
         if tokenizer.get_vocab_size() != size:
             raise ValueError(f"{tokenizer.get_vocab_size()} tokens for a model of {size}")
     tokenizer.no_padding()
@@ -110,7 +108,9 @@ def _map_weights(path: Path) -> tuple[Arrays, str]:
     with open(path, "rb") as file:
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
         header.pop("__metadata__", None)
-        data, value, weights = file.tell(), 0, {}
+        data = file.tell()
+        value = 0
+        weights = {}
         # Windows cannot replace a file that is mapped.
         raw = np.fromfile(path, np.uint8) if os.name == "nt" else np.asarray(np.memmap(file, np.uint8, "r"))
         for name, entry in sorted(header.items()):

@@ -7,7 +7,9 @@ import unicodedata
 OTHER, LETTER, ACCENT, UNSPACED, DIGIT, SIGN, IGNORED = range(1, 8)
 """The classes. `UNSPACED` is Chinese and Japanese, and `SIGN` a symbol or an emoji."""
 # A normalised character is packed as: code (21 bits), class (3 bits), whether it was a capital (1 bit).
-CODE, CLASS_SHIFT, UPPER = (1 << 21) - 1, 21, 1 << 24
+CODE = (1 << 21) - 1
+CLASS_SHIFT = 21
+UPPER = 1 << 24
 EXPANSION = 4
 """The most characters that one may become."""
 
@@ -23,6 +25,8 @@ _MARKUP = re.compile(
     rf"(?:<|&lt;)/?(?:{_HTML}){_ATTRIBUTES}\s*/?(?:>|&gt;)|(&(?:amp;){{0,3}}#?\w{{2,10}};)|(</?[a-z]\w{{0,40}}/?>)",
     re.IGNORECASE,
 )
+# Only Latin letters count as its neighbours: Chinese has no spaces, and in "2*3*4" or "a*b*c" it multiplies.
+_EMPHASIS = re.compile(r"(?<![A-Za-z0-9*])(\*{1,3})([^\s*](?:[^*]*[^\s*])?)\1(?![A-Za-z0-9*])")
 
 
 def _class_of(character: str) -> int:
@@ -40,7 +44,8 @@ def _class_of(character: str) -> int:
 
 def normalised(character: str) -> list[int]:
     """The packed characters that stand for one: lower case, with accents apart and look-alikes made alike."""
-    plain, form = unicodedata.normalize("NFKD", character).lower(), unicodedata.decomposition(character)
+    plain = unicodedata.normalize("NFKD", character).lower()
+    form = unicodedata.decomposition(character)
     if plain.isdigit() and form.startswith("<super>"):  # 10² is not 102
         plain = f"^{plain}"
     elif form.startswith("<fraction>"):
@@ -61,3 +66,10 @@ def without_markup(text: str) -> str:
         return re.sub("[<>]", " ", found[0]) if found[2] else " " * len(found[0])
 
     return _MARKUP.sub(plain, text)
+
+
+def without_emphasis(text: str) -> str:
+    """Markdown's asterisks blanked, from the inside out. Its underscores and backticks are dropped as punctuation."""
+    for _ in range(2):
+        text = _EMPHASIS.sub(lambda found: found[2].center(len(found[0]), "\u200b"), text)
+    return text

@@ -6,7 +6,10 @@ from transformers import PretrainedConfig
 
 # Loading from a folder, transformers 4.51 copies only the modules that this one names, not those that they import.
 from .characters import EXPANSION  # noqa: F401
+from .quantities import LARGE  # noqa: F401
 from .reading import KIND  # noqa: F401
+from .sameness import IN_DOUBT  # noqa: F401
+from .scanning import read  # noqa: F401
 from .settings import MODEL_TYPE, PRESETS, ModelSettings
 from .tokens import EMPTY  # noqa: F401
 
@@ -15,7 +18,7 @@ class StsCnnGruConfig(PretrainedConfig):
     """Takes, and has as attributes, the fields of `ModelSettings`."""
 
     model_type = MODEL_TYPE
-    keys_to_ignore_at_inference = ["probabilities", "flags", "last_hidden_state"]  # noqa: RUF012
+    keys_to_ignore_at_inference = ["probabilities", "flags", "last_hidden_state", "same"]  # noqa: RUF012
 
     def __init__(self, **kwargs: Any) -> None:
         settings = ModelSettings.among(kwargs)

@@ -97,6 +97,9 @@ class SentenceEncoder(nn.Module):
             return words
         return torch.cat([4 * F.normalize(words, dim=-1), words.norm(dim=-1, keepdim=True)], -1)
 
+    def inputs_of(self, rows: Tensor) -> Tensor:
+        return self.inputs(self.vectors.of_rows(rows))
+
     def forward(self, ids: Tensor, mask: Tensor) -> Encoded:
         words = self.vectors(ids) * mask[..., None]
         x = self.inputs(words)
@@ -122,9 +125,11 @@ class SentenceEncoder(nn.Module):
 
         # A vector's length is its word's importance. In context, w_i = |x_i| 2 sigmoid(g [c_i; h_i]),
         # and the sentence is the sum of w_i (x_i / |x_i| + S [c_i; h_i]).
-        context, weight = torch.cat([local, states], -1), words.norm(dim=-1)
+        context = torch.cat([local, states], -1)
+        weight = words.norm(dim=-1)
         gain = torch.ones_like(weight) if self.gate is None else 2 * self.gate(context)[..., 0].sigmoid()
-        weight, summed = weight * gain, (gain[:, None] @ words)[:, 0]
+        weight = weight * gain
+        summed = (gain[:, None] @ words)[:, 0]
         vector = summed if self.shift is None else summed + self.shift((weight[:, None] @ context)[:, 0])
         return Encoded(
             mask, words, local, states, torch.cat(pooled, -1), weight, F.normalize(summed), F.normalize(vector)

@@ -20,15 +20,16 @@ class Head(nn.Module):
         self.dropout = nn.Dropout(config.dropout)
         self.bins = nn.Linear(config.head_width, BINS)
 
-    def forward(self, u: Tensor, v: Tensor, extra: Tensor | None = None) -> Tensor:
-        """Log-probabilities of the scores 0 to 5, (n, 6)."""
+    def forward(self, u: Tensor, v: Tensor, extra: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Log-probabilities of the scores 0 to 5, (n, 6), and the hidden layer that gives them."""
         if self.summed:  # h = (W1 |u - v| + b1) + (W2 (u * v) + b2)
             h = self.difference((u - v).abs()) + self.product(u * v)
         else:
             h = torch.cat([(u - v).abs(), u * v], -1)
         if extra is not None:
             h = torch.cat([h, extra], -1)
-        return self.bins(self.dropout(self.hidden(h).tanh())).log_softmax(-1)
+        state = self.hidden(h).tanh()
+        return self.bins(self.dropout(state)).log_softmax(-1), state
 
 
 def expected_score(probabilities: Tensor) -> Tensor:

@@ -12,10 +12,12 @@ from transformers.utils import ModelOutput
 from .configuration import StsCnnGruConfig
 from .encoder import Encoded, SentenceEncoder
 from .head import Head, expected_score, kl_loss
-from .matching import Matcher
-from .reading import KIND
+from .matching import Answers, Matcher, Matches
+from .reading import KEY
+from .sameness import IN_DOUBT, cosine_ceiling, endings, fact_ceiling
 from .spelling import Lexicon
 from .tokens import CUT, UNKNOWN_ID, is_unknown, text_flags
+from .verdict import Evidence, Verdict
 
 
 @dataclass
@@ -28,6 +30,7 @@ class StsCnnGruOutput(ModelOutput):
         flags: (n,), the sum of 1 (a text is empty), 2 (cut) and 4 (unreadable).
         last_hidden_state: (n, tokens, hidden_size), the first text's unit vector at every position, so
             that any pooling gives that vector.
+        same: (n,), the probability that either text can stand in for the other.
     """
 
     loss: Tensor | None = None
@@ -35,6 +38,11 @@ class StsCnnGruOutput(ModelOutput):
     probabilities: Tensor | None = None
     flags: Tensor | None = None
     last_hidden_state: Tensor | None = None
+    same: Tensor | None = None
+
+
+def _alike(ids: Tensor, marks: Tensor) -> Tensor:
+    return (torch.eq(*ids.chunk(2)) & torch.eq(*marks[..., KEY].chunk(2))).all(1)
 
 
 class StsCnnGruModel(PreTrainedModel):
@@ -51,11 +59,12 @@ class StsCnnGruModel(PreTrainedModel):
         self.encoder = SentenceEncoder(config)
         self.matcher = Matcher(config) if config.match_width else None
         self.head = Head(config, self.matcher.width if self.matcher else 0)
+        self.verdict = Verdict(config) if config.verdict_width else None
         self.register_buffer("training_pairs", torch.zeros(config.seen_pairs, dtype=torch.int64))
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
-        if isinstance(module, nn.Linear | nn.GRU):
+        if isinstance(module, nn.Linear | nn.GRU | nn.Embedding):
             module.reset_parameters()
 
     @classmethod
@@ -78,25 +87,56 @@ class StsCnnGruModel(PreTrainedModel):
     ) -> StsCnnGruOutput:
         """With `marks`, the ids are tokens that have been read already, as in training."""
         ids, marks, mask, flags = self._split(input_ids, attention_mask, token_type_ids, marks)
-        first, second = self.encoder(ids, mask).halves()
-        matches = self.matcher(first, second, marks) if self.matcher else None
-        log_probabilities = self.head(first.sentence, second.sentence, matches)
+        first, matches, log_probabilities, state = self._compare(ids, marks, mask)
 
         # Two texts that are read and spelt alike score 5, and text with nothing to compare scores 0.
-        flags, probabilities = torch.bitwise_or(*flags.chunk(2)), log_probabilities.exp()
+        flags = torch.bitwise_or(*flags.chunk(2))
+        probabilities = log_probabilities.exp()
         certain = torch.eye(probabilities.shape[1]).to(probabilities)
+        blank = (flags & self.config.settings.blank_flags).bool()
         if marks is not None:
-            alike = torch.eq(*ids.chunk(2)) & torch.eq(*marks[..., :KIND].chunk(2)).all(2)
-            probabilities = torch.where(alike.all(1, keepdim=True), certain[-1], probabilities)
-        probabilities = torch.where(
-            (flags & self.config.settings.blank_flags).bool()[:, None], certain[0], probabilities
-        )
+            probabilities = torch.where(_alike(ids, marks)[:, None], certain[-1], probabilities)
+        probabilities = torch.where(blank[:, None], certain[0], probabilities)
+        same = self._same(ids, marks, matches, state, probabilities[:, -1]) * ~blank
         return StsCnnGruOutput(
             loss=None if labels is None else kl_loss(log_probabilities, labels),
             logits=expected_score(probabilities)[:, None],
             probabilities=probabilities,
             flags=flags,
             last_hidden_state=self._embedding(first)[:, None].expand(-1, input_ids.shape[1], -1),
+            same=torch.where(flags & CUT > 0, same.clamp_max(IN_DOUBT), same),
+        )
+
+    def evidence(self, input_ids: Tensor, token_type_ids: Tensor, marks: Tensor) -> Evidence:
+        """What the verdict learns from, for pairs that have been read already."""
+        ids, kept, mask, _ = self._split(input_ids, None, token_type_ids, marks)
+        _, matches, _, state = self._compare(ids, kept, mask)
+        assert kept is not None and matches is not None
+        return self._evidence(ids, kept, matches, state)
+
+    def _compare(
+        self, ids: Tensor, marks: Tensor | None, mask: Tensor
+    ) -> tuple[Encoded, Matches | None, Tensor, Tensor]:
+        first, second = self.encoder(ids, mask).halves()
+        matches = self.matcher(first, second, marks) if self.matcher else None
+        return first, matches, *self.head(first.sentence, second.sentence, matches and matches.pooled)
+
+    def _same(
+        self, ids: Tensor, marks: Tensor | None, matches: Matches | None, state: Tensor, top_bin: Tensor
+    ) -> Tensor:
+        if self.verdict is None or matches is None or marks is None or self.training:
+            return top_bin
+        found = self._evidence(ids, marks, matches, state)
+        settled = _alike(ids, marks) & (found.endings[:, 1] == 0)
+        return torch.where(settled, 1, self.verdict(found, self.encoder.inputs_of).sigmoid()).minimum(found.ceiling)
+
+    def _evidence(self, ids: Tensor, marks: Tensor, matches: Matches, state: Tensor) -> Evidence:
+        return Evidence(
+            rows=self.encoder.vectors.rows(ids),
+            answers=Answers(*map(torch.cat, zip(*matches.answers, strict=True))),
+            state=state,
+            endings=torch.stack(endings(*marks.chunk(2)), 1).to(state),
+            ceiling=fact_ceiling(*marks.chunk(2)).to(state).minimum(cosine_ceiling(matches.cosine)),
         )
 
     def _embedding(self, encoded: Encoded) -> Tensor:
@@ -110,7 +150,8 @@ class StsCnnGruModel(PreTrainedModel):
         if attention_mask is not None:
             real &= attention_mask.bool()
         second = (ids == UNKNOWN_ID - 1).cumsum(1).bool() if types is None else types.bool()
-        real, ids = torch.cat([real & ~second, real & second]), ids.repeat(2, 1)
+        real = torch.cat([real & ~second, real & second])
+        ids = ids.repeat(2, 1)
         too_long: Any = False
         if marks is not None:
             marks = marks.repeat(2, 1, 1)

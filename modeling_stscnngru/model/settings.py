@@ -5,12 +5,16 @@ from typing import Any
 
 from .tokens import EMPTY, UNREADABLE
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MODEL_TYPE = "stscnngru"
 SHARPNESS = 20.0
 """Of the softmax that aligns a word with the other sentence. A hard choice would make scores jump on near ties."""
-WORD_FACTS, SPELLING_FACTS, SIDE_FACTS = 8, 8, 4
+WORD_FACTS, SPELLING_FACTS, SIDE_FACTS, ENDING_FACTS = 8, 8, 4, 2
 BINS = 6
+SAME, OUTPUTS = BINS, BINS + 1
+"""An engine gives the probabilities of the bins, and after them that of being the same."""
+COPIED = WORD_FACTS + 2
+"""Among a word's facts, the one that is 2 if the other text spells it too, and else 0."""
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
@@ -19,6 +23,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "int8_vectors": True,
         "unit_inputs": True,
         "in_context": True,
+        "reads_facts": True,
         "max_tokens": 256,
         "min_known_share": 0.5,
         "kernels": 32,
@@ -40,6 +45,7 @@ class ModelSettings:
         languages, senses: Languages that share a script, and the further rows for words that mean something
             else in one of them (French "chat", German "die").
         lookups, folds: The sizes of the reader's tables. With them the model reads text itself, and matches spelling.
+        reads_facts: Read numbers in words, units, initials, Markdown emphasis, unknown accents and how a text ends.
         carrier_size: The vocabulary of the stock tokenizer, which then only carries the text to the model.
         int8_vectors: Store them as int8, with a scale for each row.
         unit_inputs: Give the CNN and GRU a word's direction and its length apart, so that they see
@@ -53,6 +59,8 @@ class ModelSettings:
         self_attention: Let each word attend to its own sentence before matching.
         comparison: `sum` projects difference and product to `head_width` and adds them.
             `concatenate` sets them side by side.
+        verdict_width, trait_slots: The hidden layer of the output `same` (0: the top bin stands for it), and the
+            number of words that have traits of their own for it.
         interval_scale: The 80% interval is the score, plus or minus this many standard deviations of the bins.
         vectors, trained_on, seen_pairs, results: Where the vectors came from, the training sets, the
             number of training-pair fingerprints stored with the weights, and measured figures for the card.
@@ -65,6 +73,7 @@ class ModelSettings:
     senses: int = 0
     lookups: int = 0
     folds: int = 0
+    reads_facts: bool = False
     carrier_size: int = 0
     int8_vectors: bool = False
     unit_inputs: bool = False
@@ -78,6 +87,8 @@ class ModelSettings:
     self_attention: bool = False
     comparison: str = "sum"
     head_width: int = 900
+    verdict_width: int = 0
+    trait_slots: int = 0
     dropout: float = 0.5
     interval_scale: float = 1.2816
     vectors: str = ""

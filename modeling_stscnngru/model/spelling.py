@@ -21,6 +21,7 @@ class Lexicon(nn.Module):
     def __init__(self, config: StsCnnGruConfig) -> None:
         super().__init__()
         self.limit = config.max_tokens + 1  # one more than is kept tells that a text is cut
+        self.reads_facts = config.reads_facts
         self.register_buffer("entries", torch.zeros(config.lookups, dtype=torch.int64))
         self.register_buffer("folds", torch.zeros(config.folds, 2, dtype=torch.int32))
         self.register_buffer("carried", torch.zeros(config.carrier_size, CARRIED_BYTES, dtype=torch.uint8))
@@ -30,7 +31,7 @@ class Lexicon(nn.Module):
     def reader(self) -> Reader:
         version = [(each.data_ptr(), each.is_inference() or each._version) for each in (self.entries, self.folds)]
         if self._made is None or self._made[0] != version:
-            self._made = version, Reader(self.entries.cpu().numpy(), self.folds.cpu().numpy())
+            self._made = version, Reader(self.entries.cpu().numpy(), self.folds.cpu().numpy(), self.reads_facts)
         return self._made[1]
 
     def forward(self, ids: Tensor, real: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -38,7 +39,8 @@ class Lexicon(nn.Module):
         pieces = np.split(self.carried[ids[real]].cpu().numpy(), real.sum(1).cumsum(0)[:-1].tolist())
         texts = [each[each != NO_BYTE].tobytes().decode(errors="ignore") for each in pieces]
         tokens, _ = self.reader([text[:MAX_TEXT_CHARS] for text in texts], self.limit)
-        inputs, too_long = tokens.inputs(np.arange(len(texts))), [len(text) > MAX_TEXT_CHARS for text in texts]
+        inputs = tokens.inputs(np.arange(len(texts)))
+        too_long = [len(text) > MAX_TEXT_CHARS for text in texts]
         rows, marks, cut = (
             torch.tensor(x, device=ids.device) for x in (inputs["input_ids"], inputs["marks"], too_long)
         )
@@ -52,7 +54,8 @@ class Compared(NamedTuple):
 
 def compare_spelling(cosines: Tensor, a: Tensor, b: Tensor, real: Tensor) -> Compared:
     """`a` and `b` are marks, (n, t, 8); `cosines` and `real` are (n, t, t)."""
-    x, y = a[:, :, None], b[:, None]
+    x = a[:, :, None]
+    y = b[:, None]
     same = (x[..., :KIND] == y[..., KEY, None]).any(-1) | (y[..., AHEAD : BEHIND + 1] == x[..., KEY, None]).any(-1)
     same = (same & real).to(cosines.dtype)
     bits = torch.arange(31, device=a.device, dtype=a.dtype)

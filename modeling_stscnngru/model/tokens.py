@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .characters import EXPANSION, normalised, without_markup
-from .reading import BUCKET_SHIFT, HASH_SHIFT, KEY, KIND, MARKS, ROW, UNKNOWN, Output, Tables, Work, read
+from .characters import EXPANSION, normalised, without_emphasis, without_markup
+from .reading import BUCKET_SHIFT, HASH_SHIFT, KEY, KEY_BITS, KIND, MARKS, ROW, UNKNOWN, Output, Tables, Work
+from .scanning import read
 
 UNKNOWN_ID = 3
 """Lower ids are padding and markers."""
@@ -30,7 +31,7 @@ def is_unknown(ids: Any, marks: Any) -> Any:
 
 def spelling_keys(marks: np.ndarray) -> np.ndarray:
     """The whole 40-bit hash of each token's word."""
-    return marks[:, KEY].astype(np.int64) << 9 | marks[:, KIND] >> 8
+    return marks[:, KEY].astype(np.int64) << 9 | (marks[:, KIND] & KEY_BITS) >> 8
 
 
 @dataclass(frozen=True)
@@ -83,18 +84,20 @@ Loop = Callable[[Tables, Any, Any, int, Work, Output], int]
 def _interpreted(tables: Tables, codes: Any, sizes: Any, limit: int, work: Work, out: Output) -> int:
     """Through memory views, Python gets plain integers, which are several times faster than NumPy's."""
     view: Any = memoryview
-    t, w, o = Tables(*map(view, tables)), Work(*map(view, work)), Output(*map(view, out))
+    t = Tables._make([*map(view, tables[:-1]), tables.reads_facts])
+    w = Work(*map(view, work))
+    o = Output(*map(view, out))
     return read(t, view(codes), view(sizes), limit, w, o)
 
 
 def _finders(entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The `buckets` and `phrases` of `Tables`."""
+    """The `buckets` and `sieve` of `Tables`."""
     shift = HASH_SHIFT + BUCKET_SHIFT
     buckets = np.append(entries.searchsorted(np.arange(1 << 63 - shift) << shift), len(entries)).astype(np.int32)
-    phrases = np.zeros(len(buckets), dtype=bool)
+    sieve = np.zeros(len(buckets), dtype=bool)
     for part in np.array_split(entries, 32):  # for little memory
-        phrases[part[part & (1 << HASH_SHIFT) - 1 <= ROW] >> shift] = True
-    return buckets, np.packbits(phrases, bitorder="little")
+        sieve[part[part & (1 << HASH_SHIFT) - 1 <= ROW] >> shift] = True
+    return buckets, np.packbits(sieve, bitorder="little")
 
 
 class Reader:
@@ -103,18 +106,21 @@ class Reader:
     Args:
         entries: The sorted look-up table.
         folds: (n, 2), code points that are read as others: traditional Chinese as simplified.
+        reads_facts: As in `ModelSettings`.
     """
 
-    def __init__(self, entries: np.ndarray, folds: np.ndarray) -> None:
-        self.entries, self.folds, self._folded = entries, folds, dict(folds.tolist())
+    def __init__(self, entries: np.ndarray, folds: np.ndarray, reads_facts: bool = True) -> None:
+        self.entries = entries
+        self.folds = folds
+        self._folded = dict(folds.tolist())
         # The system gives this array memory only where characters are met.
         self._characters = np.zeros((0x110000, EXPANSION), dtype=np.int32)
-        self._tables = Tables(self._characters.reshape(-1), entries.view(), *_finders(entries))
+        self._tables = Tables(self._characters.reshape(-1), entries.view(), *_finders(entries), reads_facts)
         self._tables.entries.flags.writeable = False  # as when it is mapped: numba would compile for each
         self._meet(range(128))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Reader, (self.entries, self.folds)
+        return Reader, (self.entries, self.folds, self._tables.reads_facts)
 
     def character(self, code: int) -> list[int]:
         return normalised(chr(self._folded.get(code, code)))
@@ -127,6 +133,9 @@ class Reader:
     def __call__(self, texts: Sequence[str], limit: int, loop: Loop = _interpreted) -> tuple[Tokens, np.ndarray]:
         """Up to `limit` tokens of each text, and (tokens, 2), where each token's word starts and ends."""
         joined = "".join(texts)
+        if "*" in joined and self._tables.reads_facts:
+            texts = [without_emphasis(text) if "*" in text else text for text in texts]
+            joined = "".join(texts)
         if "&" in joined or "<" in joined:
             joined = "".join([without_markup(text) if "&" in text or "<" in text else text for text in texts])
         codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype=np.int32)
@@ -137,7 +146,7 @@ class Reader:
         most = int(np.minimum(sizes * (1 if joined.isascii() else EXPANSION), limit).sum())
         ids, marks, spans = (np.empty(most * each, dtype=np.int32) for each in (1, MARKS, 2))
         out = Output(ids, marks, spans, np.empty_like(sizes))
-        work = Work(*np.empty((len(Work._fields), EXPANSION * int(sizes.max(initial=0)) + 8), dtype=np.int32))
+        work = Work(*np.empty((len(Work._fields), EXPANSION * int(sizes.max(initial=0)) + 40), dtype=np.int32))
         count = loop(self._tables, codes, sizes, limit, work, out)
         tokens = Tokens.in_turn(out.ids[:count].copy(), out.lengths, out.marks.reshape(-1, MARKS)[:count].copy())
         return tokens, out.spans.reshape(-1, 2)[:count]

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..engines.runner import PAIR_WORK
+from ..model.settings import BINS, SAME
 from ..model.tokens import CUT, Tokens
 from . import facts
 from .chunks import reading_work
@@ -19,7 +20,8 @@ class Collection:
     def __init__(self, scorer: Scorer, texts: Sequence[str]) -> None:
         runner = self._runner = scorer.runner
         engine = runner.engine(reading_work(texts[:32], len(texts)))
-        step, parts = 2 * engine.chunk_pairs, dict[int, Tokens]()
+        step = 2 * engine.chunk_pairs
+        parts = dict[int, Tokens]()
         self.flags = np.empty(len(texts), dtype=np.int64)
         identity, fact_keys = np.empty((2, len(texts)), dtype=np.int64)
 
@@ -47,8 +49,10 @@ class Collection:
 
     def embed(self, items: np.ndarray) -> np.ndarray:
         """The unit vectors of some items."""
-        engine, width = self._runner.engine(0), self._runner.settings.hidden_size
-        vectors, step = np.empty((len(items), width), dtype=np.float32), 2 * engine.chunk_pairs
+        engine = self._runner.engine(0)
+        width = self._runner.settings.hidden_size
+        vectors = np.empty((len(items), width), dtype=np.float32)
+        step = 2 * engine.chunk_pairs
 
         def embed_chunk(start: int) -> None:
             vectors[start : start + step] = engine.embed(self._tokens.some(items[start : start + step]))
@@ -71,20 +75,23 @@ class Collection:
         return copies
 
     def score(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        return self.compare(firsts, seconds)[0]
+        return self._run(firsts, seconds, same=False)[0]
 
     def compare(self, firsts: np.ndarray, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The full scorer on pairs of items: their scores, and `same`."""
+        return self._run(firsts, seconds, same=True)
+
+    def _run(self, firsts: np.ndarray, seconds: np.ndarray, *, same: bool) -> tuple[np.ndarray, np.ndarray]:
         engine = self._runner.engine(PAIR_WORK * len(firsts))
-        scores, same = np.empty((2, len(firsts)), dtype=np.float32)
+        scores, probabilities = np.empty((2, len(firsts)), dtype=np.float32)
 
         def score_chunk(start: int) -> None:
             part = slice(start, start + engine.chunk_pairs)
-            probabilities = engine.probabilities(self._tokens, firsts[part], seconds[part])
-            scores[part], same[part] = Scores.expected(probabilities), probabilities[:, -1]
+            outputs = engine.probabilities(self._tokens, firsts[part], seconds[part], same)
+            scores[part], probabilities[part] = Scores.expected(outputs[:, :BINS]), outputs[:, SAME]
 
         engine.each(score_chunk, range(0, len(firsts), engine.chunk_pairs))
-        return scores, same
+        return scores, probabilities
 
     def same_facts(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
         """For pairs of items, false if they differ in a number, code, date, sign or name, or past the cut."""

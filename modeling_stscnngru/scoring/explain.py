@@ -141,7 +141,7 @@ def _read(runner: Runner, text: str) -> _Side:
 
 def _stock_words(runner: Runner, text: str) -> tuple[Tokens, np.ndarray, np.ndarray]:
     """The tokens, their spans, and which of them begin a word."""
-    encoding = runner.stock_tokenizer.encode(without_surrogates(text), add_special_tokens=False)
+    encoding = runner.tokenizer.encode(without_surrogates(text), add_special_tokens=False)
     spans, runs, begins = np.array(encoding.offsets, dtype=np.int64).reshape(-1, 2), encoding.word_ids, []
     for i, token in enumerate(encoding.tokens):
         # In Chinese and Japanese a run is a whole clause, and its tokens are the words.

@@ -8,10 +8,22 @@ import numpy as np
 
 from ..engines.numpy_engine import compare_spelling, unit
 from ..engines.runner import Runner
-from ..model.reading import CAPITAL, KIND, MIXED, NUMBER, PIECE, SYMBOL, UNKNOWN
+from ..model.reading import (
+    AMBIGUOUS,
+    ASKS,
+    CAPITAL,
+    FIRST_ROW,
+    KIND,
+    MIXED,
+    NUMBER,
+    NUMBER_ROWS,
+    PIECE,
+    STATES,
+    SYMBOL,
+    UNKNOWN,
+)
 from ..model.tokens import Reader, Tokens, spelling_keys
 from ..text.batches import by_length
-from ..text.lookup import FIRST_ROW, NUMBER_ROWS
 
 _ANSWERED = 0.7
 """The cosine from which a word has a counterpart in the other text."""
@@ -47,15 +59,17 @@ def _summed(tokens: Tokens, values: np.ndarray, counted: np.ndarray, ordered: np
 def token_keys(tokens: Tokens) -> np.ndarray:
     """Equal for texts that the model reads alike."""
     every = np.ones(len(tokens.ids), dtype=bool)
-    return _summed(
-        tokens, tokens.ids | (0 if tokens.marks is None else spelling_keys(tokens.marks) << 20), every, every
-    )
+    if tokens.marks is None:
+        return _summed(tokens, tokens.ids, every, every)
+    written = (tokens.marks[:, KIND] & (AMBIGUOUS | ASKS | STATES)).astype(np.int64) << 43  # the four highest bits
+    return _summed(tokens, tokens.ids | spelling_keys(tokens.marks) << 20 | written, every, every)
 
 
 def fact_keys(tokens: Tokens) -> np.ndarray:
     """Of each text's numbers and codes, in order, and its symbols. "Fifteen" and "quince" are 15."""
     assert tokens.marks is not None
-    kinds, small = tokens.marks[:, KIND], (tokens.ids >= FIRST_ROW) & (tokens.ids < FIRST_ROW + NUMBER_ROWS)
+    kinds = tokens.marks[:, KIND]
+    small = (tokens.ids >= FIRST_ROW) & (tokens.ids < FIRST_ROW + NUMBER_ROWS)
     ordered = small | (kinds & (NUMBER | MIXED) > 0)
     return _summed(
         tokens, np.where(small, tokens.ids, spelling_keys(tokens.marks)), ordered | (kinds & SYMBOL > 0), ordered
@@ -76,11 +90,15 @@ def same_names(runner: Runner, tokens: Tokens, firsts: np.ndarray, seconds: np.n
 
     A name has a capital inside the sentence, or is a word that the model does not know.
     """
-    engine, limit, same = runner.engine(0), runner.settings.max_tokens, np.empty(len(firsts), dtype=bool)
+    engine = runner.engine(0)
+    limit = runner.settings.max_tokens
+    same = np.empty(len(firsts), dtype=bool)
     for batch in by_length(np.maximum(tokens.lengths[firsts], tokens.lengths[seconds]), 4096):
         texts = np.concatenate([firsts[batch], seconds[batch]])
         ids, marks = tokens.padded(texts, limit), tokens.padded(texts, limit, tokens.marks)
-        vectors, kinds, real = engine.word_vectors(ids), marks[..., KIND], ids > 0
+        vectors = engine.word_vectors(ids)
+        kinds = marks[..., KIND]
+        real = ids > 0
         u, v = np.split(unit(vectors), 2)
         found = compare_spelling(u @ v.mT, *np.split(marks, 2))
         copied, meaning = (np.concatenate([x.max(2), x.max(1)]) for x in (found.same, found.meaning))

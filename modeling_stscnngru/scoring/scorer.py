@@ -1,13 +1,13 @@
 """`Scorer`: text in, scores out."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..engines.runner import Runner, Translate
 from ..errors import StsError, first_line
-from ..folders.stored import read_folder
+from ..folders.stored import Stored, read_folder
 from ..model.settings import ModelSettings
 from ..storage import PathLike
 from .chunks import encode_texts, score_chunks
@@ -21,8 +21,17 @@ if TYPE_CHECKING:
     from ..model.modeling import StsCnnGruModel
 
 
-def _of_runner(name: str, doc: str) -> Any:
-    return property(lambda self: getattr(self.runner, name), lambda self, new: setattr(self.runner, name, new), doc=doc)
+def _on_device(stored: Stored, device: str) -> "StsCnnGruModel":
+    import torch
+
+    from ..folders.folder import torch_model
+
+    model = torch_model(stored)
+    try:
+        torch.nn.Module.to(model, torch.device(device))
+    except (RuntimeError, AssertionError) as error:
+        raise StsError(f"cannot use the device {device!r}: {first_line(error)}") from None
+    return model
 
 
 class Scorer:
@@ -36,24 +45,32 @@ class Scorer:
         cls, model: PathLike | None = None, *, device: str = "cpu", translator: str | None = None
     ) -> "Scorer":
         """Load the bundled model, a folder or a Hub id. A `translator` model puts text into English first."""
+        stored = read_folder(model)
         scorer = cls.__new__(cls)
-        scorer.runner = Runner(read_folder(model))
-        if str(device) != "cpu":
-            import torch
-
-            try:
-                torch.nn.Module.to(scorer.model, torch.device(device))
-            except (RuntimeError, AssertionError) as error:
-                raise StsError(f"cannot use the device {device!r}: {first_line(error)}") from None
+        scorer.runner = Runner(stored, None if str(device) == "cpu" else _on_device(stored, device))
         if translator is not None:
             from .translation import Translator
 
             scorer.translator = Translator(translator, device)
         return scorer
 
-    model = _of_runner("model", "The torch model, loaded on first use. A change made through it reaches the scores.")
-    tokenizer = _of_runner("tokenizer", "Its stock tokenizer, likewise.")
-    translator = _of_runner("translator", "Puts a list of texts into English, or is None.")
+    @property
+    def model(self) -> "StsCnnGruModel":
+        """The torch model, loaded on first use. After changing it, score with a new `Scorer(model, tokenizer)`."""
+        return self.runner.model
+
+    @property
+    def tokenizer(self) -> "Tokenizer":
+        return self.runner.tokenizer
+
+    @property
+    def translator(self) -> Translate | None:
+        """It puts a list of texts into English."""
+        return self.runner.translator
+
+    @translator.setter
+    def translator(self, translator: Translate | None) -> None:
+        self.runner.translator = translator
 
     @property
     def training_pairs(self) -> np.ndarray:
@@ -77,14 +94,17 @@ class Scorer:
 
     def score(self, pairs: Iterable[Sequence[str]]) -> np.ndarray:
         """A float32 score for each pair, in order. Empty, cut and unreadable texts are logged as a warning."""
-        result = self.score_details(pairs)
+        result = self._score(pairs, same=False)
         report_flags(result.flag_bits, "pairs")
         return result.scores
 
     def score_details(self, pairs: Iterable[Sequence[str]]) -> Scores:
-        """Scores with their probabilities, 80% intervals and flags."""
+        """Scores with `same`, their probabilities, 80% intervals and flags."""
+        return self._score(pairs, same=True)
+
+    def _score(self, pairs: Iterable[Sequence[str]], *, same: bool) -> Scores:
         items = as_list(pairs, "pairs")
-        return score_chunks(self.runner, len(items), lambda chunk: flatten(items[chunk], chunk.start))
+        return score_chunks(self.runner, len(items), lambda chunk: flatten(items[chunk], chunk.start), same=same)
 
     def encode(self, texts: Iterable[str]) -> np.ndarray:
         """(n, width) unit vectors, to be compared by cosine. An empty text gives zeros."""

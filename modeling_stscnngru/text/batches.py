@@ -14,7 +14,8 @@ def number_texts(texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
 
 def by_length(lengths: np.ndarray, tokens_each: int) -> Iterator[np.ndarray]:
     """Positions in batches of like length, longest first."""
-    order, start = np.argsort(-lengths, kind="stable"), 0
+    order = np.argsort(-lengths, kind="stable")
+    start = 0
     while start < len(order):
         size = max(1, tokens_each // max(int(lengths[order[start]]), 1))
         yield order[start : start + size]

@@ -15,7 +15,8 @@ from .special import SPECIAL_TOKENS, pair_template
 
 def carrier(texts: Iterable[str], size: int) -> tuple[Tokenizer, np.ndarray]:
     """A byte-level tokenizer that suits the texts, and the bytes of each of its ids."""
-    learner, alphabet = Tokenizer(models.BPE()), sorted(pre_tokenizers.ByteLevel.alphabet())
+    learner = Tokenizer(models.BPE())
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
     learner.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     trainer = trainers.BpeTrainer(
         vocab_size=size,
@@ -26,7 +27,8 @@ def carrier(texts: Iterable[str], size: int) -> tuple[Tokenizer, np.ndarray]:
     )
     learner.train_from_iterator(texts, trainer)
     tokenizer = Tokenizer(learner.model)  # without added tokens, so a typed "[SEP]" is text
-    tokenizer.pre_tokenizer, tokenizer.decoder = learner.pre_tokenizer, decoders.ByteLevel()
+    tokenizer.pre_tokenizer = learner.pre_tokenizer
+    tokenizer.decoder = decoders.ByteLevel()
     tokenizer.post_processor = pair_template()
 
     # Printable bytes stand for themselves, and the others, in order, for the characters from 256.

@@ -6,13 +6,15 @@ from functools import cache, reduce
 import numpy as np
 
 from ..model.characters import ACCENT, CLASS_SHIFT, CODE, IGNORED
+from ..model.quantities import LINK, POWER, PREFIXES
 from ..model.reading import (
     ANY_LETTER,
+    AS_CAPITAL,
+    AS_NUMERAL,
     AS_PHRASE,
     AS_PIECE,
-    FIRST_HASHED,
+    AS_UNIT,
     HASH_SHIFT,
-    HASHED,
     PREFIX,
     RARITY_SHIFT,
     ROW,
@@ -21,10 +23,6 @@ from ..model.reading import (
 )
 from ..model.tokens import Reader
 
-FIRST_ROW = FIRST_HASHED + 3 * HASHED
-"""The rows before it are for markers and hashed words."""
-NUMBER_ROWS = 100
-"""The rows from `FIRST_ROW` are for 0 to 99, in digits and in words."""
 Entry = tuple[int, int, int]
 """A hash, a rarity from 0 to 15, and a row."""
 
@@ -56,6 +54,17 @@ def word_entry(spelling: str, rare: int, row: int) -> Entry:
 
 def piece_entry(spelling: str, rare: int, row: int) -> Entry:
     return _hash([*map(ord, spelling), AS_PIECE]), rare, row
+
+
+def numeral_entry(spelling: str, power: int | None) -> Entry:
+    """A word that beside a number means a power of ten or, with no power, links its parts."""
+    return _hash([*map(ord, spelling), AS_NUMERAL]), power or 0, LINK if power is None else POWER
+
+
+def unit_entry(spelling: str, power: int, sign: str) -> Entry:
+    """Ten to this power of the base unit that has this sign. A spelling with capitals is found only with them."""
+    codes = [code for each in spelling for code in (*[AS_CAPITAL] * each.isupper(), ord(each.lower()))]
+    return _hash([*codes, AS_UNIT]), PREFIXES.index(power), ord(sign)
 
 
 def slip_entries(spelling: str, rare: int, row: int) -> Iterator[Entry]:

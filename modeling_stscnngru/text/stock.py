@@ -1,7 +1,7 @@
 """Running a stock tokenizer of the `tokenizers` library, as the paper's presets and folders of format 1 have."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _REMEMBERED = 500_000
 
 
-def encode(tokenizer: "Tokenizer", texts: Sequence[str]) -> list[list[int]]:
+def _encode(tokenizer: "Tokenizer", texts: Sequence[str]) -> list[list[int]]:
     rows: list[list[int]] = []
     for start in range(0, len(texts), 20_000):
         part = [text if text.isascii() else without_surrogates(text) for text in texts[start : start + 20_000]]
@@ -22,29 +22,23 @@ def encode(tokenizer: "Tokenizer", texts: Sequence[str]) -> list[list[int]]:
     return rows
 
 
-def _tokens(rows: list[list[int]], limit: int) -> Tokens:
-    rows = [row if len(row) <= limit else row[:limit] for row in rows]
-    lengths = np.fromiter(map(len, rows), dtype=np.int64, count=len(rows))
-    return Tokens.in_turn(np.fromiter(chain.from_iterable(rows), dtype=np.int32), lengths)
-
-
-def tokenize(tokenizer: "Tokenizer", texts: Sequence[str], limit: int) -> Tokens:
-    return _tokens(encode(tokenizer, texts), limit)
-
-
 class WordByWord:
     """Asks the library about each word once, which is many times faster. No rule of ours looks across a space."""
 
     def __init__(self, tokenizer: "Tokenizer") -> None:
-        self.tokenizer, self._known = tokenizer, dict[str, tuple[int, ...]]()
+        self.tokenizer = tokenizer
+        self._known = dict[str, tuple[int, ...]]()
 
     def __call__(self, texts: Sequence[str], limit: int) -> Tokens:
         if len(self._known) > _REMEMBERED:
             self._known = {}
-        known, words = self._known, [text.split(" ") for text in texts]
+        known = self._known
+        words = [text.split(" ") for text in texts]
         new = list(set(chain.from_iterable(words)).difference(known))
-        known.update(zip(new, map(tuple, encode(self.tokenizer, new)), strict=True))
-        return _tokens([list(chain.from_iterable(map(known.__getitem__, each))) for each in words], limit)
+        known.update(zip(new, map(tuple, _encode(self.tokenizer, new)), strict=True))
+        rows = [list(islice(chain.from_iterable(map(known.__getitem__, each)), limit)) for each in words]
+        lengths = np.fromiter(map(len, rows), dtype=np.int64, count=len(rows))
+        return Tokens.in_turn(np.fromiter(chain.from_iterable(rows), dtype=np.int32), lengths)
 
 
 def without_surrogates(text: str) -> str:

@@ -6,7 +6,6 @@ import pytest
 import torch
 from hypothesis import example, given
 from hypothesis import strategies as st
-from tokenizers import normalizers
 
 from modeling_stscnngru import Scorer
 from modeling_stscnngru.corpora import sts_files
@@ -14,15 +13,17 @@ from modeling_stscnngru.engines import runner
 from modeling_stscnngru.engines.compiled.engine import CompiledEngine
 from modeling_stscnngru.engines.compiled.reading import read
 from modeling_stscnngru.engines.numpy_engine import NumpyEngine
-from modeling_stscnngru.engines.torch_engines import PackedEngine
+from modeling_stscnngru.engines.torch_engines import PackedEngine, _linear
+from modeling_stscnngru.text.stock import without_surrogates
 
 from ..support import tiny
 from ..support.processes import ROOT
 
 FORMAT_1 = ROOT / "tests/saved/format-1/multilingual"
 ODD = ["ᚠ", "chat", "le", "15", "fifteen", "猫", "ketle", "dogcat", "x-15", "x15", "$", "-3.5", "✅", "qq"]
+ODD += ["?", ".", "1.250", "1250", "kg"]
 SENTENCES = st.lists(st.sampled_from([*tiny.WORDS, *ODD]), max_size=70).map(" ".join)
-TRICKY = "nt'’.,0195 aAßİıé\u0301\u0323\u200b\u200d٣٫الكتابة\u064e猫がｶﾞ%$+▁ᚠﷺ㎏½\ud83d\0"
+TRICKY = "nt'’.,0195 aAßİıé\u0301\u0323\u200b\u200d٣٫الكتابة\u064e猫がｶﾞ%$+*x?kg▁ᚠﷺ㎏½\ud83d\0"
 
 
 def plain(scorer, pairs):
@@ -38,13 +39,17 @@ def assert_agrees(scorer, pairs):
     engine = scorer.runner.engine(10**9)
     expected, result = plain(scorer, pairs), scorer.score_details(pairs)
     np.testing.assert_allclose(result.scores, expected.logits[:, 0], atol=1e-4, rtol=0)
+    np.testing.assert_allclose(result.same, expected.same, atol=1e-4, rtol=0)
+    np.testing.assert_array_equal(scorer.score(pairs), result.scores)
     assert result.flag_bits.tolist() == expected.flags.tolist()
     np.testing.assert_allclose(scorer.encode([a for a, _ in pairs]), expected.last_hidden_state[:, 0], atol=1e-5)
     if isinstance(engine, CompiledEngine):
         light, (tokens, _) = NumpyEngine(engine.settings, engine.weights), scorer.runner.read(np.ravel(pairs).tolist())
         firsts = np.flatnonzero(result.scores) * 2
         found = light.probabilities(tokens, firsts, firsts + 1)
-        np.testing.assert_allclose(found, expected.probabilities[firsts // 2], atol=2e-5, rtol=0)
+        np.testing.assert_allclose(found[:, :6], expected.probabilities[firsts // 2], atol=2e-5, rtol=0)
+        whole = result.flag_bits[firsts // 2] == 0
+        np.testing.assert_allclose(found[whole, 6], result.same[firsts // 2][whole], atol=1e-4, rtol=0)
         np.testing.assert_allclose(light.embed(tokens)[::2], expected.last_hidden_state[:, 0], atol=1e-5)
 
 
@@ -73,6 +78,7 @@ def test_the_cache_of_the_loops_is_found(bundled):
 
 @given(pairs=st.lists(st.tuples(SENTENCES, SENTENCES), min_size=1, max_size=6))
 @example(pairs=[("dog cat " * n, "the tea is red " * n) for n in (150, 8, 16, 16, 1)])
+@example(pairs=[("the dog runs" + end, "the dog runs?") for end in ("", ".", "?", " 5")] + [("1.250 g", "1250 g")])
 def test_it_agrees_with_the_plain_forward_pass(any_preset, pairs):
     assert_agrees(any_preset, pairs)
 
@@ -109,41 +115,27 @@ def test_the_reader_is_the_same_compiled(any_preset, texts):
 
 @given(texts=st.lists(st.one_of(st.text(TRICKY, max_size=30), SENTENCES), max_size=5))
 def test_remembered_words_give_the_librarys_tokens(texts):
-    remembering, asking = Scorer.from_pretrained(FORMAT_1), Scorer.from_pretrained(FORMAT_1)
-    assert asking.tokenizer.get_vocab_size() > 4
-    np.testing.assert_equal(*(vars(each.runner.tokenize(texts)) for each in (remembering, asking)))
+    scorer = Scorer.from_pretrained(FORMAT_1)
+    tokens = scorer.runner.tokenize(texts)
+    expected = [scorer.tokenizer.encode(without_surrogates(text), add_special_tokens=False).ids for text in texts]
+    assert [
+        tokens.ids[start:][:size].tolist() for start, size in zip(tokens.starts, tokens.lengths, strict=True)
+    ] == expected
 
 
-@pytest.mark.parametrize("folder", [None, FORMAT_1])
-def test_changes_through_the_model_and_tokenizer_reach_the_scores(folder):
-    scorer, pairs = Scorer.from_pretrained(folder), [("the dog runs", "the cat sleeps")]
-    before, same = scorer.score([*pairs, ("the dog runs", "the dog runs")])
-    fingerprint = scorer.fingerprint
-    scorer.tokenizer.normalizer = normalizers.Sequence(
-        [normalizers.Replace("cat sleeps", "dog runs"), *filter(None, [scorer.tokenizer.normalizer])]
-    )
-    assert scorer.score(pairs)[0] == pytest.approx(same, abs=1e-5) != before
-    assert scorer.model.config.preset == "multilingual" and scorer.fingerprint == fingerprint
+def test_a_changed_model_scores_through_a_new_scorer():
+    scorer, pairs = tiny.scorer("multilingual"), [("the dog runs", "a dog runs")]
+    before = scorer.score(pairs)
     scorer.model.head.bins.bias.data[0] += 100
-    assert scorer.score([("the dog runs", "a dog runs")])[0] < 0.01 and scorer.fingerprint != fingerprint
+    changed = Scorer(scorer.model, scorer.tokenizer)
+    assert changed.score(pairs) < 0.01 < before == scorer.score(pairs)
+    assert changed.fingerprint != scorer.fingerprint
 
 
-@pytest.mark.parametrize("preset", ["paper", "multilingual"])
-def test_changed_weights_leave_nothing_stale(preset):
-    scorer, pairs = tiny.scorer(preset), [row[:2] for row in tiny.labelled(10, 0)]
-    changes = [
-        lambda: scorer.model.encoder.convolutions[0].weight.data.mul_(3),
-        lambda: scorer.model.encoder.vectors.fill(
-            torch.randn(scorer.model.encoder.vectors.table.shape)
-            * (torch.arange(len(scorer.model.encoder.vectors.table)) > 3)[:, None]
-        ),
-        lambda: scorer.model.load_state_dict(tiny.scorer(preset, seed=1).model.state_dict()),
-    ]
-    for change in changes:
-        before = scorer.score(pairs)
-        change()
-        assert abs(scorer.score(pairs) - before).max() > 1e-3
-        assert_agrees(scorer, pairs)
+def test_torchs_private_linear_operation_is_still_a_linear_layer():
+    x, weight, bias = torch.randn(40, 8), torch.randn(5, 8), torch.randn(5)
+    torch.testing.assert_close(_linear(x, weight, bias), x @ weight.T + bias, atol=1e-5, rtol=0)
+    torch.testing.assert_close(_linear(x, weight), x @ weight.T, atol=1e-5, rtol=0)
 
 
 def test_threads_get_their_own_scores(any_preset):

@@ -9,6 +9,8 @@ import numpy as np
 import torch
 
 from modeling_stscnngru import Scorer
+from modeling_stscnngru.model.quantities import LARGE
+from modeling_stscnngru.model.reading import FIRST_ROW
 from modeling_stscnngru.names import TRACKS
 from modeling_stscnngru.text import lookup
 from modeling_stscnngru.text.carrier import carrier
@@ -20,7 +22,7 @@ café runs sleeps eats red blue green tea ready sep script valve sealed old new 
 
 
 _WORDS = [*WORDS, "书", "猫", "喜欢", "isnt"]
-ROWS = {word: row for row, word in enumerate([*map(str, range(100)), *_WORDS, "red tea"], lookup.FIRST_ROW)}
+ROWS = {word: row for row, word in enumerate([*map(str, [*range(100), *LARGE]), *_WORDS, "red tea"], FIRST_ROW)}
 FOLDS = np.array([[ord("書"), ord("书")]], dtype=np.int32)
 
 
@@ -31,6 +33,7 @@ def lexicon():
     entries += [each for word in WORDS if len(word) > 3 for each in lookup.slip_entries(word, 5, ROWS[word])]
     entries += [lookup.piece_entry(letter, 9, row) for row, letter in pieces]
     entries += lookup.phrase_entries([([ROWS["red"], ROWS["tea"]], ROWS["red tea"])])
+    entries += [lookup.unit_entry("kg", 3, "\ue000"), lookup.unit_entry("g", 0, "\ue000")]
     return lookup.lookup_table([lookup.word_entry("fifteen", 5, ROWS["15"]), *entries]), pieces[-1][0] + 1
 
 
@@ -40,6 +43,7 @@ def scorer(preset, seed=0, **overrides):
     if preset == "multilingual":
         (tokenizer, carried), (entries, rows) = carrier(WORDS, 300), lexicon()
         shape = {"languages": ["en", "fr"], "senses": 3, "head_width": 32, "lookups": len(entries)}
+        shape |= {"verdict_width": 32, "trait_slots": 5} if overrides.get("match_width") != 0 else {}
     else:
         tokenizer, shape = (
             word_tokenizer(WORDS),
@@ -56,6 +60,9 @@ def scorer(preset, seed=0, **overrides):
         senses.keys[:] = (torch.tensor([0, 4, 5]) + ROWS["the"]) * 2 + 1
     with torch.no_grad():
         model.head.bins.weight *= 6
+        if model.verdict:
+            model.verdict.slots[ROWS["the"] :][:5] = torch.arange(5)
+            model.verdict.logit.weight *= 6
     return Scorer(model, tokenizer)
 
 

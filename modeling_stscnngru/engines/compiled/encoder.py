@@ -42,14 +42,15 @@ class Memo(NamedTuple):
     projected: Any
     sizes: Any
     """For each slot: what makes its row of the table a unit vector, and its word's length."""
+    traits: Any
 
     @classmethod
     def empty(cls, rows: int) -> "Memo":
         """The system gives the arrays memory only as words are met."""
-        return cls(np.zeros(rows, np.int32), np.ones(1, np.int32), floats(rows + 8, PROJECTED), floats(rows + 8, 2))
+        return cls(np.zeros(rows, np.int32), np.ones(1, np.int32), *(floats(rows + 8, n) for n in (PROJECTED, 2, W)))
 
 
-class Texts(NamedTuple):
+class TextRows(NamedTuple):
     """Text k has the rows `rows[ends[k] : ends[k + 1]]` and, if there are any, the marks from `starts[k]`."""
 
     rows: Any
@@ -100,7 +101,8 @@ def _choose_rows(w: Weights, ids: Any, count: int, rows: Any, spare: Any) -> Non
     for i in range(count):
         votes += load_words(w.evidence, ids[i] * WORDS)
     store(spare, 0, votes)
-    language, most = 0, largest(votes)
+    language = 0
+    most = largest(votes)
     while spare[language] < most:
         language += 1
     for i in range(count):
@@ -111,19 +113,23 @@ def _choose_rows(w: Weights, ids: Any, count: int, rows: Any, spare: Any) -> Non
 
 
 @kernel
-def choose_rows(weights: Weights, ids: np.ndarray, texts: Texts, spare: np.ndarray) -> None:
+def choose_rows(weights: Weights, ids: np.ndarray, texts: TextRows, spare: np.ndarray) -> None:
     """Fills `texts.rows`."""
     w, t = pointers(weights), pointers(texts)
     for text in range(len(texts.starts)):
-        start, count = t.ends[text], t.ends[text + 1] - t.ends[text]
+        start = t.ends[text]
+        count = t.ends[text + 1] - t.ends[text]
         _choose_rows(w, after(pointers(ids), t.starts[text]), count, after(t.rows, start), pointers(spare))
 
 
 @helper
 def _project(w: Weights, memo: Memo, rows: Any, count: int, x: Any) -> None:
-    first, width = memo.used[0], w.width
+    first = memo.used[0]
+    width = w.width
     for i in range(count):
-        word, scale, squares = after(w.table, rows[i] * width), w.scale[rows[i]], full(0.0)
+        word = after(w.table, rows[i] * width)
+        scale = w.scale[rows[i]]
+        squares = full(0.0)
         for k in range(0, width, W):
             squares += load(word, k) * load(word, k)
         size = math.sqrt(total(squares))
@@ -132,6 +138,10 @@ def _project(w: Weights, memo: Memo, rows: Any, count: int, x: Any) -> None:
         for k in range(0, width, W):
             store(x, i * (width + 1) + k, load(word, k) * (4 * to_unit))
     apply(w.projection, x, count, after(memo.projected, first * PROJECTED))
+    apply(w.traits, x, count, after(memo.traits, first * W))
+    for i in range(count if w.traits.outputs else 0):
+        place = (first + i) * W
+        store(memo.traits, place, load(memo.traits, place) + load(w.own_traits, w.slots[rows[i]] * W))
     memo.used[0] = first + count
     for i in range(count):  # last, so that a process forked meanwhile finds no half-made slot
         memo.slot_of[rows[i]] = first + i
@@ -139,10 +149,14 @@ def _project(w: Weights, memo: Memo, rows: Any, count: int, x: Any) -> None:
 
 @kernel
 def project_new(weights: Weights, remembered: Memo, rows: np.ndarray, block: Block) -> None:
-    w, memo, waiting, count = pointers(weights), pointers(remembered), pointers(block.places), 0
+    w = pointers(weights)
+    memo = pointers(remembered)
+    waiting = pointers(block.places)
+    count = 0
     for row in rows:
         if not memo.slot_of[row]:
-            waiting[count], place = row, 0
+            waiting[count] = row
+            place = 0
             while waiting[place] != row:
                 place += 1
             count += place == count
@@ -153,11 +167,12 @@ def project_new(weights: Weights, remembered: Memo, rows: np.ndarray, block: Blo
 
 
 @helper
-def add_text(memo: Memo, texts: Texts, text: int, b: Block, count: int) -> None:
+def add_text(memo: Memo, texts: TextRows, text: int, b: Block, count: int) -> None:
     """To a block that holds `count` texts."""
     at = b.ends[count]
     for i in range(texts.ends[text], texts.ends[text + 1]):
-        b.rows[at], b.slots[at] = texts.rows[i], memo.slot_of[texts.rows[i]]
+        b.rows[at] = texts.rows[i]
+        b.slots[at] = memo.slot_of[texts.rows[i]]
         at += 1
     b.ends[count + 1] = at
 
@@ -187,10 +202,14 @@ def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
 
     Memory is idle during this arithmetic, so what the other layers need of each word is fetched meanwhile.
     """
-    states, recalled, place, end = b.spare, after(b.spare, TOGETHER * W), b.places, after(b.places, TOGETHER)
+    states = b.spare
+    recalled = after(b.spare, TOGETHER * W)
+    place = b.places
+    end = after(b.places, TOGETHER)
     for track in range(TOGETHER):
         place[track] = end[track] = 0
-    text, left = 0, b.ends[count]
+    text = 0
+    left = b.ends[count]
     while left:
         for track in range(TOGETHER):
             if place[track] == end[track] and text < count:
@@ -228,7 +247,9 @@ def _weigh(w: Weights, memo: Memo, b: Block, words: int) -> None:
 
 @helper
 def _sum(w: Weights, memo: Memo, b: Block, text: int) -> None:
-    start, end, vector = b.ends[text], b.ends[text + 1], after(b.vectors, text * w.width)
+    start = b.ends[text]
+    end = b.ends[text + 1]
+    vector = after(b.vectors, text * w.width)
     local = states = state = squares = full(0.0)
     weights = f32(0)
     for k in range(0, w.width, W):
@@ -238,7 +259,8 @@ def _sum(w: Weights, memo: Memo, b: Block, text: int) -> None:
         weights += b.weight[i]
         local += b.weight[i] * load(b.context, i * CONTEXT)
         states += b.weight[i] * state
-        word, factor = after(w.table, b.rows[i] * w.width), b.weight[i] * memo.sizes[2 * b.slots[i]]
+        word = after(w.table, b.rows[i] * w.width)
+        factor = b.weight[i] * memo.sizes[2 * b.slots[i]]
         for k in range(0, w.width, W):
             store(vector, k, load(vector, k) + factor * load(word, k))
     for k in range(0, w.width, W):
@@ -246,7 +268,8 @@ def _sum(w: Weights, memo: Memo, b: Block, text: int) -> None:
     store(b.sentences, text * SENTENCE + 3 * W, state)
     store(b.contexts, text * CONTEXT, local)
     store(b.contexts, text * CONTEXT + W, states)
-    b.sums[2 * text], b.sums[2 * text + 1] = weights, max(math.sqrt(total(squares)), 1e-12)
+    b.sums[2 * text] = weights
+    b.sums[2 * text + 1] = max(math.sqrt(total(squares)), 1e-12)
 
 
 @helper
@@ -269,8 +292,11 @@ def encode(w: Weights, memo: Memo, b: Block, count: int, vectors: Any) -> None:
 
 
 @kernel
-def embed_texts(weights: Weights, remembered: Memo, texts: Texts, block: Block, out: np.ndarray) -> None:
-    w, memo, b, count = pointers(weights), pointers(remembered), pointers(block), np.int64(0)
+def embed_texts(weights: Weights, remembered: Memo, texts: TextRows, block: Block, out: np.ndarray) -> None:
+    w = pointers(weights)
+    memo = pointers(remembered)
+    b = pointers(block)
+    count = np.int64(0)
     for text in range(len(out)):
         add_text(memo, pointers(texts), text, b, count)
         count += 1

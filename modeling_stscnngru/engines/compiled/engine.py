@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from ...model.reading import MARKS
-from ...model.settings import BINS, ModelSettings
+from ...model.settings import BINS, OUTPUTS, SAME, ModelSettings
 from ...model.tokens import Tokens
 from ...storage import Arrays
 from ..numpy_engine import NumpyEngine
@@ -37,13 +37,15 @@ class CompiledEngine(NumpyEngine):
 
     def __init__(self, settings: ModelSettings, weights: Arrays) -> None:
         super().__init__(settings, weights)
-        self._laid_out, self._local = lay_out(settings, weights), threading.local()
+        self._laid_out = lay_out(settings, weights)
+        self._local = threading.local()
         self._memo = encoder.Memo.empty(len(self._laid_out.table))
 
     @staticmethod
     def fits(s: ModelSettings) -> bool:
         """Whether the layers have the sizes that the loops are written for."""
-        whole_lanes = s.vector_width % WIDTH == s.head_width % WIDTH == 0 and len(s.languages) <= WORDS
+        whole_lanes = s.vector_width % WIDTH == s.head_width % WIDTH == s.verdict_width % WIDTH == 0
+        whole_lanes &= len(s.languages) <= WORDS
         return whole_lanes and s.kernels == s.gru_units == s.match_width == WIDTH and s.windows == [1, 2, 3]
 
     def each(self, work: Callable[[int], None], starts: range) -> None:
@@ -53,11 +55,13 @@ class CompiledEngine(NumpyEngine):
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(work, starts))
 
-    def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        order = np.empty(2 * len(firsts), dtype=np.int64)
-        order[::2], order[1::2] = firsts, seconds
-        result = np.zeros((len(firsts), BINS), dtype=np.float32)
-        network.score_pairs(self._laid_out, self._memo, self._texts(tokens, order), *self._workspace(), result)
+    def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray, same: bool = True) -> np.ndarray:
+        texts = self._texts(tokens, np.stack([firsts, seconds], 1).ravel())
+        result = np.zeros((len(firsts), OUTPUTS), dtype=np.float32)
+        judges = same and self.settings.verdict_width > 0
+        network.score_pairs(self._laid_out, self._memo, texts, *self._workspace(), judges, result)
+        if not judges:
+            result[:, SAME] = result[:, BINS - 1]
         return result
 
     def embed(self, tokens: Tokens) -> np.ndarray:
@@ -66,18 +70,20 @@ class CompiledEngine(NumpyEngine):
         encoder.embed_texts(self._laid_out, self._memo, texts, self._workspace()[0], result)
         return result
 
-    def _texts(self, tokens: Tokens, order: np.ndarray) -> encoder.Texts:
-        starts, lengths = tokens.starts[order], np.minimum(tokens.lengths[order], self.settings.max_tokens)
+    def _texts(self, tokens: Tokens, order: np.ndarray) -> encoder.TextRows:
+        starts = tokens.starts[order]
+        lengths = np.minimum(tokens.lengths[order], self.settings.max_tokens)
         ends = np.zeros(len(order) + 1, dtype=np.int64)
         lengths.cumsum(out=ends[1:])
         marks = np.zeros((0, MARKS), dtype=np.int32) if tokens.marks is None else tokens.marks
-        texts, block = encoder.Texts(np.empty(ends[-1], dtype=np.int32), ends, marks, starts), self._workspace()[0]
+        texts = encoder.TextRows(np.empty(ends[-1], dtype=np.int32), ends, marks, starts)
+        block = self._workspace()[0]
         encoder.choose_rows(self._laid_out, tokens.ids, texts, block.spare)
         with _locks["memo"]:
             encoder.project_new(self._laid_out, self._memo, texts.rows, block)
         return texts
 
-    def _workspace(self) -> tuple[encoder.Block, Matching, network.Pairs]:
+    def _workspace(self) -> tuple[encoder.Block, Matching, network.PairBlock]:
         """This thread's own arrays. A block may overflow by a pair, and lanes reach past its last word."""
         if not hasattr(self._local, "arrays"):
             s = self.settings
@@ -85,6 +91,6 @@ class CompiledEngine(NumpyEngine):
             self._local.arrays = (
                 encoder.Block.empty(words, s.vector_width),
                 Matching.empty(words, s.max_tokens, s.vector_width),
-                network.Pairs.empty(s.head_width),
+                network.PairBlock.empty(s.head_width, s.verdict_width),
             )
         return self._local.arrays

@@ -17,7 +17,8 @@ from numba.extending import intrinsic, models, overload, register_jitable, regis
 WIDTH, WORDS = 32, 16
 """The two sizes: a layer's units, and the words of a sentence that are matched at once."""
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_FLOAT = ir.FloatType()
+_INT = ir.IntType(32)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -204,7 +205,8 @@ def _fold(builder: Any, x: Any, combine: Callable[[Any, Any], Any]) -> Any:
 
 def _exp(builder: Any, x: Any) -> Any:
     """e^x = 2^n e^r with |r| <= ln(2) / 2, and e^r by its series. The clamp keeps clear of slow subnormal numbers."""
-    floats, ints = x.type, ir.VectorType(_INT, x.type.count)
+    floats = x.type
+    ints = ir.VectorType(_INT, x.type.count)
     x = _smaller(builder, _larger(builder, x, floats(-40.0)), floats(40.0))
     n = _call(builder, "rint", builder.fmul(x, floats(1.4426950408889634)))
     r = builder.fsub(x, builder.fmul(n, floats(0.6931471805599453), flags=["contract"]), flags=["contract"])

@@ -44,6 +44,14 @@ class Weights(NamedTuple):
     """The rest: facts, the change of state, and any facts of spelling."""
     hidden: Layer
     bins: Layer
+    traits: Layer
+    """This and the rest are the verdict's. Without one, its layers have no outputs."""
+    slots: Any
+    own_traits: Any
+    verdict_word: Layer
+    verdict_hidden: Layer
+    verdict_logit: Any
+    """Its weights, then its bias."""
 
 
 def floats(*shape: int) -> np.ndarray:
@@ -62,9 +70,23 @@ def _fixed(array: np.ndarray) -> np.ndarray:
 def _layer(weight: np.ndarray, bias: Any = 0) -> Layer:
     outputs, inputs = weight.shape
     panels = floats(outputs // W, inputs + 1, W)
-    panels[:, 0] = np.broadcast_to(bias, outputs).reshape(-1, W)
-    panels[:, 1:] = weight.reshape(-1, W, inputs).mT
+    panels[:, 0] = np.broadcast_to(bias, outputs).reshape(outputs // W, W)
+    panels[:, 1:] = weight.reshape(outputs // W, W, inputs).mT
     return Layer(panels, inputs, outputs)
+
+
+def _verdict(s: ModelSettings, w: Arrays) -> dict[str, Any]:
+    if not s.verdict_width:
+        layers = dict.fromkeys(("traits", "verdict_word", "verdict_hidden"), _layer(np.zeros((0, 1))))
+        return layers | {"slots": _fixed(np.zeros(1, np.int32)), "own_traits": floats(1, W), "verdict_logit": floats(1)}
+    return {
+        "traits": _layer(w["verdict.project.weight"]),
+        "slots": _fixed(w["verdict.slots"]),
+        "own_traits": np.array(w["verdict.own_traits.weight"]),
+        "verdict_word": _layer(w["verdict.word.weight"], w["verdict.word.bias"]),
+        "verdict_hidden": _layer(w["verdict.hidden.weight"], w["verdict.hidden.bias"]),
+        "verdict_logit": np.append(w["verdict.logit.weight"], w["verdict.logit.bias"]),
+    }
 
 
 def lay_out(s: ModelSettings, w: Arrays) -> Weights:
@@ -73,7 +95,8 @@ def lay_out(s: ModelSettings, w: Arrays) -> Weights:
         blocks += np.split(w[f"encoder.convolutions.{k}.weight"], window, 1)
         biases += [w[f"encoder.convolutions.{k}.bias"], np.zeros((window - 1) * W)]
     blocks, biases = [*blocks, w["encoder.gru.weight_ih_l0"]], [*biases, w["encoder.gru.bias_ih_l0"]]
-    keys, spare = w["encoder.vectors.senses.keys"], (0, W - BINS)
+    keys = w["encoder.vectors.senses.keys"]
+    spare = (0, W - BINS)
     facts, context, rest = np.split(w["matcher.word.weight"], [WORD_FACTS, WORD_FACTS + 2 * W], 1)
     # Without these layers, zeros give each word its own weight and shift nothing.
     gate = np.append(w["encoder.gate.weight"], w["encoder.gate.bias"]) if s.in_context else np.zeros(2 * W + 1)
@@ -97,6 +120,7 @@ def lay_out(s: ModelSettings, w: Arrays) -> Weights:
         bins=_layer(
             np.pad(w["head.bins.weight"], (spare, (0, 0))), np.pad(w["head.bins.bias"], spare, constant_values=-1e4)
         ),
+        **_verdict(s, w),
     )
 
 
@@ -108,7 +132,8 @@ def apply(layer: Layer, x: Any, rows: int, out: Any) -> None:
         panel = after(layer.panels, column * (inputs + 1))
         for row in range(0, rows, TOGETHER):
             a = b = c = d = load(panel, 0)
-            given, place = after(x, row * inputs), row * outputs + column
+            given = after(x, row * inputs)
+            place = row * outputs + column
             for k in range(inputs):
                 weights = load(panel, (k + 1) * W)
                 a += given[k] * weights

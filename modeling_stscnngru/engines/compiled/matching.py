@@ -10,7 +10,7 @@ import numpy as np
 
 from ...model.reading import AHEAD, BEHIND, EXACT, KEY, KIND, KINDS, MARKS, PAIRS
 from ...model.settings import SHARPNESS, SIDE_FACTS, SPELLING_FACTS, WORD_FACTS
-from .encoder import CONTEXT, Block, Memo, Texts, f32
+from .encoder import CONTEXT, Block, Memo, TextRows, f32
 from .lanes import WIDTH as W
 from .lanes import (
     WORDS,
@@ -34,7 +34,7 @@ from .lanes import (
 from .layers import Weights, apply, floats
 
 SIDE = 2 * W + SIDE_FACTS
-_TARGET, _MATCHED, _BEST, _PER_MASS, _FACTS = range(WORD_FACTS + SPELLING_FACTS, WORD_FACTS + SPELLING_FACTS + 5)
+_TARGET, _MATCHED, _BEST, PER_MASS, _FACTS = range(WORD_FACTS + SPELLING_FACTS, WORD_FACTS + SPELLING_FACTS + 5)
 """The further rows of `Matching.facts`."""
 
 
@@ -73,7 +73,7 @@ class Matching(NamedTuple):
             similarity=floats(2, stride, stride).reshape(-1)[WORDS - 1 :],  # so that column 1 starts a cache line
             odds=floats(stride, stride),
             facts=floats(_FACTS, stride),
-            inputs=floats(stride, WORD_FACTS + W + SPELLING_FACTS),
+            inputs=floats(stride, WORD_FACTS + SPELLING_FACTS + 3 * W),
             outputs=floats(stride, W),
         )
 
@@ -84,7 +84,7 @@ def spells(w: Weights) -> bool:
 
 
 @helper
-def add_marks(texts: Texts, text: int, t: Matching, at: int) -> None:
+def add_marks(texts: TextRows, text: int, t: Matching, at: int) -> None:
     """Of a text whose words are in the block from `at`."""
     marks = after(texts.marks, texts.starts[text] * MARKS)
     for i in range(texts.ends[text + 1] - texts.ends[text]):
@@ -107,14 +107,19 @@ def prepare(w: Weights, b: Block, words: int, t: Matching) -> None:
 @helper
 def cosines(w: Weights, memo: Memo, b: Block, first: int, second: int, t: Matching) -> None:
     """Fills `t.similarity` for two of the block's texts."""
-    n, m, width, stride = b.ends[first + 1] - b.ends[first], b.ends[second + 1] - b.ends[second], w.width, t.stride
+    n = b.ends[first + 1] - b.ends[first]
+    m = b.ends[second + 1] - b.ends[second]
+    width = w.width
+    stride = t.stride
     for i in range(n + m):
         word = b.ends[first] + i if i < n else b.ends[second] + i - n
         for k in range(0, width, W):
             store(t.units, i * width + k, load(w.table, b.rows[word] * width + k) * memo.sizes[2 * b.slots[word]])
     for i in range(n):
         for j in range(0, m, 2):  # an odd one out is done twice
-            other, one, two = min(j + 1, m - 1), full(0.0), full(0.0)
+            other = min(j + 1, m - 1)
+            one = full(0.0)
+            two = full(0.0)
             for k in range(0, width, W):
                 unit = load(t.units, i * width + k)
                 one += unit * load(t.units, (n + j) * width + k)
@@ -131,7 +136,9 @@ def _compare_spelling(t: Matching, own: int, others: int, m: int, similarity: An
     per_letters, plain = load_words(t.per_letters, own), load_words(t.plain, own)
     best_meaning = best_spelt = best_same = best_shared = full_words(0.0)
     for j in range(m):
-        other, same, shared = others + j, full_words(0.0), full_words(0.0)
+        other = others + j
+        same = full_words(0.0)
+        shared = full_words(0.0)
         for k in (AHEAD, BEHIND):
             same = maximum(same, equal(marks, KEY * words + own, marks[k * words + other]))
         for k in (KEY, AHEAD, BEHIND):
@@ -155,8 +162,12 @@ def _compare_spelling(t: Matching, own: int, others: int, m: int, similarity: An
 @helper
 def _align(w: Weights, b: Block, text: int, other: int, i: int, similarity: Any, t: Matching) -> None:
     """The facts of a text's words from its i-th, but for crossing."""
-    own, others, m = b.ends[text] + i, b.ends[other], b.ends[other + 1] - b.ends[other]
-    stride, facts, peak = t.stride, after(t.facts, i), full_words(-10.0)
+    own = b.ends[text] + i
+    others = b.ends[other]
+    m = b.ends[other + 1] - b.ends[other]
+    stride = t.stride
+    facts = after(t.facts, i)
+    peak = full_words(-10.0)
     in_sum = mass = before = target = full_words(0.0)
     for j in range(m):
         in_sum += load_words(similarity, j * stride) * b.weight[others + j]
@@ -170,7 +181,9 @@ def _align(w: Weights, b: Block, text: int, other: int, i: int, similarity: Any,
         mass += odds
         before += odds * load_words(similarity, (j - 1) * stride - 1)
         target += odds * j
-    per_mass, best, weight = 1.0 / mass, maximum(peak, 0.0), load_words(b.weight, own)
+    per_mass = 1.0 / mass
+    best = maximum(peak, 0.0)
+    weight = load_words(b.weight, own)
     share = weight / max(b.sums[2 * text], f32(1e-6))
     store(facts, 0, 4.0 * best - 2.0)
     store(facts, stride, 2.0 * best * best * best)
@@ -182,7 +195,7 @@ def _align(w: Weights, b: Block, text: int, other: int, i: int, similarity: Any,
     store(facts, _TARGET * stride, target * per_mass)
     store(facts, _MATCHED * stride, share * best)
     store(facts, _BEST * stride, best)
-    store(facts, _PER_MASS * stride, per_mass)
+    store(facts, PER_MASS * stride, per_mass)
 
 
 @helper
@@ -199,16 +212,20 @@ def _cross(t: Matching, n: int) -> None:
 @helper
 def pool_side(w: Weights, b: Block, text: int, other: int, side: int, t: Matching, pooled: Any) -> None:
     """How a text's words are answered by the other's, as `SIDE` numbers. After `cosines`."""
-    own, others, stride, facts = b.ends[text], b.ends[other], t.stride, t.facts
+    own = b.ends[text]
+    others = b.ends[other]
+    stride = t.stride
+    facts = t.facts
     n, m = b.ends[text + 1] - own, b.ends[other + 1] - others
     for i in range(0, n, WORDS):
         _align(w, b, text, other, i, after(t.similarity, (side * stride + 1) * stride + 1 + i), t)
     _cross(t, n)
     for i in range(n):
-        x, theirs = after(t.inputs, i * w.word.inputs), full(0.0)
+        x = after(t.inputs, i * w.word.inputs)
+        theirs = full(0.0)
         for j in range(m):
             theirs += t.odds[j * stride + i] * load(b.context, (others + j) * CONTEXT + W)
-        changed = load(b.context, (own + i) * CONTEXT + W) - theirs * facts[_PER_MASS * stride + i]
+        changed = load(b.context, (own + i) * CONTEXT + W) - theirs * facts[PER_MASS * stride + i]
         store(x, WORD_FACTS, absolute(changed))
         for k in range(WORD_FACTS):
             x[k] = facts[k * stride + i]
@@ -221,13 +238,17 @@ def pool_side(w: Weights, b: Block, text: int, other: int, side: int, t: Matchin
     matched = exact = alike = missed = f32(0)
     for i in range(n):
         z = maximum(load(t.outputs, i * W) + load(t.own, (own + i) * W), 0.0)
+        store(t.outputs, i * W, z)
         share = facts[7 * stride + i] / f32(4)
-        mean, most = mean + share * z, maximum(most, z)
+        mean = mean + share * z
+        most = maximum(most, z)
         matched += facts[_MATCHED * stride + i]
         exact += share * facts[2 * stride + i]
         alike += max(facts[(WORD_FACTS + 1) * stride + i] - f32(1), f32(0))
         missed += b.weight[own + i] * (f32(1) - facts[_BEST * stride + i])
     store(pooled, 0, mean)
     store(pooled, W, most)
-    pooled[2 * W], pooled[2 * W + 1] = 4 * matched - 2, 4 * alike / n - 1 if spells(w) else exact
-    pooled[2 * W + 2], pooled[2 * W + 3] = math.log1p(missed), math.log1p(b.sums[2 * text]) - 2
+    pooled[2 * W] = 4 * matched - 2
+    pooled[2 * W + 1] = 4 * alike / n - 1 if spells(w) else exact
+    pooled[2 * W + 2] = math.log1p(missed)
+    pooled[2 * W + 3] = math.log1p(b.sums[2 * text]) - 2

@@ -4,19 +4,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...model.reading import KIND, MARKS, PAIRS
-from ...model.settings import BINS
-from .encoder import BLOCK_TEXTS, BLOCK_TOKENS, SENTENCE, Block, Memo, Texts, add_text, encode
+from ...model.reading import KEY, MARKS, PAIRS
+from ...model.sameness import FAR_COSINE
+from ...model.settings import BINS, OUTPUTS, SAME
+from . import verdict
+from .encoder import BLOCK_TEXTS, BLOCK_TOKENS, SENTENCE, Block, Memo, TextRows, add_text, encode
 from .lanes import WIDTH as W
 from .lanes import absolute, after, exp, full, helper, kernel, largest, load, pointers, store, total
-from .layers import Weights, apply, floats, tanh
+from .layers import TOGETHER, Weights, apply, floats, tanh
 from .matching import SIDE, Matching, add_marks, cosines, pool_side, prepare, spells
 
 FEATURES = 2 * SENTENCE + 2 * SIDE + 1
 _BLOCK_PAIRS = BLOCK_TEXTS
 
 
-class Pairs(NamedTuple):
+class PairBlock(NamedTuple):
     """One thread's arrays, for the pairs of a block."""
 
     places: Any
@@ -24,35 +26,84 @@ class Pairs(NamedTuple):
     features: Any
     hidden: Any
     logits: Any
+    judged: Any
+    """Those that get a verdict. The rest are that's arrays."""
+    sides: Any
+    verdict_features: Any
+    verdict_hidden: Any
 
     @classmethod
-    def empty(cls, hidden: int) -> "Pairs":
-        return cls(np.zeros(3 * _BLOCK_PAIRS, np.int64), *(floats(_BLOCK_PAIRS, n) for n in (FEATURES, hidden, W)))
+    def empty(cls, hidden: int, verdict_hidden: int) -> "PairBlock":
+        rows = _BLOCK_PAIRS + TOGETHER
+        return cls(
+            places=np.zeros(3 * rows, np.int64),
+            features=floats(rows, FEATURES),
+            hidden=floats(rows, hidden),
+            logits=floats(rows, W),
+            judged=np.zeros(rows, np.int64),
+            sides=floats(2, verdict.SIDE),
+            verdict_features=floats(rows, hidden + verdict.PAIR),
+            verdict_hidden=floats(rows, verdict_hidden),
+        )
 
 
 @helper
-def _features(w: Weights, memo: Memo, b: Block, first: int, second: int, t: Matching, x: Any) -> None:
+def _cosine(w: Weights, b: Block, first: int, second: int) -> float:
+    dot = full(0.0)
+    for k in range(0, w.width, W):
+        dot += load(b.vectors, first * w.width + k) * load(b.vectors, second * w.width + k)
+    return total(dot)
+
+
+@helper
+def _features(w: Weights, memo: Memo, b: Block, place: Any, t: Matching, x: Any, sides: Any, judges: bool) -> None:
+    first, second = place[1], place[2]
     for k in range(0, SENTENCE, W):
         u, v = load(b.sentences, first * SENTENCE + k), load(b.sentences, second * SENTENCE + k)
         store(x, k, absolute(u - v))
         store(x, SENTENCE + k, u * v)
-    forward, backward, dot = after(x, 2 * SENTENCE), after(x, 2 * SENTENCE + SIDE), full(0.0)
     cosines(w, memo, b, first, second, t)
-    pool_side(w, b, first, second, np.int64(0), t, forward)
-    pool_side(w, b, second, first, np.int64(1), t, backward)
+    for side in range(2):
+        text, other = place[1 + side], place[2 - side]
+        pool_side(w, b, text, other, side, t, after(x, 2 * SENTENCE + side * SIDE))
+        if judges:
+            verdict.judge_side(w, memo, b, text, other, t, after(sides, side * verdict.SIDE))
+    forward, backward = after(x, 2 * SENTENCE), after(x, 2 * SENTENCE + SIDE)
     for k in range(SIDE):
         forward[k], backward[k] = forward[k] + backward[k], abs(forward[k] - backward[k])
-    for k in range(0, w.width, W):
-        dot += load(b.vectors, first * w.width + k) * load(b.vectors, second * w.width + k)
-    x[FEATURES - 1] = 4 * total(dot) - 2
 
 
 @helper
-def _score_block(w: Weights, memo: Memo, b: Block, texts: int, t: Matching, p: Pairs, pairs: int, out: Any) -> None:
-    encode(w, memo, b, texts, b.vectors)
-    prepare(w, b, b.ends[texts], t)
+def _judge(w: Weights, texts: TextRows, p: PairBlock, count: int, out: Any) -> None:
+    """Each judged pair's `SAME` holds its ceiling so far."""
+    width = w.verdict_hidden.inputs
+    for k in range(count):
+        x = after(p.verdict_features, k * width)
+        for i in range(0, w.hidden.outputs, W):
+            store(x, i, load(p.hidden, p.judged[k] * w.hidden.outputs + i))
+        x[width - 2], x[width - 1] = verdict.endings(texts, 2 * p.places[3 * p.judged[k]])
+    apply(w.verdict_hidden, p.verdict_features, count, p.verdict_hidden)
+    for k in range(count):
+        result = after(out, p.places[3 * p.judged[k]] * OUTPUTS)
+        result[SAME] = min(result[SAME], verdict.probability(w, after(p.verdict_hidden, k * w.verdict_hidden.outputs)))
+
+
+@helper
+def _score_block(
+    w: Weights, memo: Memo, texts: TextRows, b: Block, t: Matching, p: PairBlock, pairs: int, out: Any
+) -> None:
+    judged = np.int64(0)
     for i in range(pairs):
-        _features(w, memo, b, p.places[3 * i + 1], p.places[3 * i + 2], t, after(p.features, i * FEATURES))
+        place, x = after(p.places, 3 * i), after(p.features, i * FEATURES)
+        result = after(out, place[0] * OUTPUTS)
+        cosine = _cosine(w, b, place[1], place[2])
+        x[FEATURES - 1] = 4 * cosine - 2
+        result[SAME] = min(result[SAME], max(10 * (cosine - FAR_COSINE), 0.0))
+        _features(w, memo, b, place, t, x, p.sides, result[SAME] > 0)
+        if result[SAME] > 0:
+            verdict.join_sides(p.sides, after(p.verdict_features, judged * w.verdict_hidden.inputs + w.hidden.outputs))
+            p.judged[judged] = i
+            judged += 1
     apply(w.hidden, p.features, pairs, p.hidden)
     for k in range(0, pairs * w.hidden.outputs, W):
         store(p.hidden, k, tanh(load(p.hidden, k)))
@@ -60,12 +111,14 @@ def _score_block(w: Weights, memo: Memo, b: Block, texts: int, t: Matching, p: P
     for i in range(pairs):
         odds = exp(load(p.logits, i * W) - largest(load(p.logits, i * W)))
         store(p.logits, i * W, odds / total(odds))
-        for k in range(BINS):
-            out[p.places[3 * i] * BINS + k] = p.logits[i * W + k]
+        result = after(out, p.places[3 * i] * OUTPUTS)
+        for k in range(0 if result[BINS - 1] else BINS):  # texts that are read alike have their 5 already
+            result[k] = p.logits[i * W + k]
+    _judge(w, texts, p, judged, out)
 
 
 @helper
-def _same(texts: Texts, one: int, other: int, marks: int) -> bool:
+def _alike(texts: TextRows, one: int, other: int, marks: int) -> bool:
     """In their rows, and in this many of their marks."""
     size = texts.ends[one + 1] - texts.ends[one]
     if size != texts.ends[other + 1] - texts.ends[other]:
@@ -79,31 +132,52 @@ def _same(texts: Texts, one: int, other: int, marks: int) -> bool:
     return True
 
 
+@helper
+def _settled(w: Weights, texts: TextRows, first: int, judges: bool, result: Any) -> bool:
+    """Whether the reader alone gives a pair's results. If not, `SAME` is left as its ceiling."""
+    if texts.ends[first] == texts.ends[first + 1] or texts.ends[first + 1] == texts.ends[first + 2]:
+        result[0] = 1
+        return True
+    if judges:
+        result[SAME] = verdict.fact_ceiling(texts, first)
+    if spells(w) and _alike(texts, first, first + 1, np.int64(KEY + 1)):
+        result[BINS - 1] = 1
+        return not (judges and verdict.endings(texts, first)[1])
+    return False
+
+
 @kernel
 def score_pairs(
-    weights: Weights, remembered: Memo, given: Texts, block: Block, matching: Matching, work: Pairs, out: np.ndarray
+    weights: Weights,
+    remembered: Memo,
+    given: TextRows,
+    block: Block,
+    matching: Matching,
+    work: PairBlock,
+    judges: bool,
+    out: np.ndarray,
 ) -> None:
-    """Pair p is texts 2p and 2p + 1."""
+    """Pair p is texts 2p and 2p + 1. `out` starts as zeros."""
     w, memo, texts = pointers(weights), pointers(remembered), pointers(given)
     b, t, p = pointers(block), pointers(matching), pointers(work)
     count = pairs = np.int64(0)
     for pair in range(len(out)):
         first = 2 * pair
-        if texts.ends[first] == texts.ends[first + 1] or texts.ends[first + 1] == texts.ends[first + 2]:
-            out[pair, 0] = 1
-        elif spells(w) and _same(texts, first, first + 1, np.int64(KIND)):
-            out[pair, -1] = 1
-        else:
+        if not _settled(w, texts, first, judges, after(pointers(out), pair * OUTPUTS)):
             place = after(p.places, 3 * pairs)
             for side in range(2):
-                if pairs and _same(texts, first + side, 2 * place[-3] + side, PAIRS * spells(w)):
+                if pairs and _alike(texts, first + side, 2 * place[-3] + side, PAIRS * spells(w)):
                     place[1 + side] = place[side - 2]  # one text against many is encoded once a block
                 else:
                     add_text(memo, texts, first + side, b, count)
                     if spells(w):
                         add_marks(texts, first + side, t, b.ends[count])
-                    place[1 + side], count = count, count + 1
-            place[0], pairs = pair, pairs + 1
+                    place[1 + side] = count
+                    count += 1
+            place[0] = pair
+            pairs += 1
         if pairs == _BLOCK_PAIRS or count >= BLOCK_TEXTS or b.ends[count] >= BLOCK_TOKENS or pair + 1 == len(out):
-            _score_block(w, memo, b, count, t, p, pairs, pointers(out))
+            encode(w, memo, b, count, b.vectors)
+            prepare(w, b, b.ends[count], t)
+            _score_block(w, memo, texts, b, t, p, pairs, pointers(out))
             count = pairs = np.int64(0)

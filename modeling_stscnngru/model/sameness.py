@@ -1,0 +1,34 @@
+"""What the reader alone settles about whether two texts are the same, for tensors and arrays alike. No torch."""
+
+from typing import Any
+
+from .reading import AMBIGUOUS, ASKS, KEY, KIND, MIXED, NUMBER, STATES
+
+IN_DOUBT = 0.5
+"""The most that `same` can be where a number is ambiguous, or a text was cut."""
+FAR_COSINE = 0.5
+"""Texts whose vectors are no closer than this are never the same, which spares the verdict's work."""
+
+
+def fact_ceiling(a: Any, b: Any) -> Any:
+    """From marks, (n, t, 8): 0 if both texts have numbers or codes, but not the same ones in the same order."""
+
+    def summed(marks: Any) -> tuple[Any, Any, Any]:
+        is_fact = marks[..., KIND] & (NUMBER | MIXED) > 0
+        weights = is_fact * (2 * is_fact.cumsum(1) + 1)
+        return is_fact.any(1), (weights * marks[..., KEY]).sum(1), (weights * (marks[..., KIND] & AMBIGUOUS)).sum(1)
+
+    (some_a, keys_a, doubts_a), (some_b, keys_b, doubts_b) = summed(a), summed(b)
+    return ~(some_a & some_b & (keys_a != keys_b)) * (1 - (1 - IN_DOUBT) * (doubts_a != doubts_b))
+
+
+def cosine_ceiling(cosine: Any) -> Any:
+    """It rises smoothly, so that engines agree."""
+    return (10 * (cosine - FAR_COSINE)).clip(0, 1)
+
+
+def endings(a: Any, b: Any) -> tuple[Any, Any]:
+    """Whether just one text ends as a question, and whether the other then ends as a statement."""
+    asks_a, asks_b = ((marks[..., KIND] & ASKS > 0).any(1) for marks in (a, b))
+    states = ((a[..., KIND] | b[..., KIND]) & STATES > 0).any(1)
+    return asks_a != asks_b, (asks_a != asks_b) & states
