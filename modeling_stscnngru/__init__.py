@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .tasks.join import join
     from .tasks.score_file import score_file
     from .tasks.search import search
-    from .training.adapting.recipe import adapt, fine_tune
+    from .training.adapting.recipe import adapt
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,7 +27,6 @@ __all__ = [
     "check",
     "dedupe",
     "evaluate_file",
-    "fine_tune",
     "join",
     "score_file",
     "search",
@@ -43,7 +42,6 @@ _HOMES = {
     "join": "tasks.join",
     "dedupe": "tasks.dedupe",
     "evaluate_file": "evaluation.labelled",
-    "fine_tune": "training.adapting.recipe",
     "score_file": "tasks.score_file",
     "search": "tasks.search",
 }

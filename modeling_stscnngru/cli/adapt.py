@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from .common import label_options, print_json
-from .options import add_json, add_reading, number
+from .options import add_json, add_reading
+from .train import add_training
 
 _MEASURES = {"pearson": "Pearson", "spearman": "Spearman", "mae": "mean error", "best_match_right": "best match right"}
 _THRESHOLDS = {"categories": "two texts of one category", "teacher": "duplicates", "pairs": "a match"}
@@ -18,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--column", metavar="NAME", help="the text column")
     parser.add_argument("--teacher", metavar="ID", help="with no labels: a sentence-transformers model to learn from")
     parser.add_argument("--model", help="the model folder or Hub id to start from (default: the bundled model)")
-    parser.add_argument("--seed", type=number(int, 0, 2**32 - 1), default=0)
+    add_training(parser)
     add_json(parser)
     add_reading(parser, labels=True)
 
@@ -26,15 +27,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from ..training.adapting.recipe import adapt
 
-    options = {name: getattr(args, name) for name in ("model", "column", "teacher", "seed")}
+    options = {
+        name: getattr(args, name)
+        for name in ("model", "column", "teacher", "epochs", "batch_size", "learning_rate", "seed")
+    }
     summary = adapt(args.input, args.output_dir, **options, **label_options(args))
     if args.json:
         return print_json(summary)
-    print_change(summary)
+    _print_change(summary)
     print(f"Saved in {args.output_dir}")
 
 
-def print_change(summary: dict[str, Any]) -> None:
+def _print_change(summary: dict[str, Any]) -> None:
     unit = "pairs" if "train_pairs" in summary else "texts"
     print(f"Trained on {summary[f'train_{unit}']:,} {unit}; on the {summary[f'dev_{unit}']:,} held out:")
     for when in ("before", "after"):

@@ -8,19 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import StsError, needs_extra
-from .adapt import print_change
 from .common import label_options, print_json, read_options
 from .options import add_data_dir, add_json, add_reading, add_translator, count, number
 
 log = logging.getLogger(__name__)
 
 
+def add_training(parser: ArgumentParser) -> None:
+    parser.add_argument("--epochs", type=count)
+    parser.add_argument("--batch-size", type=count, help="over all processes together")
+    parser.add_argument("--learning-rate", type=number(float, 0))
+    parser.add_argument("--seed", type=number(int, 0, 2**32 - 1), default=0)
+
+
 def add_arguments(parser: ArgumentParser) -> None:
-    start = parser.add_mutually_exclusive_group()
-    start.add_argument(
-        "--preset", choices=("paper", "hcti", "multilingual"), help="train from nothing (default: paper)"
-    )
-    start.add_argument("--from", dest="base", metavar="MODEL", help="fine-tune this folder or Hub id, or `bundled`")
+    parser.add_argument("--preset", choices=("paper", "hcti", "multilingual"), help="(default: paper)")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--dataset", help="stsb, semeval2017 or a Hub id (default: stsb)")
     source.add_argument("--train-file", metavar="FILE", help="your own labelled pairs; a fifth is held out as dev")
@@ -29,11 +31,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--vectors", metavar="FILE", help="paragram, GloVe or word2vec text, plain or zipped")
     parser.add_argument("--max-vocabulary", type=count, metavar="N", help="words kept (default: 60000)")
     add_translator(parser)
-    parser.add_argument("--epochs", type=count)
-    parser.add_argument("--batch-size", type=count, help="over all processes together")
-    parser.add_argument("--learning-rate", type=number(float, 0))
+    add_training(parser)
     parser.add_argument("--dropout", type=number(float, 0, 0.95))
-    parser.add_argument("--seed", type=number(int, 0, 2**32 - 1), default=0)
     parser.add_argument(
         "--push-to-hub", nargs="?", const="", metavar="USER/NAME", help="publish the result (default name: OUT's)"
     )
@@ -46,20 +45,15 @@ def run(args: Namespace) -> None:
     from ..corpora.protocols import require_data_dir
     from ..folders.folder import check_free
     from ..hub.publish import publish_folder, resolve_repo
-    from ..training.adapting.recipe import fine_tune
     from ..training.trainer import Settings
 
     check_free(args.output_dir)
     # The login is checked now, not after an hour of training.
     repo = None if args.push_to_hub is None else resolve_repo(args.push_to_hub or Path(args.output_dir).resolve().name)
     settings = _given(args, "epochs", "batch_size", "learning_rate", "seed")
-    if args.base or (args.train_file and not args.preset):
-        _refuse(args, "fine-tuning", "dataset", "vectors", "max_vocabulary", "translator", "dropout")
-        if not args.train_file:
-            raise StsError("--from needs --train-file")
-        base = None if args.base == "bundled" else args.base
-        summary = fine_tune(args.train_file, args.output_dir, model=base, **settings, **label_options(args))
-    elif args.preset == "multilingual":
+    if args.train_file and not args.preset:
+        raise StsError("--train-file needs --preset paper or hcti, to train from nothing; to fine-tune, use `adapt`")
+    if args.preset == "multilingual":
         _refuse(args, "the multilingual preset", "train_file", "vectors", "max_vocabulary", "translator")
         if args.dataset not in (None, "stsb"):
             raise StsError("the multilingual preset has its own training data; leave out --dataset")
@@ -110,8 +104,5 @@ def _data(args: Namespace) -> tuple[Any, str]:
 def _print(summary: dict[str, Any], args: Namespace) -> None:
     if args.json:
         return print_json(summary)
-    if "before" in summary:
-        print_change(summary)
-    else:
-        print(f"Best dev Pearson x 100: {100 * summary['dev_pearson']:.2f}. Vectors: {summary['vectors']}.")
+    print(f"Best dev Pearson x 100: {100 * summary['dev_pearson']:.2f}. Vectors: {summary['vectors']}.")
     print(f"Saved in {args.output_dir}")

@@ -20,7 +20,7 @@ _CATEGORY = Role("--label-column NAME", tuple((name,) for name in ("category", "
 
 
 @dataclass
-class Texts:
+class Sample:
     """Distinct, and in a seeded random order."""
 
     texts: list[str]
@@ -35,7 +35,7 @@ def read_examples(
     scale: tuple[float, float] | None,
     options: ReadOptions,
     seed: int,
-) -> Texts | Labelled:
+) -> Sample | Labelled:
     """Pairs if two columns are chosen or have a pair's usual names, and otherwise texts."""
     table = open_table(source, PAIR.choosing(columns) if columns or scale else TEXT.choosing(column), options)
     if columns or scale or (not column and _holds_pairs(table)):
@@ -46,7 +46,9 @@ def read_examples(
     if label == text:
         raise StsError(f"{table.name}: the text and its category are one column; choose the text with --column NAME")
 
-    rng, kept, seen = random.Random(seed), list[tuple[str, str]](), 0
+    rng = random.Random(seed)
+    kept = list[tuple[str, str]]()
+    seen = 0
     for seen, row in enumerate(islice(_rows(table, text, label), MAX_ROWS_READ), 1):  # reservoir sampling
         if seen <= MAX_TEXTS:
             kept.append(row)
@@ -62,7 +64,7 @@ def read_examples(
         raise StsError(
             f"{table.name}: {table.columns[label]} should have two or more categories, most with several texts"
         )
-    return Texts(list(found), None if label is None else list(found.values()))
+    return Sample(list(found), None if label is None else list(found.values()))
 
 
 def _holds_pairs(table: Table) -> bool:

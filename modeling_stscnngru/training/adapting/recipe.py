@@ -1,4 +1,4 @@
-"""`adapt` and `fine_tune`: learn, keep the scale, compare before and after on held-out data, and save."""
+"""`adapt`: learn, keep the scale, compare before and after on held-out data, and save."""
 
 import dataclasses
 import logging
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from transformers import TrainingArguments
 
-from ...corpora.labelled import Labelled, read_labelled
+from ...corpora.labelled import Labelled
 from ...corpora.pairs import Row, to_dataset
 from ...corpora.protocols import hold_out
 from ...errors import StsError
@@ -24,27 +24,26 @@ from ...tables.reader import ReadOptions
 from ...tasks.search import search
 from .. import run
 from ..trainer import Settings
-from .inputs import Texts, read_examples
-from .learning import SAME, learn
+from .inputs import read_examples
+from .learning import MATCH, learn
 from .targets import TEACHER_BYTES, Domain, category_vectors, on_the_same_scale, teacher_vectors
 
 log = logging.getLogger(__name__)
 FOR_PAIRS = Settings(epochs=8, batch_size=32, learning_rate=1e-3, l2=1e-5, schedule="linear")
 FOR_TEXTS = Settings(epochs=1, batch_size=96, learning_rate=1.25e-4, l2=0, schedule="linear", group_by_length=True)
 MIN_PAIRS = 20
+_MIN_TRAINED = 12
 _PAIR_PACE, _TEXT_PACE = 0.5, 80.0
 _TEXT_STEPS, _TRAINED_CHARS = 500, 6_000_000
 """They bound the time, however large the file."""
 _HELD_OUT = 1000
 
 
-def split_labelled(rows: list[Row], name: PathLike, seed: int) -> tuple[list[Row], list[Row]]:
-    """Four fifths to train on, and a fifth (at most 5,000 pairs) as dev."""
-    train, dev = hold_out(rows, min(0.2, 5000 / len(rows)), seed)
-    if len(rows) < MIN_PAIRS or len({row[2] for row in dev}) < 2:
-        raise StsError(
-            f"{name}: training needs at least {MIN_PAIRS} labelled pairs, and differing labels in the dev fifth"
-        )
+def split_labelled(rows: list[Row], name: PathLike, seed: int, share: float = 0.2) -> tuple[list[Row], list[Row]]:
+    """Pairs to train on, and a share (at most 5,000 pairs) to hold out."""
+    train, dev = hold_out(rows, min(share, 5000 / len(rows)), seed)
+    if len(train) < _MIN_TRAINED or len({row[2] for row in dev}) < 2:
+        raise StsError(f"{name}: training needs at least {MIN_PAIRS} labelled pairs, with differing labels throughout")
     return train, dev
 
 
@@ -58,6 +57,9 @@ def adapt(
     label_column: str | None = None,
     scale: tuple[float, float] | None = None,
     teacher: str | None = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
     seed: int = 0,
     **read: Any,
 ) -> dict[str, Any]:
@@ -70,41 +72,11 @@ def adapt(
     if teacher and (isinstance(data, Labelled) or data.categories):
         raise StsError(f"{source} has labels, so no teacher is needed; leave out --teacher")
     scorer = Scorer.from_pretrained(model)
-    if scorer.config.lookups:  # the CNN and GRU serve every word, so only the domain's rows and the later layers learn
-        scorer.model.encoder.requires_grad_(False)
-    if isinstance(data, Texts):
-        return _from_texts(
-            data, source, output_dir, scorer, dataclasses.replace(FOR_TEXTS, seed=seed), teacher or TEACHER
-        )
-    rows = _within(
-        random.Random(seed).sample(data.rows, len(data.rows)), _TRAINED_CHARS, lambda row: len(row[0] + row[1]) + 60
-    )
-    epochs = int(np.clip(_TRAINED_CHARS // sum(len(a + b) + 60 for a, b, _ in rows), 1, FOR_PAIRS.epochs))
-    settings = dataclasses.replace(FOR_PAIRS, epochs=epochs, seed=seed)
-    return _from_pairs(dataclasses.replace(data, rows=rows), source, output_dir, scorer, settings)
-
-
-def fine_tune(
-    train_file: PathLike,
-    output_dir: PathLike,
-    *,
-    model: PathLike | None = None,
-    columns: Sequence[str] | None = None,
-    label_column: str | None = None,
-    scale: tuple[float, float] | None = None,
-    epochs: int = FOR_PAIRS.epochs,
-    batch_size: int = FOR_PAIRS.batch_size,
-    learning_rate: float = FOR_PAIRS.learning_rate,
-    seed: int = 0,
-    **read: Any,
-) -> dict[str, Any]:
-    """As `adapt` does with pairs, but on all of them, with these settings, and with the CNN and GRU free."""
-    check_free(output_dir)
-    settings = dataclasses.replace(
-        FOR_PAIRS, epochs=epochs, batch_size=batch_size, learning_rate=learning_rate, seed=seed
-    )
-    data = read_labelled(train_file, columns, label_column, scale, ReadOptions(**read))
-    return _from_pairs(data, train_file, output_dir, Scorer.from_pretrained(model), settings)
+    options = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate, "seed": seed}
+    chosen: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    if isinstance(data, Labelled):
+        return _from_pairs(data, source, output_dir, scorer, chosen)
+    return _from_texts(data, source, output_dir, scorer, dataclasses.replace(FOR_TEXTS, **chosen), teacher or TEACHER)
 
 
 def _within(items: list[Any], budget: int, cost: Callable[[Any], int]) -> list[Any]:
@@ -119,30 +91,39 @@ def _scores(scorer: Scorer, rows: Sequence[Sequence[Any]]) -> np.ndarray:
     return scorer.score_details([row[:2] for row in rows]).scores
 
 
+def _pair_cost(row: Row) -> int:
+    return len(row[0] + row[1]) + 60
+
+
 def _from_pairs(
-    data: Labelled, name: PathLike, output_dir: PathLike, scorer: Scorer, settings: Settings
+    data: Labelled, name: PathLike, output_dir: PathLike, scorer: Scorer, chosen: dict[str, Any]
 ) -> dict[str, Any]:
+    rows = random.Random(chosen["seed"]).sample(data.rows, len(data.rows))
+    if "epochs" not in chosen:
+        rows = _within(rows, _TRAINED_CHARS, _pair_cost)
+    epochs = int(np.clip(_TRAINED_CHARS // sum(map(_pair_cost, rows)), 1, FOR_PAIRS.epochs))
+    settings = dataclasses.replace(FOR_PAIRS, **{"epochs": epochs} | chosen)
     args = run.start(output_dir, settings)
-    train, dev = split_labelled(data.rows, name, settings.seed)
-    gold, taught = np.array([row[2] for row in dev]), [train, dev]
-    before, texts = (
-        agreement(_scores(scorer, dev), gold),
-        list(dict.fromkeys(text for row in train for text in row[:2])),
-    )
+    # The dev pairs choose the epoch and the threshold, so others give the figures.
+    rest, test = split_labelled(rows, name, settings.seed)
+    train, dev = split_labelled(rest, name, settings.seed, max(1 / 8, min(1 / 4, 20 / len(rest))))
+    gold = np.array([row[2] for row in test])
+    before = agreement(_scores(scorer, test), gold)
+    matches = np.array([row[2] > 0 for row in dev])
     if data.yes_no:
         labels = on_the_same_scale(_scores(scorer, train + dev), np.array([row[2] for row in train + dev]))
         rows = [(a, b, label) for (a, b, _), label in zip(train + dev, labels.tolist(), strict=True)]
-        taught = [rows[: len(train)], rows[len(train) :]]
+        train, dev = rows[: len(train)], rows[len(train) :]
     run.record_data(scorer.model, f"fine-tuning pairs from {Path(name).name}", train)
-    learn(scorer, texts, taught[0], taught[1], settings, args, _PAIR_PACE, keep_scale=data.yes_no)
-    scores = _scores(scorer, dev)
-    threshold = best_threshold(scores, gold > 0)["min_score"] if data.yes_no else SAME
-    summary = {"learnt_from": "pairs", "train_pairs": len(train), "dev_pairs": len(dev), "threshold": threshold}
-    return _finish(scorer, taught[1], name, args, summary, before, agreement(scores, gold))
+    texts = list(dict.fromkeys(text for row in train for text in row[:2]))
+    scorer = learn(scorer, texts, train, dev, settings, args, _PAIR_PACE, keep_scale=data.yes_no)
+    threshold = best_threshold(_scores(scorer, dev), matches)["min_score"] if data.yes_no else MATCH
+    summary = {"learnt_from": "pairs", "train_pairs": len(train), "dev_pairs": len(test), "threshold": threshold}
+    return _finish(scorer, dev, name, args, summary, before, agreement(_scores(scorer, test), gold))
 
 
 def _from_texts(
-    data: Texts, name: PathLike, output_dir: PathLike, scorer: Scorer, settings: Settings, teacher: str
+    data: Sample, name: PathLike, output_dir: PathLike, scorer: Scorer, settings: Settings, teacher: str
 ) -> dict[str, Any]:
     args = run.start(output_dir, settings)
     if not scorer.config.match_width:
@@ -158,7 +139,7 @@ def _from_texts(
     )
     dev_rows, likeness = dev.pairs(2000)
 
-    def measure() -> dict[str, float]:
+    def measure(scorer: Scorer) -> dict[str, float]:
         found = [(i, hits[0]) for i, hits in enumerate(search(dev.texts, train.texts, 1, scorer=scorer)) if hits]
         if not found:
             raise StsError(f"{name}: the model can read none of the texts")
@@ -170,7 +151,7 @@ def _from_texts(
             "spearman": float(spearman(_scores(scorer, dev_rows), likeness)),
         }
 
-    before = measure()
+    before = measure(scorer)
     # Longer texts take longer, and a few texts are soon learnt by heart.
     steps = min(_TEXT_STEPS * min(1, 14 / train.tokens.lengths.mean()), 20 + len(train.texts) / 8)
     rows = train.pairs(int(steps + 1) * settings.batch_size)[0]
@@ -179,10 +160,14 @@ def _from_texts(
         *scorer.config.trained_on,
         {"name": f"texts from {Path(name).name}, with {origin}", "pairs": len(rows)},
     ]
-    new_words = learn(scorer, train.texts, rows, dev_rows, settings, args, _TEXT_PACE, keep_scale=True, further=train)
-    after = measure()
+    words = scorer.config.vocab_size
+    scorer = learn(scorer, train.texts, rows, dev_rows, settings, args, _TEXT_PACE, keep_scale=True, further=train)
+    new_words = scorer.config.vocab_size - words
+    after = measure(scorer)
     threshold = (
-        best_threshold(_scores(scorer, dev_rows), likeness)["min_score"] if data.categories and likeness.any() else SAME
+        best_threshold(_scores(scorer, dev_rows), likeness)["min_score"]
+        if data.categories and likeness.any()
+        else MATCH
     )
     summary = {
         "learnt_from": "categories" if data.categories else "teacher",
@@ -207,5 +192,5 @@ def _finish(
     run.finish(scorer.model, scorer.tokenizer, args)
     headline = next(iter(before))
     if worse := after[headline] < before[headline]:
-        log.warning("the fine-tuned model is worse on the dev pairs than the one it started from; keep using that one")
+        log.warning("the adapted model is worse on the held-out rows than the one it started from; keep using that one")
     return summary | {"before": before, "after": after, "worse": worse}

@@ -10,29 +10,32 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ...model.encoder import WordVectors
-from ...model.reading import CONTINUES, KIND, MIXED, PIECE, ROW, UNKNOWN
+from ...model.reading import CONTINUES, FIRST_ROW, KIND, MIXED, NUMBER_ROWS, PIECE, ROW, UNKNOWN
 from ...model.tokens import UNKNOWN_ID, spelling_keys
 from ...scoring.scorer import Scorer
 from ...text.batches import by_length
-from ...text.lookup import FIRST_ROW, NUMBER_ROWS, lookup_table
+from ...text.lookup import lookup_table
 from ..run import give_lexicon
 
 _SEEN, _NEW_WORDS, _RARITY = 3, 5000, 10
 
 
-def add_words(scorer: Scorer, texts: Sequence[str]) -> int:
-    """Each new row starts as the sum of the rows that its word was read as. Returns their number."""
-    model, tokens = scorer.model, scorer.runner.tokenize_all(texts)
+def add_words(scorer: Scorer, texts: Sequence[str]) -> None:
+    """Each new row starts as the sum of the rows that its word was read as."""
+    model = scorer.model
+    tokens = scorer.runner.tokenize_all(texts)
     if tokens.marks is None:
-        return 0
-    kinds, keys, vectors = tokens.marks[:, KIND], spelling_keys(tokens.marks), model.encoder.vectors
+        return
+    kinds = tokens.marks[:, KIND]
+    keys = spelling_keys(tokens.marks)
+    vectors = model.encoder.vectors
     lacking = (kinds & (PIECE | UNKNOWN | MIXED) > 0) & (kinds & CONTINUES == 0)
     lacking &= (kinds & MIXED == 0) | (tokens.ids < FIRST_ROW)
     _, firsts, counts = np.unique(keys[lacking], return_index=True, return_counts=True)
     room = min(_NEW_WORDS, ROW - model.config.vocab_size, int((counts >= _SEEN).sum()))
     starts = np.flatnonzero(lacking)[firsts[np.argsort(-counts, kind="stable")[:room]]]
     if not len(starts):
-        return 0
+        return
     begins = np.append(np.flatnonzero(kinds & CONTINUES == 0), len(kinds))
     ends = begins[begins.searchsorted(starts, "right")]
     new = torch.stack(
@@ -40,14 +43,14 @@ def add_words(scorer: Scorer, texts: Sequence[str]) -> int:
     )
 
     size = model.config.vocab_size  # the senses' rows follow the tokens', so they move up
-    for owner, name in ((vectors, "table"), (vectors, "scale"), (vectors.senses, "evidence")):
+    tables = [(vectors, "table"), (vectors, "scale"), (vectors.senses, "evidence")]
+    for owner, name in tables + [(model.verdict, "slots")] * bool(model.verdict):
         old = getattr(owner, name)
         setattr(owner, name, torch.cat([old[:size], old.new_zeros(len(new), *old.shape[1:]), old[size:]]))
     model.config.vocab_size += len(new)
     vectors.fill(new, torch.arange(size, size + len(new)))
     entries = [(key, _RARITY, row) for row, key in enumerate(keys[starts].tolist(), size)]
     give_lexicon(model, entries=lookup_table(entries, model.lexicon.entries.numpy()))
-    return len(new)
 
 
 class _Moving(nn.Module):
@@ -62,8 +65,12 @@ class _Moving(nn.Module):
         self.slots[rows] = torch.arange(1, len(rows) + 1)
         self.changes = nn.Embedding.from_pretrained(torch.zeros(len(rows) + 1, frozen.table.shape[1] + 1), False, 0)
 
+    def rows(self, ids: Tensor) -> Tensor:
+        return self.frozen.rows(ids)
+
     def of_rows(self, rows: Tensor) -> Tensor:
-        vectors, change = self.frozen.of_rows(rows), self.pace * self.changes(self.slots[rows])
+        vectors = self.frozen.of_rows(rows)
+        change = self.pace * self.changes(self.slots[rows])
         direction = F.normalize(F.normalize(vectors, dim=-1) + change[:, :-1], dim=-1)
         return direction * vectors.norm(dim=-1, keepdim=True) * (3 * change[:, -1:]).clamp(-3, 2).exp()
 
@@ -72,7 +79,7 @@ class _Moving(nn.Module):
         return (self.pace * self.changes.weight).square().sum()
 
     def forward(self, ids: Tensor) -> Tensor:
-        rows, places = self.frozen.rows(ids).unique(return_inverse=True)
+        rows, places = self.rows(ids).unique(return_inverse=True)
         return F.embedding(places, self.of_rows(rows))
 
 
@@ -80,7 +87,8 @@ class _Moving(nn.Module):
 def moving_rows(scorer: Scorer, texts: Sequence[str], pace: float) -> Iterator[None]:
     """Inside, the rows of these texts' words are parameters that learn `pace` times as fast as the network's."""
     model: Any = scorer.model
-    tokens, frozen = scorer.runner.tokenize_all(texts), model.encoder.vectors
+    tokens = scorer.runner.tokenize_all(texts)
+    frozen = model.encoder.vectors
     used = [
         frozen.rows(torch.from_numpy(tokens.padded(batch))).unique() for batch in by_length(tokens.lengths, 1 << 16)
     ]

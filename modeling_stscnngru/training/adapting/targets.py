@@ -41,7 +41,7 @@ def category_vectors(categories: Sequence[str]) -> np.ndarray:
 
 
 def on_the_same_scale(scores: np.ndarray, likeness: np.ndarray) -> np.ndarray:
-    """The same scores, dealt out again in the order of `likeness`, and of the scores where that is level.
+    """The same scores, reassigned in the order of `likeness`, and of the scores where that is level.
 
     Labels of 0 and 5, or a teacher's cosines, would stretch the scale, and every threshold would lose its meaning.
     """
