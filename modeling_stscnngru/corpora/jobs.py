@@ -54,6 +54,12 @@ def keyed(data_dir: Path, name: str, part: str = "corpus", split: str = "dev") -
     return [(row[0], row[1]) for _, row in _rows(data_dir, f"{name}.{part}", split, 2)]
 
 
+def merges(data_dir: Path) -> list[tuple[str, str, float]]:
+    """Pairs that a score of 4 would merge, model-labelled 1 where either text can stand in for the other."""
+    path = data_dir / "jobs/dev-merges.tsv"
+    return [(row[1], row[2], parse_number(row[3], f"{path}, row {n}")) for n, row in list(records(path, 4))[1:]]
+
+
 def dev_texts(data_dir: Path) -> list[str]:
     """Every distinct text of the dev sets, in a fixed order."""
     texts = []

@@ -45,7 +45,8 @@ def translations_accepted(system: System, data_dir: Path) -> dict[str, dict[str,
     for name in jobs.JOBS["translations"].sets:
         english, translated = (dict(jobs.keyed(data_dir, name, part)) for part in ("corpus", "queries"))
         # The corpus is in the source's order, so a shifted pair is often a neighbour in one news story.
-        texts, sources = [translated[key] for key in english], list(english.values())
+        texts = [translated[key] for key in english]
+        sources = list(english.values())
         both = [list(zip(texts, others, strict=True)) for others in (sources, sources[1:] + sources[:1])]
         accepted.setdefault(name.partition("-")[0], []).append(np.stack([system.score(p) >= SAME for p in both]))
     accepted["all"] = [part for parts in accepted.values() for part in parts]

@@ -43,7 +43,9 @@ def intervals(samples: np.ndarray) -> dict[str, list[float]]:
 
 def evaluate_sets(scorer: Scorer, sets: Mapping[str, "Dataset"], seed: int = 0) -> dict[str, Any]:
     """Each set's figures with 95% bootstrap intervals and, given all seven SemEval-2017 tracks, their mean."""
-    rng, figures, samples = np.random.default_rng(seed), {}, []
+    rng = np.random.default_rng(seed)
+    figures = {}
+    samples = []
     for name, dataset in sets.items():
         rows = rows_of(dataset)
         result = scorer.score_details([row[:2] for row in rows])

@@ -8,12 +8,12 @@ import numpy as np
 from ..scoring.scorer import Scorer
 from ..tasks.search import search
 
-Pairs = Sequence[Sequence[Any]]
+TextPairs = Sequence[Sequence[Any]]
 """Rows that start with two texts."""
 
 
 class System(Protocol):
-    def score(self, pairs: Pairs) -> np.ndarray:
+    def score(self, pairs: TextPairs) -> np.ndarray:
         """Higher is closer."""
 
     def best(self, queries: list[str], corpus: list[str]) -> np.ndarray:
@@ -24,7 +24,7 @@ class Ours:
     def __init__(self, scorer: Scorer) -> None:
         self.scorer = scorer
 
-    def score(self, pairs: Pairs) -> np.ndarray:
+    def score(self, pairs: TextPairs) -> np.ndarray:
         return self.scorer.score_details([row[:2] for row in pairs]).scores
 
     def best(self, queries: list[str], corpus: list[str]) -> np.ndarray:
@@ -37,7 +37,7 @@ class Cosine:
     def __init__(self, vectors: Callable[[list[str]], Any]) -> None:
         self.vectors = vectors
 
-    def score(self, pairs: Pairs) -> np.ndarray:
+    def score(self, pairs: TextPairs) -> np.ndarray:
         rows = self.vectors([row[side] for side in (0, 1) for row in pairs])
         return (rows[: len(pairs)] * rows[len(pairs) :]).sum(1)
 

@@ -69,7 +69,8 @@ _TEMPLATES: dict[str, tuple[str, str, Callable[[random.Random], object]]] = {
 
 def templated_rows(seed: int = 0) -> dict[str, list[tuple[str, str]]]:
     """For each template, rows with distinct facts, each with a rewording."""
-    rng, rows = random.Random(seed), {}
+    rng = random.Random(seed)
+    rows = {}
     for name, (template, reworded, draw) in _TEMPLATES.items():
         facts: dict[object, None] = {}
         while len(facts) < ROWS:
@@ -83,7 +84,8 @@ def measure_templated(scorer: Scorer) -> dict[str, Any]:
 
     Keeping everything would be perfect, so `rewordings_merged` counts the true duplicates that it still finds.
     """
-    dropped, merged = {}, 0
+    dropped = {}
+    merged = 0
     for name, rows in templated_rows().items():
         groups = dedupe([row[side] for side in (0, 1) for row in rows], scorer=scorer)
         dropped[name] = sum(text < ROWS for group in groups for text in group.duplicates) / ROWS

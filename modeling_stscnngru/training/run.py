@@ -73,6 +73,6 @@ def finish(model: StsCnnGruModel, tokenizer: Tokenizer, args: TrainingArguments)
         save_model(model, tokenizer, checkpoints.parent)
         for path in checkpoints.glob("checkpoint-*"):
             shutil.rmtree(path)
-        (checkpoints / "run.txt").unlink()
-        if not any(checkpoints.iterdir()):
+        (checkpoints / "run.txt").unlink(missing_ok=True)
+        if checkpoints.is_dir() and not any(checkpoints.iterdir()):
             checkpoints.rmdir()

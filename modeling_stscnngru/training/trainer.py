@@ -26,6 +26,10 @@ from ..text.batches import number_texts
 log = logging.getLogger(__name__)
 FurtherLoss = Callable[[Any, int], torch.Tensor]
 """From the model and the number of the step."""
+_SINCE_FORMAT = {
+    3: ("reads_facts", "verdict_width", "trait_slots"),
+    2: ("lookups", "folds", "carrier_size", "in_context", "tokenizer_class"),
+}
 
 
 @dataclass(frozen=True)
@@ -43,13 +47,14 @@ class Settings:
     seed: int = 0
 
 
-class Pairs(torch.utils.data.Dataset):
+class TokenisedPairs(torch.utils.data.Dataset):
     """Labelled pairs, each distinct text tokenised once. Items come as whole batches."""
 
     def __init__(self, dataset: Dataset, runner: Runner) -> None:
         columns = dataset.to_dict()
         texts, numbers = number_texts(columns["sentence1"] + columns["sentence2"])
-        self.tokens, self.sides = runner.tokenize_all(texts), numbers.reshape(2, -1)
+        self.tokens = runner.tokenize_all(texts)
+        self.sides = numbers.reshape(2, -1)
         self.scores = np.array(columns["score"], dtype=np.float32)
 
     def __len__(self) -> int:
@@ -66,8 +71,10 @@ class Pairs(torch.utils.data.Dataset):
 class Shuffle(torch.utils.data.Sampler):
     """A new seeded order for each epoch, the same whatever the number of processes."""
 
-    def __init__(self, pairs: Pairs, settings: Settings) -> None:
-        self.lengths, self.settings, self.epoch = pairs.tokens.lengths[pairs.sides].max(0), settings, 0
+    def __init__(self, pairs: TokenisedPairs, settings: Settings) -> None:
+        self.lengths = pairs.tokens.lengths[pairs.sides].max(0)
+        self.settings = settings
+        self.epoch = 0
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
@@ -77,7 +84,8 @@ class Shuffle(torch.utils.data.Sampler):
 
     def __iter__(self) -> Iterator[int]:
         rng = np.random.default_rng([self.settings.seed, self.epoch])
-        order, size = rng.permutation(len(self)), self.settings.batch_size
+        order = rng.permutation(len(self))
+        size = self.settings.batch_size
         if self.settings.group_by_length:
             whole = order[: len(order) // size * size]
             for start in range(0, len(whole), 20 * size):
@@ -159,7 +167,8 @@ def fit(
     further_loss: FurtherLoss | None = None,
 ) -> dict[str, Any]:
     """Train, resuming if checkpoints of the same run exist, and leave the best weights on dev in `model`."""
-    train_pairs, dev_pairs = (Pairs(split, Runner(None, model, tokenizer)) for split in (train, dev))
+    runner = Runner(None, model, tokenizer)
+    train_pairs, dev_pairs = TokenisedPairs(train, runner), TokenisedPairs(dev, runner)
     metric = StsMetric()
 
     def measure(result: EvalPrediction) -> dict[str, float]:
@@ -175,7 +184,8 @@ def fit(
         callbacks=[_Progress()],
     )
     trainer.remove_callback(PrinterCallback)
-    trainer.sampler, trainer.further_loss = Shuffle(train_pairs, settings), further_loss
+    trainer.sampler = Shuffle(train_pairs, settings)
+    trainer.further_loss = further_loss
     # Adam's coupled decay is the gradient of the paper's (lambda / 2) ||theta||^2. Trainer's AdamW is not.
     trainer.optimizer = torch.optim.Adam(
         model.parameters(), settings.learning_rate, weight_decay=settings.l2, fused=True
@@ -186,7 +196,8 @@ def fit(
         checkpoint = _last_checkpoint(Path(str(args.output_dir)), run, main=args.should_save)
     if checkpoint:
         log.info("resuming from %s", checkpoint)
-    ignored, model._keys_to_ignore_on_save = model._keys_to_ignore_on_save, {name for name, _ in model.named_buffers()}
+    ignored = model._keys_to_ignore_on_save
+    model._keys_to_ignore_on_save = {name for name, _ in model.named_buffers()}
     try:
         trainer.train(resume_from_checkpoint=checkpoint)
     finally:
@@ -201,15 +212,19 @@ def fit(
 
 
 def described(config: PretrainedConfig) -> dict[str, Any]:
-    """A model that uses nothing of format 2 is described as it was in format 1, so that its checkpoints resume."""
-    settings, later = config.to_diff_dict(), ("lookups", "folds", "carrier_size", "in_context")
-    if any(settings[name] for name in later):
-        return settings
-    return {name: settings[name] for name in settings.keys() - {*later, "tokenizer_class"}} | {"format_version": 1}
+    """A model that uses nothing of a later format is described as before that, so that its checkpoints resume."""
+    settings = config.to_diff_dict()
+    for version, later in _SINCE_FORMAT.items():
+        if any(settings[name] for name in later if name != "tokenizer_class"):
+            break
+        settings = {name: value for name, value in settings.items() if name not in later}
+        settings["format_version"] = version - 1
+    return settings
 
 
 def _last_checkpoint(folder: Path, run: str, *, main: bool) -> str | None:
-    marker, found = folder / "run.txt", list(folder.glob("checkpoint-[0-9]*"))
+    marker = folder / "run.txt"
+    found = list(folder.glob("checkpoint-[0-9]*"))
     if found and (not marker.exists() or marker.read_text() != run):
         raise StsError(f"{folder} holds checkpoints of a run with other settings or data; delete it or repeat that run")
     if main:

@@ -5,6 +5,7 @@ import string
 import numpy as np
 import pytest
 import torch
+from modeling_stscnngru.training.multilingual.retouching import turn_toward_meanings
 from safetensors.torch import load_file
 from transformers import BertConfig, BertForSequenceClassification, BertModel, BertTokenizer
 
@@ -21,7 +22,6 @@ from modeling_stscnngru.training.multilingual.fillers import any_fact
 from modeling_stscnngru.training.multilingual.lexicon import Lexicon
 from modeling_stscnngru.training.multilingual.links import KINDS
 from modeling_stscnngru.training.multilingual.opposites import opposites
-from modeling_stscnngru.training.multilingual.retouching import turn_toward_meanings
 from modeling_stscnngru.training.multilingual.roles import role_pairs
 from modeling_stscnngru.training.paper.reproduce import paper_tables
 from modeling_stscnngru.training.paper.word_vectors import teacher_vectors

@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 from modeling_stscnngru import Scorer, fine_tune
 from modeling_stscnngru.corpora.pairs import to_dataset
-from modeling_stscnngru.training.trainer import Pairs, Settings, described, fit, training_arguments
+from modeling_stscnngru.training.trainer import Settings, TokenisedPairs, described, fit, training_arguments
 
 from ..support import tiny
 from ..support.processes import ROOT, STSCNNGRU, launch_two, run
@@ -57,7 +57,7 @@ def test_the_steps_are_adam_on_the_papers_loss(tmp_path):
     data, settings = to_dataset(tiny.labelled(64, 0)), Settings(epochs=3, checks_per_epoch=1)
     fit(ours.model, ours.tokenizer, data, data, settings, training_arguments(tmp_path, settings))
 
-    model, batch = reference.model.train(), Pairs(data, reference.runner).__getitems__(list(range(64)))
+    model, batch = reference.model.train(), TokenisedPairs(data, reference.runner).__getitems__(list(range(64)))
     optimizer, after_each_step = torch.optim.Adam(model.parameters(), 0.001), []
     for _ in range(3):
         optimizer.zero_grad()

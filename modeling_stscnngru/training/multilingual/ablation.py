@@ -28,16 +28,21 @@ _HEADER = ["Variant", "STS, English", "STS, across", "Intents, by `encode()`", "
 
 def ablation_table(data_dir: Path, share: float, seed: int = 0) -> str:
     """Each variant is trained on the same `share` of the training pairs, over the same word vectors."""
-    materials, sets, dev = recipe.gather(data_dir, seed), recipe.dev_sets(data_dir), recipe.selection_set(data_dir)
-    settings, teaching = dataclasses.replace(recipe.SETTINGS, seed=seed), recipe.Teaching(materials, seed)
+    materials = recipe.gather(data_dir, seed)
+    sets = recipe.dev_sets(data_dir)
+    dev = recipe.selection_set(data_dir)
+    settings = dataclasses.replace(recipe.SETTINGS, seed=seed)
+    teaching = recipe.Teaching(materials, seed)
     picks = np.random.default_rng(seed).permutation(len(materials.rows))[: int(share * len(materials.rows))]
-    train, lines = to_dataset(materials.rows[i] for i in picks), []
+    train = to_dataset(materials.rows[i] for i in picks)
+    lines = []
     for name, shape in _SHAPES.items():
         model, tokenizer = recipe.untrained_model(materials, seed, **shape)
         with tempfile.TemporaryDirectory() as scratch:
             fit(model, tokenizer, train, dev, settings, training_arguments(Path(scratch), settings), teaching)
         scorer = Scorer(model, tokenizer)
-        ours, cases = Ours(scorer), measure_cases(scorer, "dev")
+        ours = Ours(scorer)
+        cases = measure_cases(scorer, "dev")
         figures: list[Any] = [
             *(pearson(ours.score(sets[part]), [row[2] for row in sets[part]]) for part in ("english", "across")),
             np.mean(

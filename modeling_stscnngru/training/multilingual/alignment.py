@@ -53,7 +53,8 @@ def bags(tokens: Tokens, rows: int) -> sparse.csr_array:
 
 
 def partners(foreign: sparse.csr_array, english: sparse.csr_array) -> Partners:
-    both, counts = (foreign.T.tocsr() @ english).tocoo(), foreign.sum(0)
+    both = (foreign.T.tocsr() @ english).tocoo()
+    counts = foreign.sum(0)
     dice = 2 * both.data / (counts[both.row] + english.sum(0)[both.col]) * both.data / (both.data + 0.7)
     order = np.flatnonzero(dice >= _WEAKEST)
     order = order[np.lexsort((both.col[order], -dice[order], both.row[order]))]
@@ -61,5 +62,6 @@ def partners(foreign: sparse.csr_array, english: sparse.csr_array) -> Partners:
     rank = np.arange(len(own)) - own.searchsorted(own)
     best = rank < PARTNERS
     found = Partners(counts, np.zeros((len(counts), PARTNERS), np.int64), np.zeros((len(counts), PARTNERS), np.float32))
-    found.rows[own[best], rank[best]], found.dice[own[best], rank[best]] = both.col[order[best]], dice[order[best]]
+    found.rows[own[best], rank[best]] = both.col[order[best]]
+    found.dice[own[best], rank[best]] = dice[order[best]]
     return found

@@ -32,7 +32,9 @@ def _replaced(text: str, found: re.Match[str], new: str) -> str:
 
 class Contrasts:
     def __init__(self, examples: Examples, scored: Sequence[Row]) -> None:
-        self.examples, self.rng, self.opposite = examples, examples.rng, opposites()
+        self.examples = examples
+        self.rng = examples.rng
+        self.opposite = opposites()
         self.alike = [row for row in scored if row[2] >= 4]
         self._holders: dict[str, list[str]] = defaultdict(list)
         inside, lower = Counter[str](), Counter[str]()
@@ -60,7 +62,8 @@ class Contrasts:
                 a, b = self.rng.sample([a, b], 2)
                 first, second = self.examples.versions(a, b, english=max(english, 0.7))
             elif kind < 0.5 and english < 1:
-                (first, second), score = self.rng.sample(self.examples.translation(), 2), TRANSLATED
+                first, second = self.rng.sample(self.examples.translation(), 2)
+                score = TRANSLATED
             else:
                 first = second = self.examples.sentence(english)
                 score = 5.0
@@ -93,7 +96,10 @@ class Contrasts:
 
     def facts(self, first: Version, second: Version, score: float) -> list[Row]:
         """A fact of any kind, put anywhere."""
-        fact, place, a, b = any_fact(self.rng), min(1, 1.6 * self.rng.random()), first[0].split(), second[0].split()
+        fact = any_fact(self.rng)
+        place = min(1, 1.6 * self.rng.random())
+        a = first[0].split()
+        b = second[0].split()
         if first == second and self.rng.random() < 0.4:
             a = b = a[: self.rng.randint(1, 3)]
 
@@ -107,8 +113,10 @@ class Contrasts:
         if not (found := [name for name in _NAME.finditer(first[0]) if name[0] in self.names and name[0] in second[0]]):
             return []
         makers = [lambda rng: rng.choice(self.name_list), invented_name, unknown_word]
-        name, make = self.rng.choice(found), self.rng.choices(makers, [8, 1, 1])[0]
-        same, other = make(self.rng) if self.rng.random() < 0.6 else name[0], make(self.rng)
+        name = self.rng.choice(found)
+        make = self.rng.choices(makers, [8, 1, 1])[0]
+        same = make(self.rng) if self.rng.random() < 0.6 else name[0]
+        other = make(self.rng)
         anchor = _replaced(first[0], name, same)
         twin, changed = (second[0].replace(name[0], each, 1) for each in (same, other))
         return [(anchor, changed, _lowered(score, 2.6, anchor)), (anchor, twin, score)] if same != other else []
@@ -141,15 +149,15 @@ class Contrasts:
         if not kinds:
             return []
         a, b = sorted(self.rng.sample(self.rng.choice([kinds[0], *kinds]), 2), key=re.Match.start)
-        between, swapped = text[a.end() : b.start()], _replaced(_replaced(text, b, a[0]), a, b[0])
+        between = text[a.end() : b.start()]
+        swapped = _replaced(_replaced(text, b, a[0]), a, b[0])
         harmless = between.strip(" ,") in ("and", "or", "") or a[0] == b[0]
         rows = [(swapped, score - 0.25 if harmless else _lowered(score, 2.0, text))]
         if cuts := list(_CLAUSE.finditer(text)):
-            start, end = (
-                (cut := self.rng.choice(cuts)).end(),
-                self.rng.choice([each.start() for each in cuts if each.start() > cut.start()] or [len(text)]),
-            )
-            moved, rest = text[start:end].rstrip(".?!"), text[: cut.start()] + text[end:]
+            start = (cut := self.rng.choice(cuts)).end()
+            end = self.rng.choice([each.start() for each in cuts if each.start() > cut.start()] or [len(text)])
+            moved = text[start:end].rstrip(".?!")
+            rest = text[: cut.start()] + text[end:]
             rows.append((self.rng.choice([f"{moved}, {rest}", f"{rest} {moved}"]), score - 0.2))
         return [(self._loosely(each), second[0], label) for each, label in [*rows, (text, score - 0.1)][:2]]
 
@@ -196,7 +204,8 @@ class Contrasts:
         """Sentences that both texts share should not hide the one in which they differ."""
         for a, b, score in self.rng.choices(scored, k=count):
             if self.rng.random() < 0.4:
-                b, score = self.examples.sentence(1)[0], 0
+                b = self.examples.sentence(1)[0]
+                score = 0
             before, after = (
                 " ".join(self.examples.sentence(1)[0] for _ in range(self.rng.randint(low, 2))) for low in (1, 0)
             )
@@ -204,10 +213,8 @@ class Contrasts:
 
     def expansions(self, acronyms: Sequence[tuple[str, str]], count: int) -> Iterator[Row]:
         for _ in range(count):
-            (short, long), words = (
-                self.rng.choice(acronyms),
-                self.examples.sentence(1)[0].split()[: self.rng.randint(0, 8)],
-            )
+            short, long = self.rng.choice(acronyms)
+            words = self.examples.sentence(1)[0].split()[: self.rng.randint(0, 8)]
             place = self.rng.randint(0, len(words))
             a, b = (" ".join([*words[:place], each, *words[place:]]) for each in (short, long))
             yield a, b, 4.8

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ...corpora import sts_files
+from ...corpora import jobs, sts_files
 from ...corpora.overlap import held_out_keys, sentence_key
 from ...corpora.pairs import Row
 from ...errors import StsError
@@ -60,6 +60,7 @@ def _files(folder: Path, pattern: str = "*.tsv.gz") -> Iterator[tuple[str, list[
 
 def _held_out(data_dir: Path) -> set[str]:
     texts = [text for _, rows in _files(data_dir / "jobs/dev", "*.tsv") for row in rows[1:] for text in _texts(row)]
+    texts += [text for row in jobs.merges(data_dir) for text in row[:2]]
     for language in _BENCHMARK_LANGUAGES:
         texts += [text for row in sts_files.stsb(data_dir, "dev", language) for text in row[:2]]
     return held_out_keys(data_dir) | set(map(sentence_key, [*texts, *_case_sentences()]))
@@ -78,7 +79,8 @@ def _texts(row: list[str]) -> list[str]:
 
 
 def load_corpus(data_dir: Path) -> Corpus:
-    corpus, key = Corpus(_held_out(data_dir), sts_files.stsb(data_dir, "train")), cache(sentence_key)
+    corpus = Corpus(_held_out(data_dir), sts_files.stsb(data_dir, "train"))
+    key = cache(sentence_key)
     parallel: dict[str, list[Translation]] = defaultdict(list)
     for language in _BENCHMARK_LANGUAGES:
         for english, other in zip(corpus.benchmark, sts_files.stsb(data_dir, "train", language), strict=True):

@@ -4,7 +4,7 @@ import random
 import re
 from functools import cache
 
-from .words import number_words
+from .numerals import number_words
 
 _AUXILIARY = r"\b(am|is|are|was|were|can|could|will|would|should|must|does|did)\b"
 _SHORT = {"can": "can't", "will": "won't", "am": "am not"}
@@ -104,7 +104,8 @@ def swap_roles(english: str) -> str | None:
 def damage(text: str, filler: str, rng: random.Random) -> tuple[str, float]:
     """A poor translation: some words left out, or replaced by those of `filler`. Also the points that it loses."""
     words, spare = text.split(), filler.split()
-    loss, count = 0.0, len(words)
+    loss = 0.0
+    count = len(words)
     for place in rng.sample(range(count), rng.randint(1, max(1, count // 3))):
         replacement = rng.choice(["", rng.choice(spare)])
         loss += (len(words[place]) + 1.5 * len(replacement)) / len(text)  # long words carry more of the meaning
@@ -114,7 +115,7 @@ def damage(text: str, filler: str, rng: random.Random) -> tuple[str, float]:
 
 @cache
 def _spellings(language: str) -> tuple[dict[int, str], dict[str, int], re.Pattern[str]]:
-    values = {word: value for word, value in number_words(language) if value > 1}
+    values = {word: value for word, value in number_words(language) if 1 < value < 100}
     words = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
     pattern = r"\d+(?:[.,]\d+)*|" + (words if language == "zh" else rf"\b(?:{words})\b")
     return {value: word for word, value in reversed(values.items())}, values, re.compile(pattern, re.IGNORECASE)

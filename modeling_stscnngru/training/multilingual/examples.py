@@ -29,13 +29,14 @@ _FAITHFUL = {
     "stories": 1,
 }
 """The families that translate closely, and how often each is drawn."""
-_OVERLAP, _OTHER_OVERLAP = {"en": 0, "zh": 0.1, "ja": 0.1}, 0.85
+_OVERLAP = {"en": 0, "zh": 0.1, "ja": 0.1}
+_OTHER_OVERLAP = 0.85
 """The weight of shared wording in the label of a pair in one language, but for captions."""
 _USUAL_OVERLAP = 0.62
 """Of two texts with the same meaning."""
 
 
-def _overlap(a: str, b: str) -> float:
+def overlap(a: str, b: str) -> float:
     """The cosine of two texts' sets of three characters."""
     first, second = ({text[i : i + 3] for i in range(len(text) - 2)} for text in (f" {a.lower()} ", f" {b.lower()} "))
     return len(first & second) / max(len(first) * len(second), 1) ** 0.5
@@ -44,12 +45,14 @@ def _overlap(a: str, b: str) -> float:
 def with_overlap(row: Row, weight: float) -> Row:
     """People give shared wording more credit than the teachers do, and it survives where our vectors are unsure."""
     a, b, score = row
-    return (a, b, min(5, max(0, score + weight * (5 * _overlap(a, b) - _USUAL_OVERLAP * score)))) if weight else row
+    return (a, b, min(5, max(0, score + weight * (5 * overlap(a, b) - _USUAL_OVERLAP * score)))) if weight else row
 
 
 class Examples:
     def __init__(self, corpus: Corpus, pools: dict[str, Pool], seed: int) -> None:
-        self.corpus, self.pools, self.rng = corpus, pools, random.Random(seed)
+        self.corpus = corpus
+        self.pools = pools
+        self.rng = random.Random(seed)
         self.sentences = [text for pool in pools.values() for text in pool.texts]
         self._families = {
             prefix: rows
@@ -65,13 +68,19 @@ class Examples:
     def sentence(self, english: float = 0.6) -> Version:
         return (self.rng.choice(self.sentences), "en") if self.rng.random() < english else self.translation()[1]
 
+    def sentence_in(self, language: str) -> str:
+        """Or, rarely, in another."""
+        drawn = (self.translation()[1] for _ in range(60))
+        return next((text for text, code in drawn if code == language), self.rng.choice(self.sentences))
+
     def versions(self, a: str, b: str, english: float) -> tuple[Version, Version]:
         """The pair in English (a share `english` of the time), in one other language, or in two."""
         first, second = ({"en": text, **self.corpus.translations.get(text, {})} for text in (a, b))
         left = right = "en"
         if self.rng.random() >= english:
             left, right = (self.rng.choice(list(side)[1:] or ["en"]) for side in (first, second))
-            kind, shared = self.rng.random(), [language for language in list(first)[1:] if language in second]
+            kind = self.rng.random()
+            shared = [language for language in list(first)[1:] if language in second]
             if kind < 0.45 and shared:
                 left = right = self.rng.choice(shared)
             elif kind < 0.92:
@@ -162,7 +171,8 @@ class Examples:
         """Pairs of like score run together, and unrelated sentences of one kind: long texts share many words."""
         ranked = sorted(rows, key=lambda row: row[2])
         for _ in range(count):
-            start, size = self.rng.randrange(len(ranked)), self.rng.randint(2, 10)
+            start = self.rng.randrange(len(ranked))
+            size = self.rng.randint(2, 10)
             near = self.rng.choices(ranked[max(0, start - len(ranked) // 10) : start + len(ranked) // 10 + 1], k=size)
             if self.rng.random() < 0.4:
                 texts = self.pools[self.rng.choice(["news", "prose", "everyday"])].texts
@@ -193,11 +203,14 @@ class Neighbours:
 
     def _labelled(self, kind: str, pairs: Sequence[Sequence]) -> list[Row]:
         rows = []
-        for (a, b, *_), cosine in zip(pairs, (cosines := self._cosines(kind, pairs)), strict=True):
+        for (a, b, *_), cosine in zip(pairs, self._cosines(kind, pairs), strict=True):
             (file, first), (other_file, second) = self._intents.get(a, ("", a)), self._intents.get(b, (" ", b))
             rows.append((a, b, cosine + (0.04 if first == second else -0.06) * (file == other_file)))
-        scores = np.interp([row[2] for row in rows], *self._scale) if len(cosines) else ()
-        return [(a, b, float(score)) for (a, b, _), score in zip(rows, scores, strict=True)]
+        scores = self.scores_of([row[2] for row in rows])
+        return [(a, b, score) for (a, b, _), score in zip(rows, scores, strict=True)]
+
+    def scores_of(self, cosines: Sequence[float]) -> list[float]:
+        return np.interp(cosines, *self._scale).tolist()
 
     def blended(self, kind: str, judged: list[Row], share: float) -> list[Row]:
         """The judge's labels, with this share of the teacher's."""

@@ -29,7 +29,8 @@ FORMS = {
     "zh": 60_000,
 }
 """How many words are sorted into families. English keeps a row for each of its words."""
-_COMMON, _OTHER_COMMON = {"tr": 0.7}, 0.3
+_COMMON = {"tr": 0.7}
+_OTHER_COMMON = 0.3
 """This share of a language's rows goes to its commonest words, whatever their family."""
 _TRANSLATED = 4
 """A family that the lexicons or the parallel text can teach counts as this many times as frequent."""

@@ -9,6 +9,11 @@ from .noise import unknown_word
 
 _SIGNS = [list("<>=≤≥≠"), ["<=", ">=", "==", "!=", "<", ">"], list("+×÷=*"), list("↑↓←→♀♂★©§")]
 _EMOJI = [chr(code) for code in (*range(0x2600, 0x2650), *range(0x1F300, 0x1F3F0), *range(0x1F400, 0x1F645))]
+_UNITS = [
+    each.split()
+    for each in ("mg g kg oz lb ml l", "mm cm m km in ft mi", "KB MB GB TB Mb", "W kW V A mAh kWh Hz", "°C °F K %")
+]
+_NUMERALS = "I II III IV V VI VII IX X XI".split()
 _SYLLABLES = [
     a + b + c for a in [*"bcdfghjklmnprstvwz", "ch", "kr", "st", "br"] for b in "aeiou" for c in ["", "", *"lnrskx"]
 ]
@@ -31,7 +36,8 @@ def _digits(rng: random.Random, low: int, high: int) -> str:
 
 def _altered(text: str, rng: random.Random) -> str:
     """With one character changed, or two swapped."""
-    places, letters = [i for i, each in enumerate(text) if each.isalnum()], list(text)
+    places = [i for i, each in enumerate(text) if each.isalnum()]
+    letters = list(text)
     i, j = rng.choice(places), rng.choice(places)
     if letters[i] != letters[j] and rng.random() < 0.4:
         letters[i], letters[j] = letters[j], letters[i]
@@ -71,7 +77,8 @@ def _compound(rng: random.Random) -> Fact:
 
 
 def _number(rng: random.Random) -> Fact:
-    (a, b), kind = two_numbers(rng), rng.random()
+    a, b = two_numbers(rng)
+    kind = rng.random()
     if kind < 0.2:
         return Fact(f"-{a}", f"-{a}", rng.choice([a, a, f"+{a}"]))
     if kind < 0.35:
@@ -82,8 +89,21 @@ def _number(rng: random.Random) -> Fact:
     return Fact(a + unit, a + rng.choice([unit, unit.strip()]), b + unit)
 
 
+def _measure(rng: random.Random) -> Fact:
+    """One number with two units."""
+    number = two_numbers(rng)[0]
+    unit, other = rng.sample(rng.choice(_UNITS), 2)
+    return Fact(f"{number} {unit}", number + rng.choice(["", " "]) + unit, f"{number} {other}")
+
+
+def _letter(rng: random.Random) -> Fact:
+    value, other = rng.sample(rng.choice([string.ascii_uppercase] * 3 + [_NUMERALS]), 2)
+    return Fact(value, value, other)
+
+
 def _signed(rng: random.Random) -> Fact:
-    number, kind = two_numbers(rng)[0], rng.random()
+    number = two_numbers(rng)[0]
+    kind = rng.random()
     if kind < 0.3:
         a, b = rng.sample("$€£¥₹₺", 2)
         return Fact(a + number, rng.choice([a + number, f"{number} {a}"]), b + number)
@@ -106,4 +126,4 @@ def _name(rng: random.Random) -> Fact:
 
 
 def any_fact(rng: random.Random) -> Fact:
-    return rng.choices([_number, _compound, _signed, code, _name], [5, 3, 6, 3, 3])[0](rng)
+    return rng.choices([_number, _compound, _signed, code, _name, _measure, _letter], [5, 3, 7, 3, 3, 2, 2])[0](rng)

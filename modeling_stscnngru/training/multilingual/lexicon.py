@@ -8,10 +8,11 @@ from itertools import chain
 import numpy as np
 
 from ...engines.compiled.reading import read
-from ...model.reading import CONTINUES, EXACT, GUESSED, KIND, MAX_PIECE, PIECE, UNKNOWN
+from ...model.reading import CONTINUES, EXACT, FIRST_ROW, GUESSED, KIND, MAX_PIECE, PIECE, UNKNOWN
 from ...model.tokens import Reader, Tokens
 from ...text import lookup
-from . import words
+from . import numerals, units, words
+from .abbreviations import listed_acronyms
 from .corpus import Corpus
 from .families import Vocabulary, vocabulary
 
@@ -20,6 +21,8 @@ _OTHER_SLIPS = 3500
 """How many of a language's commonest words are also found with a letter wrong or left out."""
 _ENDINGS, _FRAGMENTS, _EXTRA_WORDS, _EXTRA_COUNT = 2500, 3000, 9000, 5
 _RARE, _FORM_RARITY = 1e-7, 14
+_COMMON_WORD = 5e-4
+"""A Roman numeral or a unit's symbol that some language uses this often is that word instead."""
 _RIVAL = 7e-7
 """A language that uses a spelling less often than this has no claim on its row."""
 
@@ -49,16 +52,17 @@ def read_all(reader: Reader, texts: Sequence[str], limit: int = 64) -> Tokens:
 
 
 class Lexicon:
-    """Entry i has the row `lookup.FIRST_ROW + i`."""
+    """Entry i has the row `FIRST_ROW + i`."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self.folds = words.simplifications()
+        self.folds = words.folds()
         self.entries: list[Entry] = []
         self.rows: dict[str, int] = {}
         """Of each word's spelling, and of other spellings that stand for it."""
         self.phrases: dict[tuple[int, ...], int] = {}
         self._forms: dict[str, int] = {}
         self._slips: set[int] = set()
+        self._beside_numbers: list[lookup.Entry] = []
         self._spell = lookup.Speller(self.folds)
         texts = defaultdict(list)
         for _, text, language in chain(*corpus.parallel.values(), *corpus.lexicons.values()):
@@ -68,26 +72,27 @@ class Lexicon:
         """The words that the teachers read."""
         self._add_listed(lists)
         self._add_forms(lists, self._glosses(corpus))
+        self._add_quantities(lists)
         self._add_pieces([self._spell(word, accents=False) for each in lists.values() for word in each.rare])
         self._add_extra_words(corpus)
         self._add_other_spellings(corpus, lists["de"].listed if "de" in lists else [])
 
     def add(self, entry: Entry) -> int:
         self.entries.append(entry)
-        return lookup.FIRST_ROW + len(self.entries) - 1
+        return FIRST_ROW + len(self.entries) - 1
 
     def __getitem__(self, row: int) -> Entry:
-        return self.entries[row - lookup.FIRST_ROW]
+        return self.entries[row - FIRST_ROW]
 
     def parts_of(self, rows: Sequence[int]) -> list[int]:
-        return [part for row in rows if row >= lookup.FIRST_ROW for part in self[row].parts]
+        return [part for row in rows if row >= FIRST_ROW for part in self[row].parts]
 
     def reader(self) -> Reader:
         return Reader(lookup.lookup_table(self._lookups()), self.folds)
 
     def _lookups(self) -> Iterator[lookup.Entry]:
         rarities = lookup.rarities([entry.frequency for entry in self.entries])
-        known = sorted((rarities[row - lookup.FIRST_ROW], row, spelling) for spelling, row in self.rows.items())
+        known = sorted((rarities[row - FIRST_ROW], row, spelling) for spelling, row in self.rows.items())
         yield from (lookup.word_entry(spelling, rare, row) for rare, row, spelling in known)
         for rare, row, spelling in known:  # the commonest word gets a spelling without accents
             plain = spelling if spelling.isascii() else self._spell(spelling, accents=False)
@@ -98,7 +103,8 @@ class Lexicon:
         yield from (lookup.word_entry(spelling, _FORM_RARITY, row) for spelling, row in self._forms.items())
         for i, entry in enumerate(self.entries):
             if entry.kind == "piece":
-                yield lookup.piece_entry(entry.spelling, rarities[i], lookup.FIRST_ROW + i)
+                yield lookup.piece_entry(entry.spelling, rarities[i], FIRST_ROW + i)
+        yield from self._beside_numbers
         yield from lookup.phrase_entries(self.phrases.items())
 
     def _add_listed(self, lists: dict[str, Vocabulary]) -> None:
@@ -117,22 +123,25 @@ class Lexicon:
         def parts(text: str) -> list[int]:
             return [place[word] for word in text.replace("-", " ").split() if word in place]
 
-        for value in range(lookup.NUMBER_ROWS):
+        for value in numerals.VALUES:
             self.rows[str(value)] = self.add(
-                Entry(str(value), "number", parts(words.number_word(value, "en")), {"": 1e-4})
+                Entry(str(value), "number", parts(numerals.number_word(value, "en")), {"": 1e-4})
             )
         for symbol, name in words.SYMBOLS.items():
             self.rows[symbol] = self.add(Entry(symbol, "symbol", parts(name), {"": 1e-4}))
         # A number word is its number, unless it is also a common word elsewhere, as Spanish "once" is.
         values: dict[str, dict[str, int]] = defaultdict(dict)
         for language in lists:
-            for word, value in words.number_words(language):
+            for word, value in numerals.number_words(language):
                 values[self._spell(word)][language] = value
         for spelling, meant in values.items():
             own = max(frequencies[spelling].get(language, 0) for language in meant)
             rival = max((f for language, f in frequencies[spelling].items() if language not in meant), default=0)
             if rival <= own / 3 and len(set(meant.values())) == 1 and not set(spelling) & set(" -"):
                 self.rows[spelling] = self.rows[str(*set(meant.values()))]
+        for numeral, value in numerals.roman_numerals():
+            if max(frequencies[numeral].values(), default=0) < _COMMON_WORD:
+                self.rows.setdefault(numeral, self.rows[str(value)])
 
         for spelling, seen in surfaces.items():
             if spelling not in self.rows:
@@ -166,14 +175,44 @@ class Lexicon:
                     self[row].lemma = lemma
                 if target := next(iter(own), 0) or glosses.get((lemma, language)) or next(iter(rows), 0):
                     for word, spelling in zip(forms, spellings, strict=True):
-                        plain, frequency = self._spell(word, accents=False), found.frequencies[word]
+                        plain = self._spell(word, accents=False)
+                        frequency = found.frequencies[word]
                         if spelling not in self.rows and frequency > best.get(plain, 0):
                             best[plain], self._forms[plain] = frequency, target
+                        if spelling not in self.rows and spelling != plain:
+                            self._forms.setdefault(spelling, target)
+
+    def _add_quantities(self, lists: dict[str, Vocabulary]) -> None:
+        """The words that count beside a number, with the other forms of their families: "пяти километрах"."""
+        families = {
+            language: {word: forms for forms in found.families.values() for word in forms}
+            for language, found in lists.items()
+        }
+
+        def forms_of(word: str, language: str) -> list[str]:
+            return [word, *families.get(language, {}).get(word.lower(), [])] if len(word) > 4 else [word]
+
+        def is_common(spelling: str) -> bool:
+            frequency = max(found.frequencies.get(spelling, 0) for found in lists.values())
+            return frequency >= _COMMON_WORD and spelling not in units.LONE_LETTERS
+
+        for language in lists:
+            for word, power in numerals.words_beside_numbers(language):
+                spellings = (self._spell(form, accents=False) for form in forms_of(word, language))
+                self._beside_numbers += [lookup.numeral_entry(spelling, power) for spelling in spellings]
+        written = [(form, unit) for word, unit, code in units.unit_words(lists) for form in forms_of(word, code)]
+        for spelling, unit in units.unit_spellings(written, self._spell, is_common).items():
+            self._beside_numbers.append(lookup.unit_entry(spelling, unit.power, unit.sign))
+        for base in units.BASES:
+            if row := self.rows.get(f"{base}s") or self.rows.get(base):
+                self._beside_numbers.append(lookup.word_entry(units.Unit(base, 0).sign, _FORM_RARITY, row))
 
     def _add_pieces(self, rare: list[str]) -> None:
         """What it takes to spell the words beyond the lists: every letter, and common endings and fragments."""
         known = {self._spell(e.spelling, accents=False): e for e in self.entries if e.kind == "word"}
-        endings, fragments, letters = Counter[str](), Counter[str](), Counter(chain(*known, *rare))
+        endings = Counter[str]()
+        fragments = Counter[str]()
+        letters = Counter(chain(*known, *rare))
         for word in rare:
             if word < "\u3000":
                 stem = next((end for end in range(len(word) - 1, 3, -1) if word[:end] in known), len(word))
@@ -193,9 +232,10 @@ class Lexicon:
 
     def _add_extra_words(self, corpus: Corpus) -> None:
         """Words that the parallel text often uses and the lists lack."""
-        reader, counts = self.reader(), Counter[tuple[str, str]]()
+        reader = self.reader()
+        counts = Counter[tuple[str, str]]()
         by_language = defaultdict(
-            list, en=[*corpus.translations, *(short for short, _ in words.common_acronyms() * _EXTRA_COUNT * 9)]
+            list, en=[*corpus.translations, *(short for short, _ in listed_acronyms() * _EXTRA_COUNT * 9)]
         )
         for _, text, language in chain.from_iterable(corpus.parallel.values()):
             by_language[language].append(text)

@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from ...evaluation.teachers import embed, principal_components
-from ...model.reading import FIRST_HASHED
+from ...model.reading import FIRST_HASHED, FIRST_ROW
 from ...names import TEACHER
 from ...storage import Arrays
 from ...text.batches import number_texts
-from ...text.lookup import FIRST_ROW
+from ..projection import principal_components
+from ..teachers import embed
 from .alignment import PARTNERS, Partners, bags, by_language, partners
 from .corpus import Corpus
 from .lexicon import Entry, Lexicon, read_all
@@ -27,7 +27,8 @@ def word_knowledge(corpus: Corpus) -> Arrays:
     """The reader's and the senses' tables and, for each row, the arrays of the functions below."""
     lexicon = Lexicon(corpus)
     add_phrases(lexicon, corpus)
-    reader, size = lexicon.reader(), FIRST_ROW + len(lexicon.entries)
+    reader = lexicon.reader()
+    size = FIRST_ROW + len(lexicon.entries)
     found = {
         code: partners(bags(other, size), bags(english, size)) for code, english, other in by_language(corpus, reader)
     }
@@ -85,17 +86,22 @@ def _own_partners(lexicon: Lexicon, found: dict[str, Partners], tokens: np.ndarr
     languages = np.array([""] * FIRST_ROW + [entry.language for entry in lexicon.entries])
     for language, own in found.items():
         rows = languages == language
-        seen[rows], dice[rows] = own.rows[tokens[rows]], own.dice[tokens[rows]]
+        seen[rows] = own.rows[tokens[rows]]
+        dice[rows] = own.dice[tokens[rows]]
     return {"partners": seen, "dice": dice}
 
 
 def _link(known: Arrays) -> Arrays:
     """`links`, `closeness`: a foreign row's likeliest English rows, by the teachers and the parallel text together."""
-    views, seen, dice, count = torch.from_numpy(known["views"]), known["partners"], known["dice"], len(known["kind"])
+    views = torch.from_numpy(known["views"])
+    seen = known["partners"]
+    dice = known["dice"]
+    count = len(known["kind"])
     keys = torch.cat([0.35**0.5 * views[:, : VIEW_WIDTH // 2].float(), 0.65**0.5 * views[:, VIEW_WIDTH:].float()], 1)
     frequency = torch.from_numpy(known["frequency"] * known["english"] * (known["kind"] > KINDS.index("hashed")))
     targets = frequency.argsort(descending=True, stable=True)[: min(_TARGETS, int((frequency > 0).sum()))]
-    english, column = keys[targets], torch.zeros(count, dtype=torch.int64)
+    english = keys[targets]
+    column = torch.zeros(count, dtype=torch.int64)
     column[targets] = torch.arange(len(targets))
     # Words that are near everything (hubs) are marked down, and common words up.
     hubness = torch.cat([(part @ keys[::16].T).topk(4).values.mean(1) for part in english.split(1024)])
@@ -104,9 +110,11 @@ def _link(known: Arrays) -> Arrays:
     trust = torch.from_numpy(np.where(known["kind"] == KINDS.index("word"), 1, 0.4)).float()
     evidence = torch.from_numpy(0.7 * dice**0.5) * torch.isin(torch.from_numpy(seen), targets)
 
-    links, closeness = torch.arange(count)[:, None].repeat(1, PARTNERS), torch.ones(count, PARTNERS)
+    links = torch.arange(count)[:, None].repeat(1, PARTNERS)
+    closeness = torch.ones(count, PARTNERS)
     for rows in torch.from_numpy(np.flatnonzero(~known["english"])).split(512):
         scores = torch.addmm(bonus - bonus.mean(), keys[rows] * trust[rows, None], english.T)
         best = scores.scatter_add_(1, column[seen[rows.numpy()]], evidence[rows]).topk(PARTNERS)
-        links[rows], closeness[rows] = targets[best.indices], best.values
+        links[rows] = targets[best.indices]
+        closeness[rows] = best.values
     return {"links": links.numpy(), "closeness": closeness.numpy()}

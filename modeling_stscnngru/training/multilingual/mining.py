@@ -10,9 +10,11 @@ from torch.nn import functional as F
 
 from ...corpora.overlap import sentence_key
 from ...corpora.pairs import Row
-from ...evaluation.teachers import embed, judge
-from ...storage import cached
+from ...stages import cached
+from ...storage import digest
+from .. import teachers
 from ..neighbourhoods import clusters, nearest
+from ..teachers import embed, judge
 from .corpus import Corpus
 
 SENTENCE_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -20,6 +22,7 @@ JUDGE = "cross-encoder/stsb-distilroberta-base"
 NEIGHBOURS = 128
 _MAX_WORDS = 22  # the judge's time goes by length, and short pairs teach as much
 _JUDGED = {"captions": 26_000, "everyday": 24_000, "news": 14_000, "requests": 12_000, "questions": 10_000}
+_DRAWS = 10
 _DEPTH = {"captions": NEIGHBOURS, "requests": 100}
 _TAUGHT = {"requests": 1.5, "questions": 1.5, "news": 1.3}
 
@@ -61,9 +64,8 @@ def _sentences(corpus: Corpus) -> dict[str, list[str]]:
 
 def _pool(texts: list[str]) -> Pool:
     vectors = F.normalize(torch.from_numpy(embed(texts, SENTENCE_TEACHER))).numpy()
-    found = cached(
-        "neighbours", (SENTENCE_TEACHER, NEIGHBOURS, texts), lambda: {"nearest": nearest(vectors, NEIGHBOURS)}
-    )
+    inputs = (SENTENCE_TEACHER, NEIGHBOURS, texts)
+    found = cached("neighbours", [teachers, nearest], inputs, lambda: {"nearest": nearest(vectors, NEIGHBOURS)})
     return Pool(texts, vectors, found["nearest"])
 
 
@@ -77,28 +79,37 @@ def near_pairs(pool: Pool, anchors: Iterable[int], depth: int, rng: random.Rando
     return ((anchor, int(pool.nearest[anchor, int(depth ** rng.random())])) for anchor in anchors)
 
 
+def _drawn(corpus: Corpus, pool: Pool, depth: int, seed: int) -> list[tuple[str, str]]:
+    """Near pairs in random order, sooner for texts with many translations.
+
+    Each text makes its own draws, so a small change to the corpus leaves most of the judge's work in the cache.
+    """
+    drawn = []
+    for anchor, text in enumerate(pool.texts):
+        rng = random.Random(f"{seed} {text}")
+        turn = 0.0
+        for _, other in near_pairs(pool, [anchor] * _DRAWS, depth, rng):
+            turn += rng.expovariate(1 + len(corpus.translations.get(text, ())) ** 0.5)
+            drawn.append((turn, text, pool.texts[other]))
+    return [(a, b) for _, a, b in sorted(drawn)]
+
+
 def judged_pairs(corpus: Corpus, pools: dict[str, Pool], seed: int) -> dict[str, list[Row]]:
     """By kind: sentences paired with near and not so near neighbours, and the corpus's own unscored pairs."""
-    rng, kinds = random.Random(seed), {}
+    kinds: dict[str, list[tuple[str, str]]] = {kind: [] for kind in _JUDGED}
     known = [*(row[:2] for row in corpus.benchmark + corpus.scored), *corpus.unscored]
     seen = {frozenset(map(sentence_key, pair)) for pair in known}
-    for kind, wanted in _JUDGED.items():
-        pool, pairs = pools[kind], list[tuple[str, str]]()
-        weights = [1 + len(corpus.translations.get(text, ())) ** 0.5 for text in pool.texts]
-        for both in near_pairs(
-            pool, rng.choices(range(len(weights)), weights, k=5 * wanted), _DEPTH.get(kind, 40), rng
-        ):
-            a, b = (pool.texts[i] for i in both)
-            if len(pairs) < wanted and max(len(a.split()), len(b.split())) <= _MAX_WORDS:
+    for kind, pairs in kinds.items():
+        for a, b in _drawn(corpus, pools[kind], _DEPTH.get(kind, 40), seed):
+            if len(pairs) < _JUDGED[kind] and max(len(a.split()), len(b.split())) <= _MAX_WORDS:
                 key = frozenset(map(sentence_key, (a, b)))
                 if len(key) == 2 and key not in seen:
                     seen.add(key)
                     pairs.append((a, b))
-        kinds[kind] = pairs
     kinds["unscored"] = [(a, b) for a, b in corpus.unscored if len(a.split()) + len(b.split()) <= 2 * _MAX_WORDS]
     inferences = [(a, b) for name, rows in corpus.english.items() if name.startswith("nli") for a, b, _ in rows]
     inferences = [(a, b) for a, b in inferences if len(a.split()) <= _MAX_WORDS]
-    kinds["inferences"] = rng.sample(inferences, min(10_000, len(inferences)))
+    kinds["inferences"] = sorted(inferences, key=lambda pair: digest(seed, pair))[:10_000]
     return {
         kind: [(a, b, round(score, 3)) for (a, b), score in zip(pairs, judge(pairs, JUDGE).tolist(), strict=True)]
         for kind, pairs in kinds.items()

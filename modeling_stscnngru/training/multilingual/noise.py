@@ -19,7 +19,8 @@ _FOREIGN_LETTERS = [
 
 
 def _slip(word: str, rng: random.Random) -> str:
-    i, kind = rng.randrange(rng.random() < 0.9, len(word)), rng.random()
+    i = rng.randrange(rng.random() < 0.9, len(word))
+    kind = rng.random()
     near = _KEYS[(_KEYS.find(word[i]) + rng.choice((-1, 1))) % len(_KEYS)].strip() if word[i] in _KEYS else ""
     other = near or rng.choice(word[1:])
     if kind < 0.3 and i:
@@ -33,7 +34,8 @@ def _slip(word: str, rng: random.Random) -> str:
 
 def mistyped(text: str, rng: random.Random) -> str:
     """With a slip of the finger, no accents, a word split in two, or two words run together."""
-    words, kind = [found for found in _WORD.finditer(text) if found[0] < "\u3000"], rng.random()
+    words = [found for found in _WORD.finditer(text) if found[0] < "\u3000"]
+    kind = rng.random()
     if not words:
         return text
     if kind < 0.35 and not text.isascii():

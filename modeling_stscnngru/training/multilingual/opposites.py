@@ -1,12 +1,8 @@
 """Pairs of English words with opposite meanings."""
 
-import os
-from collections.abc import Iterator
-from pathlib import Path
-
 import wordfreq
 
-from ...errors import StsError
+from . import wordnet
 
 # Model-written: everyday contrasts that WordNet does not mark.
 _LISTED = """
@@ -21,22 +17,6 @@ collapse expand, attach remove, minimum maximum, earlier later, oldest newest, i
 _PREFIXES = ("un", "dis", "de", "non")
 
 
-def _wordnet() -> Iterator[tuple[str, str]]:
-    """From WordNet's own data files, in the folder that its `WNSEARCHDIR` names."""
-    folder = Path(os.environ.get("WNSEARCHDIR") or "/usr/share/wordnet")
-    for part in ("noun", "verb", "adj", "adv"):
-        if not (path := folder / f"data.{part}").is_file():
-            raise StsError(f"{path}: no such file; install WordNet 3 (Debian: wordnet-base), or set WNSEARCHDIR")
-        lines = path.read_text(encoding="latin-1").splitlines()
-        synsets = {fields[0]: fields for line in lines if line[0] != " " for fields in [line.partition("|")[0].split()]}
-        for fields in synsets.values():
-            for at in (i for i, field in enumerate(fields) if field == "!"):
-                # The pointer ends with the two words' places in their synsets, and words start at the fifth field.
-                own, other = int(fields[at + 3][:2], 16), int(fields[at + 3][2:], 16)
-                words = fields[2 + 2 * own], synsets[fields[at + 1]][2 + 2 * other]
-                yield words[0].partition("(")[0], words[1].partition("(")[0]
-
-
 def _forms(word: str) -> list[str]:
     stem = word.removesuffix("e")
     return [word, f"{word}s", f"{stem}ed", f"{stem}ing", f"{word}ly"]
@@ -45,7 +25,7 @@ def _forms(word: str) -> list[str]:
 def opposites() -> dict[str, list[str]]:
     """For each common word that has any, in each of its regular forms."""
     frequencies = wordfreq.get_frequency_dict("en")
-    pairs = [*_wordnet(), *(tuple(pair.split()) for pair in _LISTED.split(","))]
+    pairs = [*wordnet.antonyms(), *(tuple(pair.split()) for pair in _LISTED.split(","))]
     common = [word for word, frequency in frequencies.items() if frequency > 1e-6 and len(word) > 3]
     pairs += [(word, f"un{word}") for word in common if word not in ("less", "like", "ions")]
     pairs += [(word, prefix + word) for word in common if word.endswith(("ate", "ect", "ble")) for prefix in _PREFIXES]

@@ -6,12 +6,13 @@ from itertools import chain
 import numpy as np
 
 from ...corpora.pairs import Row
-from ...text.numbers import number_word
+from ...scoring.scorer import Scorer
+from .abbreviations import acronyms
 from .contrasts import Contrasts
 from .corpus import Corpus
 from .examples import Examples, Neighbours, scored_jobs, with_noise, with_overlap
+from .hits import false_hits
 from .mining import Pool
-from .phrases import acronyms
 from .records import record_pairs
 from .roles import role_pairs
 
@@ -21,18 +22,20 @@ _TEACHERS_SHARE = {"requests": 0.6, "questions": 0.5, "everyday": 0.15}
 """In the label of a judged pair. The judge learnt from captions and news."""
 _NEIGHBOURS = {"requests": 50, "questions": 20, "labels": 12, "everyday": 15, "prose": 24, "news": 8}
 _OWN_NEIGHBOURS = {"requests": 20, "questions": 8, "labels": 10, "everyday": 25, "prose": 14}
+_FALSE_HITS = 12
 
 
 class PairMaker:
     def __init__(self, corpus: Corpus, pools: dict[str, Pool], judged: dict[str, list[Row]], seed: int) -> None:
-        self.corpus, self.examples = corpus, Examples(corpus, pools, seed)
+        self.corpus = corpus
+        self.examples = Examples(corpus, pools, seed)
         self.neighbours = Neighbours(self.examples, judged)
         blended = (self.neighbours.blended(kind, rows, _TEACHERS_SHARE.get(kind, 0)) for kind, rows in judged.items())
         self.judged = list(chain.from_iterable(blended))
         self.scored = [row for row in corpus.benchmark if corpus.allows(*row[:2])] + corpus.scored + self.judged
         self.contrasts = Contrasts(self.examples, self.scored)
 
-    def _allowed(self, rows: list[Row]) -> list[Row]:
+    def allowed(self, rows: list[Row]) -> list[Row]:
         """An edit may land on a held-out sentence by chance."""
         allowed = {text: self.corpus.allows(text) for text in {text for row in rows for text in row[:2]}}
         return [row for row in rows if allowed[row[0]] and allowed[row[1]]]
@@ -46,17 +49,20 @@ class PairMaker:
             *contrasts.made(contrasts.other_names, 4 * UNIT, english=1),
             *contrasts.made(contrasts.facts, 2 * UNIT, english=1),
         ]
-        return self.judged + self._allowed(made)
+        return self.judged + self.allowed(made)
 
     def word_bounds(self) -> list[tuple[str, str, float, float]]:
         """Words, and the range that their cosine should be in."""
-        same = [*acronyms(self.corpus), *((number_word(value, "en"), str(value)) for value in range(100))]
+        same = [*acronyms(self.corpus), ("one", "1")]
         opposed = [(a, b) for a, others in self.contrasts.opposite.items() for b in others if a < b]
         return [(a, b, 0.97, 1) for a, b in same] * 4 + [(a, b, -1, 0.35) for a, b in opposed]
 
     def for_network(self, own_neighbours: Callable[[list[str]], np.ndarray]) -> list[Row]:
         """`own_neighbours` finds the texts that the word vectors take for alike, rightly or not."""
-        corpus, examples, contrasts, rng = self.corpus, self.examples, self.contrasts, self.examples.rng
+        corpus = self.corpus
+        examples = self.examples
+        contrasts = self.contrasts
+        rng = self.examples.rng
         near = [row for kind, count in _NEIGHBOURS.items() for row in self.neighbours.pairs(kind, count * UNIT)]
         for kind, count in _OWN_NEIGHBOURS.items():
             near += self.neighbours.pairs(kind, count * UNIT, own_neighbours(examples.pools[kind].texts))
@@ -91,13 +97,18 @@ class PairMaker:
             *examples.unreadable(self.scored, 4 * UNIT),
             *examples.paragraphs(self.scored, 3 * UNIT),
         ]
-        return [*examples.in_languages(corpus.benchmark * 26, english=0.3), *self._allowed(made)]
+        return [*examples.in_languages(corpus.benchmark * 26, english=0.3), *self.allowed(made)]
 
-    def for_polishing(self) -> list[Row]:
-        """More of what one pass leaves least learnt: a single small word that turns the meaning."""
+    def for_polishing(self, scorer: Scorer) -> list[Row]:
+        """More of what one pass leaves least learnt: a small word that turns the meaning, and false hits."""
         contrasts = self.contrasts
         made = [
             *contrasts.opposites(30 * UNIT, english=0.75),
             *contrasts.made(contrasts.persons, 5 * UNIT, english=0.65),
+            *contrasts.expansions(acronyms(self.corpus), 2 * UNIT),
         ]
-        return self._allowed([*made, *contrasts.expansions(acronyms(self.corpus), 2 * UNIT)])
+        false = list(false_hits(scorer, self.corpus, self.examples.pools, self.examples.rng.getrandbits(32)))
+        false = self.examples.rng.sample(false, min(len(false), _FALSE_HITS * UNIT))
+        scores = self.neighbours.scores_of([hit.cosine for hit in false])
+        made += [(hit.first, hit.second, score) for hit, score in zip(false, scores, strict=True)]
+        return self.allowed(made)

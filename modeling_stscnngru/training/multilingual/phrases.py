@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 import numpy as np
 from scipy import sparse
 
-from ...model.reading import MAX_PHRASE
+from ...model.reading import FIRST_ROW, MAX_PHRASE
 from ...model.tokens import Reader, Tokens
-from ...text.lookup import FIRST_ROW
 from . import words
+from .abbreviations import acronyms
 from .alignment import bags, by_language, occurrences, partners
 from .corpus import Corpus
 from .lexicon import Entry, Lexicon, read_all
@@ -16,21 +16,6 @@ from .lexicon import Entry, Lexicon, read_all
 _SEEN, _DICE, _GAIN, _EACH_LANGUAGE = 6, 0.35, 1.1, 700
 _ENGLISH, _LANGUAGES_AGREE = 1500, 4
 _BITS = 19
-
-
-def acronyms(corpus: Corpus) -> list[tuple[str, str]]:
-    """The listed ones, then WordNet's that are not ordinary words and have one meaning."""
-    listed, found = words.common_acronyms(), [row[:2] for row in corpus.lexicons["acronyms"]]
-    meanings, taken = Counter(short for short, _ in found), {short.lower() for short, _ in listed}
-    return listed + [
-        (short, long)
-        for short, long in found
-        if len(short) > 2
-        and short.isalpha()
-        and meanings[short] == 1
-        and short.lower() not in taken
-        and words.is_rare(short)
-    ]
 
 
 def _rows(reader: Reader, texts: list[str]) -> list[tuple[int, ...]]:
@@ -43,14 +28,16 @@ def _rows(reader: Reader, texts: list[str]) -> list[tuple[int, ...]]:
 
 def _runs(tokens: Tokens, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The text of each run of `size` tokens, and its rows packed into one number."""
-    texts, ids = np.repeat(np.arange(len(tokens.lengths)), tokens.lengths), tokens.ids.astype(np.int64)
+    texts = np.repeat(np.arange(len(tokens.lengths)), tokens.lengths)
+    ids = tokens.ids.astype(np.int64)
     starts = np.flatnonzero(texts[: len(texts) - size + 1] == texts[size - 1 :])
     return texts[starts], sum((ids[starts + k] << _BITS * k for k in range(1, size)), ids[starts])
 
 
 def _foreign(english: sparse.csr_array, tokens: Tokens) -> Counter[tuple[int, ...]]:
     """The runs that go with an English word better than any other run or single word does, with their counts."""
-    singles, rivals = partners(bags(tokens, english.shape[1]), english), np.zeros(english.shape[1])
+    singles = partners(bags(tokens, english.shape[1]), english)
+    rivals = np.zeros(english.shape[1])
     np.maximum.at(rivals, singles.rows, singles.dice)
     best: dict[int, tuple[float, tuple[int, ...], int]] = {}
     for size in (2, 3):
@@ -60,7 +47,8 @@ def _foreign(english: sparse.csr_array, tokens: Tokens) -> Counter[tuple[int, ..
         found = partners(occurrences(texts[common], slots[common], (english.shape[0], len(runs))), english)
         for slot in np.flatnonzero(found.dice[:, 0] >= np.maximum(_DICE, _GAIN * rivals[found.rows[:, 0]])).tolist():
             rows = tuple(int(runs[slot]) >> _BITS * k & (1 << _BITS) - 1 for k in range(size))
-            meant, dice = int(found.rows[slot, 0]), float(found.dice[slot, 0])
+            meant = int(found.rows[slot, 0])
+            dice = float(found.dice[slot, 0])
             if meant not in best or dice > best[meant][0] * (1 if len(best[meant][1]) == size else 0.97):
                 best[meant] = dice, rows, int(counts[slot])
     return Counter({rows: count for _, rows, count in best.values()})
@@ -84,7 +72,8 @@ def _english(corpus: Corpus, reader: Reader) -> list[tuple[int, ...]]:
 
 
 def add_phrases(lexicon: Lexicon, corpus: Corpus) -> None:
-    reader, size = lexicon.reader(), FIRST_ROW + len(lexicon.entries)
+    reader = lexicon.reader()
+    size = FIRST_ROW + len(lexicon.entries)
     found = [(rows, "en") for rows in _english(corpus, reader)]
     for language, english, other in by_language(corpus, reader):
         runs = _foreign(bags(english, size), other)

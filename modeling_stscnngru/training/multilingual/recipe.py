@@ -15,31 +15,59 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from ...corpora import sts_files
 from ...corpora.pairs import Row, to_dataset
+from ...folders.folder import arrays_of
 from ...memory import return_freed_memory
+from ...model import characters, encoder, head, matching, quantities, reading, scanning, spelling
 from ...model.modeling import StsCnnGruModel
 from ...model.tokens import Reader
 from ...names import TEACHER
-from ...storage import Arrays, PathLike, cached, digest
+from ...scoring.scorer import Scorer
+from ...stages import arrays_key, cached
+from ...storage import Arrays, PathLike, digest
+from ...text import lookup
 from ...text.batches import number_texts
 from ...text.carrier import carrier
-from .. import run
-from ..neighbourhoods import neighbourhood_loss
+from .. import projection, run, teachers, trainer
+from ..neighbourhoods import clusters, neighbourhood_loss
 from ..trainer import Settings, fit, training_arguments
-from . import families, words
+from . import (
+    abbreviations,
+    alignment,
+    families,
+    lexicon,
+    links,
+    numerals,
+    phrases,
+    senses,
+    sparse,
+    units,
+    vectors,
+    words,
+)
+from .abbreviations import listed_acronyms
 from .corpus import Corpus, load_corpus
+from .hits import ENTAILMENT_TEACHER
 from .lexicon import read_all
-from .links import TRANSLATION_TEACHER, word_knowledge
+from .links import TRANSLATION_TEACHER
 from .mining import JUDGE, SENTENCE_TEACHER, Pool, judged_pairs, neighbourhoods, teacher_pools
 from .pairs import PairMaker
-from .retouching import retouch
+from .sameness import learn_sameness
 from .senses import LANGUAGES, sense_chooser
-from .vectors import VectorSettings, all_vectors, english_vectors, nearest_by_sum
+from .vectors import VectorSettings
 
 log = logging.getLogger(__name__)
 SETTINGS = Settings(epochs=1, batch_size=256, learning_rate=4e-3, l2=3e-5, schedule="linear", group_by_length=True)
 VECTORS = VectorSettings()
 _CARRIER_SIZE, _REPEATED = 12_000, 9
 _TAUGHT_TEXTS, _TAUGHT_WEIGHT, _TAUGHT_TOKENS = 160, 0.1, 24
+# What each cached stage runs.
+_READER_CODE = [characters, reading, quantities, scanning, Reader]
+_WORDS_CODE = [*_READER_CODE, lookup, teachers, projection, links, lexicon, words, families, numerals, units]
+_WORDS_CODE += [abbreviations, alignment, phrases, senses]
+_TEACHING_CODE = [*_READER_CODE, teachers, neighbourhoods, clusters, neighbourhood_loss]
+_VECTORS_CODE = [*_TEACHING_CODE, vectors, sparse, encoder.Senses]
+_NETWORK_CODE = [*_TEACHING_CODE, encoder, spelling, matching, head, trainer]
+_NETWORK_CODE += [StsCnnGruModel.forward, StsCnnGruModel._split, StsCnnGruModel._compare]
 
 
 @dataclass
@@ -51,44 +79,55 @@ class Materials:
     known: Arrays
     table: np.ndarray
     rows: list[Row]
-    judged: int
-    polishing: list[Row]
+    maker: PairMaker
 
 
 def gather(data_dir: Path, seed: int) -> Materials:
     log.info("reading the text")
     corpus = load_corpus(data_dir)
-    inputs: list[object] = [
-        words.WORDS,
-        families.FORMS,
-        words.common_acronyms(),
-        *(digest(part) for part in (corpus.parallel, corpus.lexicons)),
-    ]
+    translations = [digest(part) for part in (corpus.parallel, corpus.lexicons)]
     log.info("choosing the vocabulary")
-    known, pools = cached("words", inputs, lambda: word_knowledge(corpus)), teacher_pools(corpus)
+    inputs = [words.WORDS, families.FORMS, listed_acronyms(), translations]
+    known = cached("words", _WORDS_CODE, inputs, lambda: links.word_knowledge(corpus))
+    pools = teacher_pools(corpus)
     maker = PairMaker(corpus, pools, judged_pairs(corpus, pools, seed), seed)
     labelled = maker.for_vectors()
-    inputs += [asdict(VECTORS), seed, digest(labelled)]
+    bounds = maker.word_bounds()
+
+    log.info("fitting the word vectors")
+    inputs = [
+        arrays_key(known),
+        asdict(VECTORS),
+        seed,
+        digest(labelled, bounds, [pool.texts for pool in pools.values()]),
+    ]
     english = cached(
-        "english", inputs, lambda: english_vectors(known, pools, labelled, maker.word_bounds(), VECTORS, seed)
+        "english", _VECTORS_CODE, inputs, lambda: vectors.english_vectors(known, pools, labelled, bounds, VECTORS, seed)
     )
-    table = cached("vectors", inputs, lambda: {"table": all_vectors(known, english, corpus, VECTORS, seed)})["table"]
+    inputs += [arrays_key(english), translations]
+    table = cached(
+        "vectors", _VECTORS_CODE, inputs, lambda: {"table": vectors.all_vectors(known, english, corpus, VECTORS, seed)}
+    )["table"]
     return_freed_memory()
     log.info("making the training pairs")
-    rows = maker.for_network(lambda texts: nearest_by_sum(known, table, texts))
-    return Materials(corpus, pools, known, table, rows, len(maker.judged), maker.for_polishing())
+    rows = maker.for_network(lambda texts: vectors.nearest_by_sum(known, table, texts))
+    return Materials(corpus, pools, known, table, rows, maker)
 
 
 class Teaching:
     """A further loss for each step, by which the CNN and GRU learn to bring `encode()` nearer to the teacher."""
 
     def __init__(self, materials: Materials, seed: int) -> None:
-        self.pools, self.seed, rng = materials.pools, seed, np.random.default_rng(seed)
+        self.pools = materials.pools
+        self.seed = seed
+        rng = np.random.default_rng(seed)
         english = [text for pool in self.pools.values() for text in pool.texts]
         versions = [list(materials.corpus.translations.get(text, {}).values()) or [text] for text in english]
         texts, numbers = number_texts([*english, *(each[rng.integers(len(each))] for each in versions)])
         reader = Reader(materials.known["entries"], materials.known["folds"])
-        self.tokens, self.numbers = read_all(reader, texts, _TAUGHT_TOKENS), numbers.reshape(2, -1)
+        self.tokens = read_all(reader, texts, _TAUGHT_TOKENS)
+        self.numbers = numbers.reshape(2, -1)
+        self.key = digest(texts, seed, _TAUGHT_TEXTS, _TAUGHT_WEIGHT, _TAUGHT_TOKENS)
 
     def __call__(self, model: StsCnnGruModel, step: int) -> Tensor:
         rng = np.random.default_rng([self.seed, step])
@@ -102,7 +141,8 @@ class Teaching:
 def dev_sets(data_dir: Path) -> dict[str, list[Row]]:
     """The STS Benchmark's dev split, less track 5: in English, in other languages, and across languages."""
     versions = {language: sts_files.stsb_selection(data_dir, language) for language in sts_files.STSB_LANGUAGES}
-    english, others = versions["en"], sts_files.STSB_LANGUAGES[1:]
+    english = versions["en"]
+    others = sts_files.STSB_LANGUAGES[1:]
     return {
         "english": english,
         "other": [row for language in others for row in versions[language]],
@@ -118,10 +158,8 @@ def selection_set(data_dir: Path) -> Dataset:
 
 
 def untrained_model(materials: Materials, seed: int, **overrides: Any) -> tuple[StsCnnGruModel, Tokenizer]:
-    known, source = (
-        materials.known,
-        f"distilled from {TEACHER}, {TRANSLATION_TEACHER} and {SENTENCE_TEACHER}, and fitted to parallel text",
-    )
+    known = materials.known
+    source = f"distilled from {TEACHER}, {TRANSLATION_TEACHER} and {SENTENCE_TEACHER}, and fitted to parallel text"
     shape = {"languages": LANGUAGES, "senses": len(known["keys"]), "lookups": len(known["entries"])}
     model = run.new_model("multilingual", materials.table, seed, vectors=source, **shape, **overrides)
     model.encoder.vectors.senses = sense_chooser(known)
@@ -133,19 +171,39 @@ def untrained_model(materials: Materials, seed: int, **overrides: Any) -> tuple[
     return model, tokenizer
 
 
+def _fit_once(
+    model: StsCnnGruModel,
+    tokenizer: Tokenizer,
+    rows: list[Row],
+    dev: Dataset,
+    settings: Settings,
+    folder: Path,
+    teaching: Teaching,
+) -> None:
+    """`fit` as a cached stage."""
+
+    def learnt() -> Arrays:
+        fit(model, tokenizer, to_dataset(rows), dev, settings, training_arguments(folder, settings), teaching)
+        return {"parameters": parameters_to_vector(model.parameters()).detach().cpu().numpy()}
+
+    start = arrays_key(arrays_of(model))
+    inputs = [start, digest(rows), digest(dev.to_dict()), asdict(settings), model.config.dropout, teaching.key]
+    parameters = cached("network", [*_NETWORK_CODE, Teaching], inputs, learnt)["parameters"]
+    vector_to_parameters(torch.from_numpy(parameters).to(model.device), model.parameters())
+    return_freed_memory()
+
+
 def polish(
     model: StsCnnGruModel, tokenizer: Tokenizer, materials: Materials, dev: Dataset, settings: Settings, folder: Path
 ) -> None:
     """A short second pass at a lower rate, on the hard cases and on enough of the rest to forget nothing."""
-    rows = [*materials.rows[::_REPEATED], *materials.polishing]
+    rows = [*materials.rows[::_REPEATED], *materials.maker.for_polishing(Scorer(model, tokenizer))]
     gentle = replace(settings, learning_rate=settings.learning_rate / 5, epochs=1)
-    args = training_arguments(folder, gentle)
     before = parameters_to_vector(model.parameters()).detach()
-    fit(model, tokenizer, to_dataset(rows), dev, gentle, args, Teaching(materials, settings.seed + 1))
+    _fit_once(model, tokenizer, rows, dev, gentle, folder, Teaching(materials, settings.seed + 1))
     # The whole step would overshoot: every changed word would count as an opposite.
-    vector_to_parameters(
-        before.to(model.device).lerp(parameters_to_vector(model.parameters()).detach(), 0.5), model.parameters()
-    )
+    after = parameters_to_vector(model.parameters()).detach()
+    vector_to_parameters(before.to(after.device).lerp(after, 0.5), model.parameters())
 
 
 def train_multilingual(
@@ -155,11 +213,15 @@ def train_multilingual(
     args = run.start(output_dir, settings)
     with args.main_process_first():  # the others then read the caches
         materials = gather(data_dir, settings.seed)
-    (model, tokenizer), dev, corpus = (
-        untrained_model(materials, settings.seed, **overrides),
-        selection_set(data_dir),
-        materials.corpus,
-    )
+    model, tokenizer = untrained_model(materials, settings.seed, **overrides)
+    dev = selection_set(data_dir)
+    checkpoints = Path(str(args.output_dir))
+    log.info("training the network")
+    _fit_once(model, tokenizer, materials.rows, dev, settings, checkpoints, Teaching(materials, settings.seed))
+    polish(model, tokenizer, materials, dev, settings, checkpoints / "checkpoint-polishing")
+    labelled = learn_sameness(Scorer(model, tokenizer), materials.maker, settings.seed)
+
+    corpus = materials.corpus
     translated = [row for code in sts_files.STSB_LANGUAGES[1:] for row in sts_files.stsb(data_dir, "train", code)]
     run.record_data(model, "STS Benchmark train", corpus.benchmark)
     run.record_data(model, "Its translations that have a test split", translated)
@@ -167,13 +229,10 @@ def train_multilingual(
     for name, rows in corpus.jobs.items():
         run.record_data(model, f"{name}, train", rows)
     model.config.trained_on += [
-        {"name": f"mined pairs, model-labelled by {JUDGE}", "pairs": materials.judged},
+        {"name": f"mined pairs, model-labelled by {JUDGE}", "pairs": len(materials.maker.judged)},
+        {"name": f"top hits, model-labelled by {ENTAILMENT_TEACHER}", "pairs": labelled},
         {"name": "in all, with translated, teacher-labelled and generated pairs", "pairs": len(materials.rows)},
     ]
-    summary = fit(model, tokenizer, to_dataset(materials.rows), dev, settings, args, Teaching(materials, settings.seed))
-    return_freed_memory()
-    polish(model, tokenizer, materials, dev, settings, Path(str(args.output_dir), "checkpoint-polishing"))
-    retouch(model.encoder.vectors, materials.known)
     run.calibrate(model, tokenizer, dev, "stsb")
     run.finish(model, tokenizer, args)
-    return summary | {"dev_pearson": model.config.results["dev"]["pearson"], "vectors": model.config.vectors}
+    return {"dev_pearson": model.config.results["dev"]["pearson"], "vectors": model.config.vectors}

@@ -31,12 +31,10 @@ def record_pairs(count: int, rng: random.Random, words: Sequence[str], names: Se
         return " ".join(filter(None, [fields["brand"], *body]))
 
     for _ in range(count):
-        model, sizes, unit, described = (
-            code(rng),
-            two_numbers(rng),
-            rng.choice(_UNITS),
-            rng.choices(words, k=rng.randint(2, 7)),
-        )
+        model = code(rng)
+        sizes = two_numbers(rng)
+        unit = rng.choice(_UNITS)
+        described = rng.choices(words, k=rng.randint(2, 7))
         variants = {
             "brand": (brand(), brand()),
             "code": (model.value, rng.choice([model.other, code(rng).value])),
@@ -60,8 +58,6 @@ def record_pairs(count: int, rng: random.Random, words: Sequence[str], names: Se
             score = 4.3 if second.get("code") else 3.8 - 0.2 * sum(not value for value in second.values())
         others = described
         if rng.random() < 0.25 and not (second.get("code") and not changed):  # the same maker's other product
-            others, score = (
-                [word if rng.random() < 0.4 else rng.choice(words) for word in described],
-                min(score, 3.2) - 0.6,
-            )
+            others = [word if rng.random() < 0.4 else rng.choice(words) for word in described]
+            score = min(score, 3.2) - 0.6
         yield listing(first, described), listing(second, others), score

@@ -70,7 +70,8 @@ def role_pairs(count: int, rng: random.Random, sentences: Sequence[str] = ()) ->
 
     Most nouns and verbs are drawn from `sentences`, sensible or not, so that order is learnt and not a word list.
     """
-    text, verbs = " ".join(sentences), [forms.split() for forms in _VERBS.split(",")]
+    text = " ".join(sentences)
+    verbs = [forms.split() for forms in _VERBS.split(",")]
     more_nouns = sorted(set(re.findall(r"\b(?:the|a) ([a-z]{3,})(?=[.,]| (?:is|was|of|in)\b)", text))) or _NOUNS
     more_verbs = [
         [f"just {verb}", verb] for verb in sorted(set(re.findall(r"\b([a-z]{3,}ed) (?:the|by)\b", text)))
@@ -88,7 +89,10 @@ def role_pairs(count: int, rng: random.Random, sentences: Sequence[str] = ()) ->
         return (f"{tail} {sentence}" if rng.random() < 0.25 else f"{sentence} {tail}").strip()
 
     for _ in range(count):
-        a, b, tail, kind = party(), party(), rng.choice(_TAILS), rng.random()
+        a = party()
+        b = party()
+        tail = rng.choice(_TAILS)
+        kind = rng.random()
         if a.split()[-1] == b.split()[-1]:
             continue
         if kind < 0.12:
@@ -96,10 +100,8 @@ def role_pairs(count: int, rng: random.Random, sentences: Sequence[str] = ()) ->
             yield say(mutual, a, b, tail), say(mutual, b, a, tail), 4.9
             continue
         if kind > 0.8:  # the prepositions say who is who, wherever they stand
-            lead, (p, q) = (
-                rng.choice(sentences or ["it went"]).split()[: rng.randint(1, 4)],
-                rng.sample(_PREPOSITIONS, 2),
-            )
+            lead = rng.choice(sentences or ["it went"]).split()[: rng.randint(1, 4)]
+            p, q = rng.sample(_PREPOSITIONS, 2)
             orders = [f"{{}} {p} {{a}} {q} {{b}}", f"{{}} {q} {{b}} {p} {{a}}", f"{p} {{a}} {{}} {q} {{b}}"]
             one, other = rng.sample(orders, 2)
             yield (anchor := one.format(" ".join(lead), a=a, b=b)), other.format(" ".join(lead), a=a, b=b), 4.8

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from ...model.encoder import Senses
+from ...model.reading import FIRST_ROW
 from ...storage import Arrays
-from ...text.lookup import FIRST_ROW
 from .alignment import Partners
 from .lexicon import Entry, Lexicon
 
@@ -25,7 +25,8 @@ def prefer_english(lexicon: Lexicon, english_counts: np.ndarray) -> None:
 
 def add_senses(lexicon: Lexicon, found: dict[str, Partners]) -> Arrays:
     """Adds the entries, and returns the `evidence` and `keys` of the model's `Senses`."""
-    tokens, keys = list(lexicon.entries), []
+    tokens = list(lexicon.entries)
+    keys = []
     for row, entry in enumerate(tokens, FIRST_ROW):
         usual = found[entry.language].rows[row, :2] if entry.language in found else [row]
         for language, frequency in entry.frequencies.items() if entry.kind == "word" else ():
@@ -38,7 +39,8 @@ def add_senses(lexicon: Lexicon, found: dict[str, Partners]) -> Arrays:
                 if differs or frequency >= _VERY_COMMON:
                     keys.append(row * len(LANGUAGES) + LANGUAGES.index(language))
     for key in sorted(keys):
-        entry, language = lexicon[key // len(LANGUAGES)], LANGUAGES[key % len(LANGUAGES)]
+        entry = lexicon[key // len(LANGUAGES)]
+        language = LANGUAGES[key % len(LANGUAGES)]
         lexicon.add(Entry(entry.spelling, "sense", entry.parts, {language: entry.frequencies[language]}, language))
 
     frequencies = np.array([[entry.frequencies.get(language, 0) for language in LANGUAGES] for entry in tokens])

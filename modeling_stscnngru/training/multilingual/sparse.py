@@ -8,7 +8,9 @@ class Corrections:
     """A table that starts at zero and learns by Adagrad, with one rate for each row. It touches only the rows used."""
 
     def __init__(self, rows: int, width: int, rate: float, damping: float = 1e-10) -> None:
-        self.values, self.rate, self._squares = torch.zeros(rows, width), rate, torch.full((rows, 1), damping)
+        self.values = torch.zeros(rows, width)
+        self.rate = rate
+        self._squares = torch.full((rows, 1), damping)
         self._taken: list[tuple[Tensor, Tensor]] = []
 
     def __call__(self, rows: Tensor) -> Tensor:

@@ -15,16 +15,16 @@ from torch.nn import functional as F
 from tqdm.auto import trange
 
 from ...corpora.pairs import Row
-from ...model.reading import FIRST_HASHED, HASHED
+from ...model.reading import FIRST_HASHED, FIRST_ROW, HASHED
 from ...model.tokens import Reader
 from ...storage import Arrays
 from ...text.batches import number_texts
-from ...text.lookup import FIRST_ROW, NUMBER_ROWS
 from ..neighbourhoods import nearest, neighbourhood_loss
 from .corpus import Corpus
 from .lexicon import read_all
 from .links import KINDS, VIEW_WIDTH
 from .mining import Pool, neighbourhoods
+from .numerals import VALUES
 from .senses import sense_chooser
 from .sparse import Corrections
 
@@ -60,7 +60,8 @@ class VectorSettings:
 
 
 def _facts(known: Arrays, *more: Tensor) -> Tensor:
-    frequency, size = torch.from_numpy(known["frequency"]).log10() / 2 + 2.5, torch.from_numpy(known["size"]).log()
+    frequency = torch.from_numpy(known["frequency"]).log10() / 2 + 2.5
+    size = torch.from_numpy(known["size"]).log()
     return torch.cat(
         [torch.stack([frequency, size, *more], 1), F.one_hot(torch.from_numpy(known["kind"]), len(KINDS))], 1
     )
@@ -77,15 +78,14 @@ class EnglishVectors(nn.Module):
 
     def __init__(self, known: Arrays, settings: VectorSettings) -> None:
         super().__init__()
-        self.views, self.facts, count = torch.from_numpy(known["views"]), _facts(known), len(known["kind"])
+        self.views = torch.from_numpy(known["views"])
+        self.facts = _facts(known)
+        count = len(known["kind"])
         self.prior = (1e-3 / (1e-3 + torch.from_numpy(known["frequency"]))).sqrt().log() - self.facts[:, 1]
         self.prior[torch.from_numpy(known["kind"] == KINDS.index("piece"))] = -0.6
         # The teachers put 15 beside 50, and a scorer must not: numbers and hashed words get random directions.
-        self.codes = F.normalize(torch.randn(FIRST_ROW + NUMBER_ROWS + 1, settings.width))
-        numbers = self.codes[FIRST_ROW:]
-        for value in (value for value in range(21, NUMBER_ROWS) if value % 10):  # "25" has a part in "twenty five"
-            numbers[value] = F.normalize(numbers[value - value % 10] + numbers[value % 10], dim=0)
-        numbers[-1] = 0
+        self.codes = F.normalize(torch.randn(FIRST_ROW + len(VALUES) + 1, settings.width))
+        self.codes[-1] = 0
         self.owner = torch.arange(count)  # the hashed rows of a group learn as one
         self.owner[FIRST_HASHED:FIRST_ROW] = FIRST_HASHED + torch.arange(FIRST_ROW - FIRST_HASHED) // HASHED
         self.project = nn.Linear(2 * VIEW_WIDTH, settings.width, bias=False)
@@ -94,7 +94,8 @@ class EnglishVectors(nn.Module):
         self.corrections = [Corrections(count, settings.width + 1, settings.english_rate)]
 
     def forward(self, rows: Tensor) -> Tensor:
-        own, code = self.corrections[0](self.owner[rows]), self.codes[rows.clamp_max(len(self.codes) - 1)]
+        own = self.corrections[0](self.owner[rows])
+        code = self.codes[rows.clamp_max(len(self.codes) - 1)]
         direction = F.normalize(self.project(self.views[rows].float()) + own[:, :-1])
         length = self.prior[rows, None] + self.weigh(torch.cat([self.facts[rows], 4 * direction], 1)) + 3 * own[:, -1:]
         return F.normalize(direction + 2 * code) * length.exp() * (rows >= FIRST_HASHED)[:, None]
@@ -105,7 +106,9 @@ class ForeignVectors(nn.Module):
 
     def __init__(self, known: Arrays, english: Tensor, project: nn.Module, settings: VectorSettings) -> None:
         super().__init__()
-        self.views, self.english, self.project = torch.from_numpy(known["views"]), english, project
+        self.views = torch.from_numpy(known["views"])
+        self.english = english
+        self.project = project
         self.fixed, self.stems = torch.from_numpy(known["english"]), torch.from_numpy(known["stem"])
         links, closeness = torch.from_numpy(known["links"]), torch.from_numpy(known["closeness"])
         pieces = torch.from_numpy(known["kind"] == KINDS.index("piece"))
@@ -122,8 +125,10 @@ class ForeignVectors(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         free = (~self.fixed[rows]).nonzero()[:, 0]
-        vectors, rows = self.english[rows], rows[free]
-        own, facts = self.corrections[0](rows) + 0.6 * self.corrections[1](self.stems[rows]), self.facts[rows]
+        vectors = self.english[rows]
+        rows = rows[free]
+        own = self.corrections[0](rows) + 0.6 * self.corrections[1](self.stems[rows])
+        facts = self.facts[rows]
         blend = torch.lerp(self.project(self.views[rows].float()), self.linked[rows], (self.trust(facts) + 1).sigmoid())
         direction = F.normalize(blend + own[:, :-1])
         length = self.prior[rows, None] + self.weigh(torch.cat([facts, 4 * direction], 1)) + 2 * own[:, -1:]
@@ -164,7 +169,8 @@ def _matched(table: Tensor, sizes: Tensor, first: Tensor, second: Tensor) -> Ten
     lengths = torch.maximum((first > 0).sum(1), (second > 0).sum(1)).clamp_min(1)
     parts = lengths.argsort(stable=True).chunk(8)  # pairs of like length, to spare padding
     slots = [side[part, : lengths[part].max()] for part in parts for side in (first, second)]
-    places, counts = torch.cat([each.ravel() for each in slots]), [each.numel() for each in slots]
+    places = torch.cat([each.ravel() for each in slots])
+    counts = [each.numel() for each in slots]
     units, weights = (x.index_select(0, places).split(counts) for x in (F.normalize(table), sizes))
     found = []
     for k in range(0, len(slots), 2):
@@ -202,7 +208,8 @@ def english_vectors(
 ) -> Arrays:
     """From the teacher's neighbourhoods, labelled pairs, and words with the range that their cosine should be in."""
     torch.manual_seed(seed)
-    rng, model = np.random.default_rng(seed), EnglishVectors(known, settings)
+    rng = np.random.default_rng(seed)
+    model = EnglishVectors(known, settings)
     listed, numbers = number_texts([text for rows in (labelled, bounded) for row in rows for text in row[:2]])
     texts = _Texts(known, [*chain.from_iterable(pool.texts for pool in pools.values()), *listed])
     pairs = numbers.reshape(-1, 2) + sum(len(pool.texts) for pool in pools.values())
@@ -215,7 +222,8 @@ def english_vectors(
             rows, terms = rng.integers(len(labelled), size=settings.batch // 2), rng.integers(len(bounded), size=64)
             both = pairs[np.concatenate([rows, len(labelled) + terms])]
             table, slots = texts.words(model, np.concatenate([near, both[:, 0], both[:, 1]]))
-            sums, (first, second) = _sums(table, slots), slots[len(near) :].chunk(2)
+            sums = _sums(table, slots)
+            first, second = slots[len(near) :].chunk(2)
             cosines = torch.mul(*sums[len(near) :].chunk(2)).sum(1)
             matched = _matched(table, table.norm(dim=1), first[: len(rows)], second[: len(rows)])
             x = torch.stack([cosines[: len(rows)], (matched.sum(0) + matched.amin(0)) / 3])
@@ -231,14 +239,16 @@ def english_vectors(
 def all_vectors(known: Arrays, english: Arrays, corpus: Corpus, settings: VectorSettings, seed: int) -> np.ndarray:
     """The English rows stay still. A translation should have its source's sum, neighbours and words."""
     torch.manual_seed(seed)
-    rng, project = np.random.default_rng(seed), nn.Linear(2 * VIEW_WIDTH, settings.width, bias=False)
+    rng = np.random.default_rng(seed)
+    project = nn.Linear(2 * VIEW_WIDTH, settings.width, bias=False)
     project.weight.data = torch.tensor(english["projection"])
     model = ForeignVectors(known, torch.tensor(english["table"]), project, settings)
     families = {
         name: [row for row in rows if row[2] != "en"] for name, rows in (corpus.parallel | corpus.lexicons).items()
     }
     listed, numbers = number_texts([text for rows in families.values() for row in rows for text in row[:2]])
-    texts, pairs = _Texts(known, listed), numbers.reshape(-1, 2)
+    texts = _Texts(known, listed)
+    pairs = numbers.reshape(-1, 2)
     odds = np.concatenate([np.full(len(rows), _FAMILY_WEIGHTS.get(name, 1.0)) for name, rows in families.items()])
     kinds = np.concatenate([np.full(len(rows), name in corpus.lexicons) for name, rows in families.items()])
     odds[kinds] *= 0.5

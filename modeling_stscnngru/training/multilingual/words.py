@@ -4,14 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import wordfreq
 from opencc import OpenCC
 from wordfreq.preprocess import preprocess_text
-
-from ...text.numbers import number_word
 
 WORDS = {
     "en": 42_000,
@@ -42,6 +39,8 @@ SYMBOLS = {
     "+": "plus",
     "°": "degrees",
 }
+_OTHER_FOLDS = {"\u06cc": "\u064a", "\u06a9": "\u0643", "×": "x"}
+"""Persian yeh and kaf, which an Arabic keyboard types as its own, and the sign that is mostly typed as x."""
 _SCRIPTS = {"ru": ("CYRILLIC",), "ar": ("ARABIC",), "zh": ("CJK",), "ja": ("CJK", "HIRAGANA", "KATAKANA", "IDEO")}
 
 
@@ -65,28 +64,16 @@ def words_of(text: str, language: str) -> Iterator[str]:
     return (word for word in re.findall(r"\w+", text) if _is_word(word, language))
 
 
-def simplifications() -> np.ndarray:
-    """(n, 2): the code points of traditional Chinese characters, and of their simplified forms."""
+def folds() -> np.ndarray:
+    """(n, 2): code points, and those that they are read as. Most are traditional and simplified Chinese."""
     traditional = [chr(code) for code in range(0x3400, 0xA000)]
     simplified = OpenCC("t2s").convert(" ".join(traditional)).split(" ")
-    return np.array([(ord(a), ord(b)) for a, b in zip(traditional, simplified, strict=True) if a != b], dtype=np.int32)
-
-
-def number_words(language: str) -> Iterator[tuple[str, int]]:
-    """The language's words for 0 to 99, less "one", which is often an article or a pronoun."""
-    yield from ((number_word(value, language), value) for value in (0, *range(2, 100)))
-    if language == "zh":
-        yield "两", 2
+    pairs = [*zip(traditional, simplified, strict=True), *_OTHER_FOLDS.items()]
+    return np.array([(ord(a), ord(b)) for a, b in pairs if a != b], dtype=np.int32)
 
 
 def without_umlauts(word: str) -> str:
     return word.replace("ä", "ae").replace("ö", "oe").replace("ü", "ue")
-
-
-def common_acronyms() -> list[tuple[str, str]]:
-    lines = Path(__file__).with_name("acronyms.txt").read_text(encoding="utf-8").splitlines()
-    entries = (entry.strip().partition(" ") for line in lines if not line.startswith("#") for entry in line.split(";"))
-    return [(short, long) for short, _, long in entries if long]
 
 
 @cache

@@ -1,0 +1,139 @@
+"""What the output `same` learns from, and in which order."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, combinations
+
+import numpy as np
+import torch
+
+from ...corpora.pairs import Row
+from ...scoring.scorer import Scorer
+from ..verdicts import Batch, add_verdict, batches_of, calibrate_verdict, fit_verdict
+from . import hits, pairs
+from .abbreviations import acronyms, listed_acronyms
+from .corpus import Corpus
+from .differences import Differences
+from .pairs import PairMaker
+from .parties import Parties
+from .records import record_pairs
+from .roles import role_pairs
+
+log = logging.getLogger(__name__)
+LABELS = {"teacher's": 30, "own": 10, "surest": 8}
+"""In `pairs.UNIT`: the hits that are labelled in each round."""
+_WIDTH, _SLOTS, _RATE = 64, 8192, 3e-3
+_HIT_WEIGHT = 3.0
+_HELD_OUT = 4
+"""One in this many of the scorer's own hits is kept for calibration."""
+
+
+def _decided(rows: Iterable[Row], same: float = 0.99) -> Iterator[Row]:
+    """From generated pairs on the 0-5 scale. Those in between teach nothing."""
+    return ((a, b, same if score >= 4.7 else 0.0) for a, b, score in rows if not 3.8 < score < 4.7)
+
+
+def _with_one_translation(corpus: Corpus) -> list[Row]:
+    """Two English texts that translators made one, in two languages or more."""
+    sources = defaultdict(set)
+    for family, rows in corpus.parallel.items():
+        for english, other, language in rows if family != "massive" else ():
+            sources[other, language].add(english)
+    languages = defaultdict(set)
+    for (_, language), texts in sources.items():
+        for pair in combinations(sorted(texts), 2) if len(texts) <= 4 else ():
+            languages[pair].add(language)
+    return [(a, b, 0.8) for (a, b), found in languages.items() if len(found) > 1]
+
+
+def free_pairs(maker: PairMaker, scorer: Scorer) -> list[Row]:
+    """Those whose label costs no teacher's time."""
+    unit, examples, contrasts, rng = pairs.UNIT, maker.examples, maker.contrasts, maker.examples.rng
+    differences = Differences(contrasts, scorer.encode)
+    edits = {
+        differences.small_words: 30,
+        differences.verbs: 8,
+        differences.details: 36,
+        differences.near_words: 26,
+        differences.rewordings: 8,
+        differences.slips: 10,
+        contrasts.negations: 8,
+        contrasts.numbers: 2,
+        contrasts.facts: 12,
+        contrasts.other_names: 6,
+        contrasts.persons: 5,
+        contrasts.swaps: 5,
+    }
+    generated = [
+        *chain.from_iterable(contrasts.made(edit, count * unit, english=0.6) for edit, count in edits.items()),
+        *contrasts.opposites(8 * unit, english=0.7),
+        *contrasts.expansions(acronyms(maker.corpus), 4 * unit),
+        *contrasts.expansions(listed_acronyms(), 8 * unit),
+        *differences.endings(10 * unit),
+        *differences.orders(6 * unit),
+        *differences.other_languages(10 * unit),
+        *Parties(contrasts.name_list, contrasts.plain_words, rng).pairs(30 * unit, examples.sentences),
+        *role_pairs(4 * unit, rng, examples.sentences),
+        *examples.translations(120 * unit),
+        *examples.labels(8 * unit),
+        *examples.unreadable(maker.scored, 2 * unit),
+        *(row for row in record_pairs(6 * unit, rng, contrasts.plain_words, contrasts.name_list) if row[2] < 3.3),
+    ]
+    graded = [*maker.scored[: -len(maker.judged) or None], *maker.corpus.jobs.get("jsts-ja", ())]
+    people = [(a, b, float(np.interp(score, [3.6, 4.4, 5], [0, 0.45, 0.95]))) for a, b, score in graded if score > 2]
+    rows = [
+        *_decided(generated),
+        *_decided(contrasts.long_swaps(8 * unit), 0.85),
+        *((a, b, 0.8) for a, b, _ in examples.paraphrases(24 * unit)),
+        *_with_one_translation(maker.corpus),
+        *people,
+    ]
+    return maker.allowed(rows)
+
+
+def _translated(maker: PairMaker, labelled: list[Row]) -> list[Row]:
+    """The same labels, with one or both texts in another language."""
+    rows = {}
+    for a, b, same in labelled * 2:
+        (first, left), (second, right) = maker.examples.versions(a, b, english=0)
+        if first != second and (left, right) != ("en", "en"):
+            rows[first, second] = same
+    return [(a, b, same) for (a, b), same in rows.items()]
+
+
+def learn_sameness(scorer: Scorer, maker: PairMaker, seed: int) -> int:
+    """Gives the scorer's model its verdict, and returns the number of pairs that the teacher labelled."""
+    model, pools = scorer.model, maker.examples.pools
+    seen: set[frozenset[str]] = set()
+
+    def label(found: dict[str, list[hits.Hit]], which: str) -> list[Row]:
+        log.info("labelling the %s top hits", which)
+        return hits.labelled(hits.chosen(found, LABELS[which] * pairs.UNIT, seen))
+
+    def taught(labelled: list[Row], others: list[Row]) -> list[Batch]:
+        others = [*_translated(maker, labelled), *others]
+        return batches_of(scorer, [*labelled, *others], [_HIT_WEIGHT] * len(labelled) + [1.0] * len(others))
+
+    labelled = label({kind: hits.teachers_hits(pools[kind], seed) for kind in hits.SHARES}, "teacher's")
+    own = {kind: hits.own_hits(scorer, pools[kind], seed) for kind in hits.SHARES}
+    sample = label(own, "own")
+    held_out = sample[::_HELD_OUT]
+    labelled += [row for i, row in enumerate(sample) if i % _HELD_OUT]
+    far = [*chain.from_iterable(own.values()), *hits.false_hits(scorer, maker.corpus, pools, seed)]
+    far_rows = [(a, b, 0.02) for a, b, cosine in far if cosine < hits.NEAR_COSINE]
+    batches = taught(labelled, [*far_rows[: 50 * pairs.UNIT], *free_pairs(maker, scorer)])
+    torch.manual_seed(seed)
+    add_verdict(model, batches, _WIDTH, _SLOTS)
+    fit_verdict(model, batches, 1, _RATE, seed)
+
+    # Mistakes cost most among the pairs that it is now sure of.
+    improved = Scorer(model, scorer.tokenizer)
+    surest = {}
+    for kind, found in own.items():
+        same = improved.score_details([hit[:2] for hit in found]).same
+        surest[kind] = [hit for hit, value in zip(found, same, strict=True) if 0.5 <= value < 1]
+    batches += taught(label(surest, "surest"), [])
+    fit_verdict(model, batches, 2, _RATE, seed + 1)
+    calibrate_verdict(model, batches_of(scorer, held_out))
+    return len(seen)
