@@ -16,7 +16,7 @@ from modeling_stscnngru import Scorer, align
 from modeling_stscnngru.corpora import jobs, sts_files
 from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.names import TEACHER
-from modeling_stscnngru.tasks.align_search import Side, joined, search, spans_of
+from modeling_stscnngru.tasks.align.path import Side, joined, search, spans_of
 
 from .common import measure_command, parser_with_data, seconds
 

@@ -8,9 +8,9 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from modeling_stscnngru import Scorer
+from modeling_stscnngru.catalogues import read_catalogue
+from modeling_stscnngru.catalogues.entry import Entry
 from modeling_stscnngru.markdown import markdown_table
-from modeling_stscnngru.tables.catalogues import read_catalogue
-from modeling_stscnngru.tables.catalogues.entry import Entry
 from modeling_stscnngru.tasks.check import check_entries
 
 from .common import parser_with_data

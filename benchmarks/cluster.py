@@ -12,12 +12,12 @@ from distributed import Client, LocalCluster
 
 from modeling_stscnngru import Scorer, dedupe, score_file
 from modeling_stscnngru.cli.main import main as command
+from modeling_stscnngru.execution.cluster.client import started
+from modeling_stscnngru.execution.cluster.partitions import Plan, find_groups
+from modeling_stscnngru.execution.cluster.worker import Model
 from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.tables.reader import ReadOptions, shares_of
 from modeling_stscnngru.tables.table import TEXT
-from modeling_stscnngru.tasks.cluster.dedupe import Plan, find_groups
-from modeling_stscnngru.tasks.cluster.job import started
-from modeling_stscnngru.tasks.cluster.worker import Model
 
 from .common import Pairs, machine, parser_with_data, workloads
 

@@ -7,13 +7,13 @@ from .errors import StsError
 
 if TYPE_CHECKING:
     from .evaluation.labelled import evaluate_file
+    from .execution.score import score_file
+    from .retrieval.index import Index
     from .scoring.scorer import Scorer
     from .tasks.align import align
     from .tasks.check import check
     from .tasks.dedupe import dedupe
-    from .tasks.index import Index
     from .tasks.join import join
-    from .tasks.score_file import score_file
     from .tasks.search import search
     from .training.adapting.recipe import adapt, fine_tune
 
@@ -36,7 +36,7 @@ __all__ = [
 # Imported on first use, so that `stscnngru --help` does not wait for torch.
 _HOMES = {
     "Scorer": "scoring.scorer",
-    "Index": "tasks.index",
+    "Index": "retrieval.index",
     "adapt": "training.adapting.recipe",
     "align": "tasks.align",
     "check": "tasks.check",
@@ -44,7 +44,7 @@ _HOMES = {
     "dedupe": "tasks.dedupe",
     "evaluate_file": "evaluation.labelled",
     "fine_tune": "training.adapting.recipe",
-    "score_file": "tasks.score_file",
+    "score_file": "execution.score",
     "search": "tasks.search",
 }
 

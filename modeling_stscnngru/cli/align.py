@@ -75,7 +75,7 @@ def _write_table(pairs: Alignment, args: Namespace) -> None:
 
 
 def _write_tmx(pairs: Alignment, args: Namespace) -> None:
-    from ..tables.catalogues.tmx_writer import write_tmx
+    from ..catalogues.tmx_writer import write_tmx
 
     if not args.languages:
         log.warning("%s: its languages are marked as undetermined; name them with --languages", args.output)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..errors import StsError
 from ..storage import atomic
 from ..tasks.check import REASONS, Report, accept, check
-from ..tasks.check_html import page
+from ..tasks.check.report_html import page
 from .common import load_scorer, print_json, printable, read_options
 from .options import add_json, add_model, add_reading, score_value
 

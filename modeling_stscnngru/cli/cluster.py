@@ -9,15 +9,15 @@ from typing import Any
 
 from .. import __version__
 from ..errors import StsError
+from ..execution.cluster import partitions as partitioned
+from ..execution.cluster.client import Job, stamp, started
+from ..execution.cluster.worker import Model
+from ..execution.score import FileSummary, score_file
 from ..scoring.scorer import Scorer
-from ..tables.parts import Share, part_files
+from ..tables.loaded import deduplicated
 from ..tables.reader import ReadOptions, open_table, shares_of
+from ..tables.shards import Share, part_files
 from ..tables.table import PAIR, TEXT, Role
-from ..tasks.cluster import dedupe as partitioned
-from ..tasks.cluster.job import Job, stamp, started
-from ..tasks.cluster.worker import Model
-from ..tasks.rows import deduplicated
-from ..tasks.score_file import FileSummary, score_file
 from .collections import read_texts, write_marked
 from .common import read_options
 from .join import join_files

@@ -6,11 +6,11 @@ from typing import Any
 
 from ..errors import StsError
 from ..storage import PathLike
+from ..tables import loaded as held
+from ..tables.loaded import Texts, Typed, type_of
 from ..tables.reader import ReadOptions
 from ..tables.table import free_name
 from ..tables.writer import output_format, write_table
-from ..tasks import rows as held
-from ..tasks.rows import Texts, Typed, type_of
 from .common import read_options
 
 

@@ -5,10 +5,10 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from ..errors import StsError
+from ..retrieval.index import Index, Row, View
+from ..tables.loaded import deduplicated, rounded
 from ..tasks.dedupe import dedupe as find_duplicates
 from ..tasks.dedupe import marks
-from ..tasks.index import Index, Row, View
-from ..tasks.rows import deduplicated, rounded
 from .collections import check_output, read_texts, stored_columns, write_columns, write_marked
 from .common import load_scorer, print_json
 from .options import add_cluster, add_json, add_model, add_reading, add_writing, score_value

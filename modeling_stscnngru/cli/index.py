@@ -5,11 +5,11 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from ..errors import StsError
+from ..retrieval import index_file
+from ..retrieval.index import Index
+from ..retrieval.index_rows import Rows
 from ..tables.reader import ReadOptions
 from ..tables.table import TEXT, Role
-from ..tasks import index_file
-from ..tasks.index import Index
-from ..tasks.index_rows import Rows
 from .common import load_scorer, print_json, printable, read_options
 from .options import add_json, add_model, add_reading
 

@@ -8,9 +8,9 @@ from typing import Any
 from ..errors import StsError
 from ..scoring.scorer import Scorer
 from ..tables.cells import cells_of
+from ..tables.loaded import Texts, joined, rounded
 from ..tables.table import TEXT, Batch, Role
 from ..tasks.join import Side, matches
-from ..tasks.rows import Texts, joined, rounded
 from .collections import check_output, read_texts, write_marked
 from .common import load_scorer, print_json
 from .options import add_cluster, add_json, add_model, add_reading, add_writing, count, score_value

@@ -41,7 +41,7 @@ def run(args: Namespace) -> None:
 
 
 def _score_input(args: Namespace) -> None:
-    from ..tasks.score_file import score_file
+    from ..execution.score import score_file
 
     if args.json and not args.output:
         raise StsError(
@@ -68,8 +68,8 @@ def _score_own_share(args: Namespace, options: dict) -> bool:
 
     from accelerate import PartialState
 
+    from ..execution.score import score_share
     from ..tables.writer import is_stream
-    from ..tasks.score_file import score_share
 
     if is_stream(args.output) or "-" in args.input:
         raise StsError("several processes need an input file and an --output file, on a disk that they share")

@@ -5,11 +5,11 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from ..errors import StsError
+from ..retrieval.index import Index
 from ..tables.cells import cells_of
 from ..tables.frames import Own
+from ..tables.loaded import Texts, for_files, rounded
 from ..tables.table import LABEL
-from ..tasks.index import Index
-from ..tasks.rows import Texts, for_files, rounded
 from ..tasks.search import CLOSE, Label, label_marks
 from ..tasks.search import search as find_best
 from .collections import check_output, read_texts, stored_columns, write_columns, write_marked

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import StsError
 from ..names import TRACKS
-from ..tables.delimited import Record, csv_records, plain_records
+from ..tables.delimited.records import Record, csv_records, plain_records
 from ..tables.text import read_lines
 from .pairs import Row, parse_score
 

@@ -13,7 +13,7 @@ from ..scoring.inputs import checked_texts, flatten
 from ..scoring.scorer import Scorer
 
 if TYPE_CHECKING:
-    from ..tasks.index import Index
+    from ..retrieval.index import Index
 
 MAX_ITEMS = 10_000
 """Pairs, or texts, in one request."""

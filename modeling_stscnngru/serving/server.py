@@ -17,11 +17,11 @@ from ..errors import StsError, needs_extra
 from ..scoring.scorer import Scorer
 from . import routes
 from .guard import Guard
-from .lanes import Busy, Lanes
+from .queues import Busy, Lanes
 from .replies import encoded, refusal, reply
 
 if TYPE_CHECKING:
-    from ..tasks.index import Index
+    from ..retrieval.index import Index
 
 log = logging.getLogger(__name__)
 _GRACE_SECONDS = 60
@@ -86,7 +86,7 @@ def listen(host: str, port: int, key: str | None) -> socket.socket:
 
 
 def open_index(path: str, scorer: Scorer) -> "Index":
-    from ..tasks.index import Index
+    from ..retrieval.index import Index
     from ..tasks.search import search
 
     index = Index.open(path, scorer=scorer)

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from ..errors import StsError, first_line
 from .cells import ABSENT, ARROW, Column, Columns, cell_text, cells_of, is_missing, number_array, thousandths
-from .parts import Share, part_files
+from .shards import Share, part_files
 from .table import BATCH_CHARS, BATCH_ROWS, Batch, Table
 from .text import MAX_CELL_CHARS, check_unpacked
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
 
+from ..catalogues import catalogue_table
 from ..errors import StsError
 from ..storage import PathLike
-from .catalogues import catalogue_table
 from .cells import is_blank
+from .header import delimited_table
 from .json_rows import json_table
-from .layout import delimited_table
-from .parts import PARQUET, Share, chained_table, part_files
+from .shards import PARQUET, Share, chained_table, part_files
 from .table import PAIR, Dialect, Role, Table
 from .text import Lines, display_name, is_packed, read_lines, suffix_of
 
@@ -67,7 +67,7 @@ def open_table(source: PathLike | Sequence[PathLike], role: Role, options: ReadO
 
         return parquet_table(path)
     if suffix in _WORKBOOKS:
-        from .sheet_reader import sheet_table
+        from .xlsx.reader import sheet_table
 
         return sheet_table(path, role, options.sheet, options.header)
     return _text_table(path, suffix, role, options)

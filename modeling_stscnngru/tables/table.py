@@ -15,7 +15,7 @@ from .cells import Column, cell_text, cells_of, is_blank
 from .text import MAX_CELL_CHARS
 
 if TYPE_CHECKING:
-    from .sheet_reader import Sheet
+    from .xlsx.reader import Sheet
 
 log = logging.getLogger(__name__)
 BATCH_ROWS = 16_384

@@ -16,12 +16,12 @@ import pyarrow as pa
 from ..errors import StsError
 from ..storage import PathLike, atomic
 from .cells import Columns, cells_of
-from .delimited_writer import write_delimited
+from .delimited.writer import write_delimited
 from .json_rows import write_json
-from .parts import would_be_part
-from .sheet_writer import write_sheet
+from .shards import would_be_part
 from .table import Batch, Dialect, Table, free_name
 from .text import is_packed, suffix_of
+from .xlsx.writer import write_sheet
 
 log = logging.getLogger(__name__)
 _FORMATS = {
@@ -96,7 +96,7 @@ def write_extended(
         if names[-1] != name:
             log.warning("%s has a %s column, which is kept; the new one is %s", table.name, name, names[-1])
     if table.sheet and not is_stream(output) and suffix_of(str(output)) == suffix_of(table.sheet.path):
-        from .workbook import write_workbook
+        from .xlsx.editor import write_workbook
 
         def rows() -> Iterator[tuple[int, Any]]:
             for batch in batches:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import StsError
+from ..retrieval.ragged import ranks
+from ..retrieval.ranker import Pairs, Ranker
 from ..scoring.inputs import checked_texts
 from ..scoring.results import check_threshold
 from ..scoring.scorer import Scorer
 from ..tables.frames import Frame, Own
-from .candidates import Pairs, Ranker
-from .ragged import ranks
 
 _CHOICES, _ROUNDS = 16, 8
 """For one-to-one, a left row has this many right rows to choose from, and this many tries if others take them all."""
@@ -36,7 +36,7 @@ class Side(NamedTuple):
         joined = [" ".join(filter(None, cells)) for cells in zip(*map(texts, dict.fromkeys(on)), strict=True)]
         if not equal:
             return cls(joined)
-        from .index_rows import id_text
+        from ..retrieval.index_rows import id_text
 
         return cls(joined, [tuple(id_text(cell).casefold() for cell in cells) for cells in zip(*equal, strict=True)])
 

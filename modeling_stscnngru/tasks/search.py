@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import StsError
+from ..retrieval.index import Index, View
+from ..retrieval.ragged import ranks
+from ..retrieval.ranker import Pairs, Ranker
 from ..scoring.collection import Collection
 from ..scoring.inputs import listing, report_flags
 from ..scoring.results import check_threshold
 from ..scoring.scorer import Scorer
 from ..tables.frames import Own, texts_of
-from .candidates import Pairs, Ranker
-from .index import Index, View
-from .ragged import ranks
 
 CLOSE = 1.5
 """The score under which a text has no vote."""
@@ -106,7 +106,7 @@ def search(
 
 
 def _label_column(labels: Any, columns: list[str]) -> str:
-    from .index_rows import named
+    from ..retrieval.index_rows import named
 
     if not isinstance(labels, str) or (found := named(labels, columns)) is None:
         raise StsError(f"the labels must be one of the index's columns: {listing(columns)}")

@@ -23,7 +23,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_stscnngru import Index, Scorer, StsError, search
-from modeling_stscnngru.serving import lanes, routes, server
+from modeling_stscnngru.serving import queues as lanes
+from modeling_stscnngru.serving import routes, server
 
 from ..support import tiny
 from ..support.processes import STSCNNGRU

@@ -2,9 +2,9 @@ import numpy as np
 import pyarrow as pa
 
 from modeling_stscnngru.tables.cells import cell_text, cells_of
+from modeling_stscnngru.tables.loaded import read_texts, write_rows
 from modeling_stscnngru.tables.reader import ReadOptions, open_table
 from modeling_stscnngru.tables.table import PAIR
-from modeling_stscnngru.tasks.rows import read_texts, write_rows
 
 
 def saved(tmp_path, content, name="pairs.csv"):

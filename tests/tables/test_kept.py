@@ -13,7 +13,7 @@ import pytest
 import xlsxwriter
 
 from modeling_stscnngru import StsError
-from modeling_stscnngru.tables.preview import preview
+from modeling_stscnngru.serving.page.preview import preview
 from modeling_stscnngru.tables.table import TEXT
 from modeling_stscnngru.tables.writer import write_table
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from benchmarks.align import damaged, f1, ours, translations
 from modeling_stscnngru import align
-from modeling_stscnngru.tasks import align_search
+from modeling_stscnngru.tasks.align import path as align_search
 
 STORY = [Path(__file__).parents[2] / f"docs/examples/story.{language}.txt" for language in ("en", "de")]
 LINKS = [([1], [1]), ([2, 3], [2]), ([4], []), ([5], [3, 4])]

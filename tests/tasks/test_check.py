@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_stscnngru import StsError, check
+from modeling_stscnngru.catalogues.entry import Entry
 from modeling_stscnngru.corpora import jobs
-from modeling_stscnngru.tables.catalogues.entry import Entry
-from modeling_stscnngru.tasks.check_html import fragment, page
-from modeling_stscnngru.tasks.check_markup import parse
-from modeling_stscnngru.tasks.check_rules import rule_faults
+from modeling_stscnngru.tasks.check.markup import parse
+from modeling_stscnngru.tasks.check.report_html import fragment, page
+from modeling_stscnngru.tasks.check.rules import rule_faults
 
 SHOP = Path(__file__).parents[2] / "docs/examples/shop.de.po"
 

@@ -8,14 +8,15 @@ from typing import Any
 
 import gradio as gr
 
+from ...execution.score import score_file
 from ...scoring.scorer import Scorer
+from ...tables import loaded as rows
 from ...tables.reader import ReadOptions
 from ...tables.writer import output_name
-from ...tasks import check_html, rows
 from ...tasks.check import check
+from ...tasks.check import report_html as check_html
 from ...tasks.dedupe import dedupe, marks
 from ...tasks.join import join
-from ...tasks.score_file import score_file
 from .parts import Messages, languages_read, panel, paragraph, table
 from .uploads import Reading, Upload, Values
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import gradio as gr
 
 from ...errors import StsError
-from ...tables.preview import Preview, preview
 from ...tables.reader import ReadOptions
 from ...tables.table import PAIR, TEXT
 from .parts import Messages, panel, paragraph, table
+from .preview import Preview, preview
 
 Values = dict[Any, Any]
 """Of Gradio's components, by component."""

@@ -1,0 +1,1 @@
+"""A task from file to file. The commands, the page and the Dask workers all call these."""

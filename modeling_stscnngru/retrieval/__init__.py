@@ -1,0 +1,1 @@
+"""Finding candidates by vectors and by spelling, ranking them, and the saved index."""

@@ -1,0 +1,34 @@
+"""How a file would be read, to show before the work starts."""
+
+from dataclasses import dataclass
+
+from ...errors import StsError
+from ...storage import PathLike
+from ...tables.cells import cell_text
+from ...tables.reader import ReadOptions, open_table
+from ...tables.table import PAIR, Role
+
+
+@dataclass(frozen=True)
+class Preview:
+    sheets: list[str]
+    """Of a workbook, the visible ones first."""
+    sheet: str | None
+    header_row: int | None
+    """Counted from 1; 0 if the file has no header; None for a format that names its columns itself."""
+    columns: list[str]
+    rows: list[list[str]]
+    chosen: list[int] | None
+    """The positions of the text columns, or None and the `problem`."""
+    problem: str | None
+
+
+def preview(path: PathLike, role: Role = PAIR, options: ReadOptions | None = None, rows: int = 5) -> Preview:
+    table = open_table(path, role, options or ReadOptions())
+    first = [[cell_text(cell) for cell in row] for row in table.head(rows)]
+    try:
+        chosen, problem = table.find(role), None
+    except StsError as error:
+        chosen, problem = None, str(error)
+    sheets, sheet = (table.sheet.titles, table.sheet.title) if table.sheet else ([], None)
+    return Preview(sheets, sheet, table.header_row, table.columns, first, chosen, problem)

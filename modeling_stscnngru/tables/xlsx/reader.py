@@ -1,0 +1,119 @@
+"""Reading one sheet of an xlsx workbook."""
+
+import datetime
+import logging
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.numbers import is_datetime
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
+
+from ...errors import StsError, first_line
+from ..cells import Percentage
+from ..header import headed_table
+from ..table import Role, Table, listed
+from ..text import check_unpacked
+from .xml import MAX_COLUMNS, MAX_ROWS, used_size
+
+log = logging.getLogger(__name__)
+# Only what XML cannot hold is ever escaped, and the underscore that starts such an escape. The rest is someone's text.
+_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|[Ff]{3}[EFef])_")
+_LITERAL = r'"[^"]*"|\\.|[-/ ()+]'
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Where a table lies in a workbook."""
+
+    path: Path
+    title: str
+    titles: list[str]
+    """Of the workbook's sheets, the visible ones first."""
+    part: str
+    book_part: str
+    """The names in the archive of the sheet's XML and of the workbook's."""
+
+
+class _Reader(ExcelReader):
+    def read_strings(self) -> None:
+        """As stored. openpyxl undoes half of the escaping, after which the rest cannot be undone."""
+        if (part := self.package.find(SHARED_STRINGS)) is not None:
+            with self.archive.open(part.PartName[1:]) as file:
+                for _, node in iterparse(file):
+                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                        self.shared_strings.append(Text.from_tree(node).content)
+                        node.clear()
+
+    def read_chartsheet(self, sheet: Any, rel: Any) -> None:
+        """These hold no cells."""
+
+
+@contextmanager
+def _reading(place: str) -> Iterator[None]:
+    try:
+        yield
+    except StsError:
+        raise
+    except Exception as error:  # a broken workbook fails in any of zipfile, the XML parser and openpyxl
+        raise StsError(f"{place}: not a readable xlsx file: {first_line(error)}") from None
+
+
+def sheet_table(path: Path, role: Role, title: str | None, header: bool | int) -> Table:
+    with _reading(str(path)), warnings.catch_warnings(action="ignore"):  # they tell what openpyxl could not save again
+        if not zipfile.is_zipfile(path):
+            raise StsError(f"{path}: not a readable xlsx file: it has a password, is damaged, or is another format")
+        with zipfile.ZipFile(path) as archive:
+            check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+        reader = _Reader(path, read_only=True, data_only=True, keep_links=False)
+        reader.read()
+        titles = [each.title for each in sorted(reader.wb.worksheets, key=lambda each: each.sheet_state != "visible")]
+        if title and title not in titles:
+            raise StsError(f"{path}: no sheet {title!r} among {listed(titles)}")
+        source = reader.wb[title or titles[0]]
+        sheet = Sheet(path, source.title, titles, source._worksheet_path, reader.parser.workbook_part_name)
+        height, width = used_size(reader.archive.read(sheet.part))
+    if height > MAX_ROWS or width > MAX_COLUMNS:
+        raise StsError(f"{path}, sheet {sheet.title!r}: more rows or columns than xlsx holds")
+    if len(titles) > 1 and not title:
+        log.warning("%s: reading the sheet %r, not %s; choose with --sheet", path, sheet.title, listed(titles[1:]))
+
+    def records() -> Iterator[tuple[int, list[Any]]]:
+        with _reading(f"{path}, sheet {sheet.title!r}"), closing(reader.wb):
+            source.reset_dimensions()  # some programs state a wrong size, which would hide rows
+            for number, cells in enumerate(source.iter_rows(), 1):
+                row = [_value(cell) for cell in cells[:width]]
+                yield number, row and [*row, *[None] * (width - len(row))]
+
+    table = headed_table(records(), str(path), role, header, width)
+    table.sheet = sheet
+    return table
+
+
+def _value(cell: Any) -> Any:
+    """What the cell means, where its number format is part of that: a date, a percentage, a code with leading zeros."""
+    value = cell.value
+    if isinstance(value, str):
+        return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), value) if "_x" in value else value
+    if value is None or isinstance(value, bool):
+        return value
+    shown = cell.number_format.partition(";")[0]
+    if isinstance(value, datetime.datetime):
+        return value.date() if value.time() == datetime.time() and is_datetime(shown.lower()) == "date" else value
+    if not isinstance(value, int | float):
+        return value
+    places = re.sub(_LITERAL, "", shown)
+    if "%" in places:
+        return Percentage(value)
+    if re.fullmatch("00+", places) and isinstance(value, int) and 0 <= value < 10 ** len(places):
+        digits = iter(str(value).zfill(len(places)))
+        return re.sub(rf"0|{_LITERAL}", lambda part: next(digits) if part[0] == "0" else part[0].strip('"\\'), shown)
+    return value

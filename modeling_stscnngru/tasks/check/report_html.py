@@ -1,0 +1,50 @@
+"""A check's report as HTML, with no script and nothing to fetch."""
+
+from html import escape
+from pathlib import PurePath
+
+from . import Report, Suspect
+
+FRAGMENT_ROWS = 500
+_STYLE = """<style>
+.sts-check { overflow-x: auto }
+.sts-check table { border-collapse: collapse; width: 100%; min-width: 44em; table-layout: fixed }
+.sts-check th, .sts-check td { padding: .5em .6em; text-align: start; vertical-align: top; border: 0;
+  border-bottom: 1px solid #8885; overflow-wrap: anywhere; white-space: pre-wrap }
+.sts-check th:nth-child(1) { width: 12% } .sts-check th:nth-child(2) { width: 22% }
+.sts-check th:nth-child(3) { width: 4.5em }
+.sts-check b { padding: .1em .5em; border-radius: 1em; background: #e0483040; font-weight: 600 }
+.sts-check .untranslated b, .sts-check .empty b { background: #8884 }
+.sts-check small { display: block; margin-top: .3em; opacity: .8 }
+</style>"""
+
+
+def fragment(report: Report, rows: int | None = FRAGMENT_ROWS) -> str:
+    """For use inside a page, light or dark."""
+    shown, name = report.suspects[:rows], PurePath(report.file).name
+    summary = f"{name}: {report.describe()}." if name else f"{report.describe()}."
+    if len(shown) < len(report.suspects):
+        summary += f" These are the worst {len(shown):,}."
+    header = "".join(f"<th>{title}</th>" for title in ("Line or key", "Reason", "Score", "Source", "Translation"))
+    table = f"<table><thead><tr>{header}</tr></thead><tbody>\n{''.join(map(_row, shown))}</tbody></table>"
+    return f'<div class="sts-check">{_STYLE}<p>{escape(summary)}</p>{table if shown else ""}</div>'
+
+
+def _row(suspect: Suspect) -> str:
+    return (
+        f'<tr class="{suspect.reason}"><td>{escape(suspect.place)}{"<small>fuzzy</small>" * suspect.fuzzy}</td>'
+        f"<td><b>{suspect.reason}</b><small>{escape(suspect.detail)}</small></td><td>{suspect.score:.1f}</td>"
+        f'<td dir="auto">{escape(suspect.source)}</td><td dir="auto">{escape(suspect.target)}</td></tr>\n'
+    )
+
+
+def page(report: Report) -> str:
+    return f"""<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Suspect translations {escape(PurePath(report.file).name)}</title>
+<style>:root {{ color-scheme: light dark }} body {{ font: 15px/1.4 system-ui, sans-serif; margin: 2em }}</style>
+</head><body><h1>Suspect translations</h1>
+{fragment(report, None)}
+</body></html>
+"""
