@@ -16,7 +16,7 @@ from modeling_stscnngru import Scorer, align
 from modeling_stscnngru.corpora import jobs, sts_files
 from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.names import TEACHER
-from modeling_stscnngru.tasks.align.path import Side, joined, search, spans_of
+from modeling_stscnngru.tasks.align.path import Document, best_pairing, joined, spans_of
 
 from .common import measure_command, parser_with_data, seconds
 
@@ -86,8 +86,8 @@ def teacher(documents: Documents) -> Links:
     left, right = spans_of(documents.left), spans_of(documents.right)
     vectors = embed(left + right)
     parts = np.split(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), [len(left)])
-    path = search(
-        *(Side(part, np.array(list(map(len, spans)))) for part, spans in zip(parts, (left, right), strict=True))
+    path = best_pairing(
+        *(Document(part, np.array(list(map(len, spans)))) for part, spans in zip(parts, (left, right), strict=True))
     )
     return {(tuple(range(i - a + 1, i + 1)), tuple(range(j - b + 1, j + 1))) for i, j, a, b in path.tolist()}
 

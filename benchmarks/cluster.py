@@ -15,9 +15,11 @@ from modeling_stscnngru.cli.main import main as command
 from modeling_stscnngru.execution.cluster.client import started
 from modeling_stscnngru.execution.cluster.partitions import Plan, find_groups
 from modeling_stscnngru.execution.cluster.worker import Model
+from modeling_stscnngru.execution.dedupe import DedupeJob
 from modeling_stscnngru.markdown import markdown_table
-from modeling_stscnngru.tables.reader import ReadOptions, shares_of
+from modeling_stscnngru.tables.reader import ReadOptions, shards_of
 from modeling_stscnngru.tables.table import TEXT
+from modeling_stscnngru.tasks.dedupe.rule import Rule
 
 from .common import Pairs, machine, parser_with_data, workloads
 
@@ -71,14 +73,14 @@ def cost(client: Client, scorer: Scorer, pairs: Pairs, count: int, folder: Path)
 def recall(address: str, scorer: Scorer, texts: list[str], folder: Path) -> str:
     groups = dedupe(texts, scorer=scorer)
     wanted = [(group.keep, other) for group in groups for other in group.duplicates]
-    shares = shares_of(_write_parts(folder / "texts", pa.table({"text": texts})), TEXT, ReadOptions())
+    shards = shards_of(_write_parts(folder / "texts", pa.table({"text": texts})), TEXT, ReadOptions())
     rows = []
     for partitions in (8, 64):
-        with started(address, shares, folder / f"{partitions}.csv", None) as job:
+        with started(address, shards, folder / f"{partitions}.csv", None) as job:
             size = -(-len(texts) // partitions)
-            plan = Plan(job.folder, Model(None, scorer.fingerprint), TEXT, ReadOptions(), 4.0, False, size)
-            plan = find_groups(job.run, shares, plan)[0]
-            group = [number for share in range(len(shares)) for number in plan.marks(share)["group"][1]]
+            plan = Plan(job.folder, Model(None, scorer.fingerprint), DedupeJob(Rule.of()), size)
+            plan = find_groups(job.run, shards, plan)[0]
+            group = [number for shard in range(len(shards)) for number in plan.columns(shard)["group"][1]]
             for part in job.parts:
                 part.touch()
         dropped, together = len(texts) - len(set(group)), sum(group[a] == group[b] for a, b in wanted)

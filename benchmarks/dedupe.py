@@ -3,7 +3,8 @@
 import gzip
 import random
 import tempfile
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,13 @@ from modeling_stscnngru.corpora import jobs, sts_files
 from modeling_stscnngru.evaluation.templated import templated_rows
 from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.scoring.collection import Collection
+from modeling_stscnngru.scoring.results import LIKELY
+from modeling_stscnngru.tasks.dedupe.result import Duplicates
+from modeling_stscnngru.tasks.dedupe.rule import Rule
 
 from .common import add_work_dir, machine, measure_command, parser_with_data, seconds, use_threads, write_csv
 
-_MIN_SCORE, _EXHAUSTIVE_PAIRS = 4.0, 12_000_000
+_EXHAUSTIVE_PAIRS = 12_000_000
 _LABELLED = ("quora-en", "medical-questions-en", "lcqmc-zh", "mrpc-en")
 Keepers = dict[str, str]
 """For each dropped text, the one that is kept in its place."""
@@ -38,8 +42,8 @@ def real_texts(data_dir: Path, count: int) -> list[str]:
     return random.Random(0).sample(list(texts), count)
 
 
-def _ours(scorer: Scorer) -> Callable[[list[str]], Keepers]:
-    return lambda texts: {texts[i]: texts[keep] for keep, others, _ in dedupe(texts, scorer=scorer) for i in others}
+def _keepers(texts: list[str], found: Duplicates[int, int]) -> Keepers:
+    return {texts[i]: texts[keep] for keep, others, _ in found for i in others}
 
 
 def _semhash(folder: Path) -> Callable[[list[str]], Keepers]:
@@ -55,8 +59,11 @@ def _semhash(folder: Path) -> Callable[[list[str]], Keepers]:
     return run
 
 
-def _merged(keepers: Keepers, pairs: Iterable[tuple[str, str]]) -> str:
-    return f"{np.mean([keepers.get(a, a) == keepers.get(b, b) for a, b in pairs]):.1%}"
+def _merges(keepers: Keepers, labelled: list[tuple[str, str, float]]) -> list[str]:
+    """The shares of duplicates and of other pairs that are merged, and of the merged pairs that are duplicates."""
+    merged = np.array([keepers.get(a, a) == keepers.get(b, b) for a, b, _ in labelled])
+    duplicate = np.array([label == 1 for *_, label in labelled])
+    return [f"{np.mean(each):.1%}" for each in (merged[duplicate], merged[~duplicate], duplicate[merged])]
 
 
 def compare(scorer: Scorer, data_dir: Path, peer: Path, count: int) -> str:
@@ -65,24 +72,32 @@ def compare(scorer: Scorer, data_dir: Path, peer: Path, count: int) -> str:
     known = [*templated, *(text for row in labelled for text in row[:2])]
     texts = list(islice(dict.fromkeys([*known, *real_texts(data_dir, count)]), max(count, len(known))))
     random.Random(0).shuffle(texts)
-    results: dict[str, Keepers] = {}
-    taken = {}
-    for name, run in {"stscnngru": _ours(scorer), "SemHash": _semhash(peer)}.items():
-        run(texts[:2000])
-        taken[name] = seconds(lambda name=name, run=run: results.update({name: run(texts)}))
+    semhash = _semhash(peer)
+    semhash(texts[:2000])
+    dedupe(texts[:2000], scorer=scorer)
+    start = time.perf_counter()
+    found = dedupe(texts, scorer=scorer)
+    middle = time.perf_counter()
+    theirs = semhash(texts)
+    speed = (time.perf_counter() - middle) / (middle - start)
+    results = {
+        "stscnngru": (speed, _keepers(texts, found)),
+        "stscnngru, dropping the likely repeats too": (speed, _keepers(texts, found.at(LIKELY))),
+        "SemHash": (1.0, theirs),
+    }
     rows = [
         [
             name,
-            f"{taken['SemHash'] / taken[name]:.1f}x",
+            f"{ratio:.1f}x",
             f"{len(keepers):,}",
-            *(_merged(keepers, (row[:2] for row in labelled if row[2] == label)) for label in (1, 0)),
+            *_merges(keepers, labelled),
             f"{np.mean([text in keepers for text in templated]):.1%}",
         ]
-        for name, keepers in results.items()
+        for name, (ratio, keepers) in results.items()
     ]
-    header = ["Speed", "Dropped", "True duplicates merged", "Non-duplicates merged", "Templated rows dropped"]
-    table = markdown_table([f"{len(texts):,} texts", *header], rows)
-    return f"{table}\n\n{recall(scorer, texts, results['stscnngru'])}"
+    merges = ["True duplicates merged", "Non-duplicates merged", "Labelled merges that are right"]
+    table = markdown_table([f"{len(texts):,} texts", "Speed", "Dropped", *merges, "Templated rows dropped"], rows)
+    return f"{table}\n\n{recall(scorer, texts, results['stscnngru'][1])}"
 
 
 def recall(scorer: Scorer, texts: list[str], dropped: Keepers) -> str:
@@ -92,12 +107,12 @@ def recall(scorer: Scorer, texts: list[str], dropped: Keepers) -> str:
     sample, missed = random.Random(0).sample(range(count), min(count, 2 * _EXHAUSTIVE_PAIRS // count)), 0
     for item in sample:
         earlier = np.flatnonzero(items.fact_keys[:item] == items.fact_keys[item])  # no other can be merged
-        close = earlier[items.score(earlier, np.full_like(earlier, item)) >= _MIN_SCORE]
-        missed += bool(items.same_facts(close, np.full_like(close, item)).any())
+        missed += bool(Rule.of().judge(items, earlier, np.full_like(earlier, item)).repeats.any())
     share = len(dropped) / (len(dropped) + missed * count / len(sample))
     return (
         f"Of {len(sample)} kept texts, each scored against every earlier kept one with the same numbers and codes, "
-        f"{missed} should have been dropped: a recall of about {share:.1%}."
+        f"{missed} should have been dropped: a recall of about {share:.1%}. "
+        "That is against our own scorer, not against people: it measures only the search for candidates."
     )
 
 

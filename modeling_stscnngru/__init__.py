@@ -7,11 +7,11 @@ from .errors import StsError
 
 if TYPE_CHECKING:
     from .evaluation.labelled import evaluate_file
+    from .execution.check import check
     from .execution.score import score_file
     from .retrieval.index import Index
     from .scoring.scorer import Scorer
     from .tasks.align import align
-    from .tasks.check import check
     from .tasks.dedupe import dedupe
     from .tasks.join import join
     from .tasks.search import search
@@ -39,7 +39,7 @@ _HOMES = {
     "Index": "retrieval.index",
     "adapt": "training.adapting.recipe",
     "align": "tasks.align",
-    "check": "tasks.check",
+    "check": "execution.check",
     "join": "tasks.join",
     "dedupe": "tasks.dedupe",
     "evaluate_file": "evaluation.labelled",

@@ -3,13 +3,9 @@
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..errors import StsError
 from .entry import Entry
-
-if TYPE_CHECKING:
-    from ..tables.table import Table
 
 _BILINGUAL = {
     "po": (".po",),
@@ -34,13 +30,3 @@ def read_catalogue(paths: Sequence[Path], encoding: str = "utf-8") -> Iterable[E
                 raise StsError(f"{path}: no such file")
         return import_module(f".{module}", __name__).read(*paths, encoding)
     return None
-
-
-def catalogue_table(paths: Sequence[Path], encoding: str = "utf-8") -> "Table | None":
-    """The same as a table of `key`, `source` and `target`. A row's number is its line, where the format has one."""
-    from ..tables.table import Table
-
-    if (entries := read_catalogue(paths, encoding)) is None:
-        return None
-    records = ((entry.line or n, [entry.key, entry.source, entry.target]) for n, entry in enumerate(entries, 1))
-    return Table(" and ".join(map(str, paths)), ["key", "source", "target"], records, all_text=True)

@@ -6,9 +6,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..errors import StsError
-from ..storage import atomic
-from ..tasks.check import REASONS, Report, accept, check
-from ..tasks.check.report_html import page
+from ..execution.check import accept, check
+from ..tasks.check import REASONS, Report
+from ..tasks.check.report_html import write_page
 from .common import load_scorer, print_json, printable, read_options
 from .options import add_json, add_model, add_reading, score_value
 
@@ -57,8 +57,7 @@ def run(args: Namespace) -> None:
         **read_options(args),
     )
     if args.html:
-        with atomic(args.html) as path:
-            path.write_text(page(report), encoding="utf-8", errors="replace")
+        write_page(report, args.html)
     if args.update_baseline:
         accept(report.suspects, args.baseline)
     if args.json:

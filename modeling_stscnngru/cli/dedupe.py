@@ -2,19 +2,17 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from ..errors import StsError
-from ..retrieval.index import Index, Row, View
-from ..tables.loaded import deduplicated, rounded
-from ..tasks.dedupe import dedupe as find_duplicates
-from ..tasks.dedupe import marks
-from .collections import check_output, read_texts, stored_columns, write_columns, write_marked
-from .common import load_scorer, print_json
-from .options import add_cluster, add_json, add_model, add_reading, add_writing, score_value
+from ..execution.dedupe import Counts, DedupeJob, as_json
+from ..retrieval.index import Index
+from ..scoring.results import LIKELY, SURE
+from ..tables.reader import ReadOptions
+from ..tasks.dedupe.rule import Rule
+from .common import check_output, load_scorer, on_cluster, print_json, read_options
+from .options import add_cluster, add_json, add_model, add_reading, add_writing, number, score_value
 
 log = logging.getLogger(__name__)
-_SUMMARY = "%d texts: %d duplicates in %d groups"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,11 +20,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--index", metavar="PATH", help="earlier rows to check --input against; alone, the rows to deduplicate"
     )
-    parser.add_argument(
-        "--min-score", type=score_value, default=4.0, metavar="S", help="that makes a duplicate (default: 4)"
+    line = parser.add_mutually_exclusive_group()
+    line.add_argument(
+        "--min-same",
+        type=number(float, 0, 1),
+        metavar="P",
+        help=f"the probability that drops a row (default: {SURE:g})",
     )
+    line.add_argument("--min-score", type=score_value, metavar="S", help="drop rows by their 0-5 score instead")
     parser.add_argument(
-        "--topics", action="store_true", help="also group rows that differ in a number, code, date, sign or name"
+        "--topics", action="store_true", help="go by the score (default: 4), even where a number, code or name differs"
     )
     parser.add_argument(
         "--any-order", action="store_true", help="the same groups in any row order: keep the text that sorts first"
@@ -46,38 +49,29 @@ def run(args: Namespace) -> None:
         raise StsError("choose --json or --kept-only, not both")
     if args.column and not args.input:
         raise StsError("an index has its own text column, so --column needs --input")
-    if args.cluster is not None:
-        from . import cluster
+    rule = Rule.of(args.min_score, args.min_same, args.topics)
+    job = DedupeJob(rule, args.column, ReadOptions(**read_options(args)), args.any_order, args.kept_only, args.verbatim)
+    if args.cluster is None:
+        counts = _run_here(job, args)
+    else:
+        counts = on_cluster(args, "index", "any_order", "json").dedupe(args.input, job)
+    log.info("%s%s", counts.describe(), f"; --min-same {LIKELY:g} drops the likely ones too" if counts.likely else "")
 
-        return log.info(_SUMMARY, *cluster.dedupe(args))
+
+def _run_here(job: DedupeJob, args: Namespace) -> Counts:
     check_output(args, args.input, args.index)
-    index = Index.open(args.index) if args.index else None
-    found = read_texts(args.input, args.column, args) if args.input else None
-    scorer, stored, against = load_scorer(args), list[Row](), index if found else None
-    if index is not None and not found:
-        scorer, stored = View.of(index, scorer)[1], list(index)
-    texts = found.texts if found else [row.text for row in stored]
-    groups = find_duplicates(
-        texts, args.min_score, scorer=scorer, against=against, topics=args.topics, any_order=args.any_order
-    )
-    log.info(_SUMMARY, len(texts), sum(len(g.duplicates) for g in groups), len(groups))
-
-    def describe(row: int | Row) -> dict[str, Any]:
-        if isinstance(row, Row):
-            return {"id": row.id, "text": row.text}
-        return {"row": found.numbers[row], "text": texts[row]} if found else describe(stored[row])
-
+    if not args.input:
+        stored = job.find_stored(index := Index.open(args.index), load_scorer(args))
+        if args.json:
+            print_json(as_json(stored, None))
+        else:
+            job.write_stored(args.output, index, stored)
+        return Counts.of(stored)
+    against = Index.open(args.index) if args.index else None
+    table = job.load(args.input)
+    found = job.find(table, load_scorer(args), against)
     if args.json:
-        listed = [
-            {
-                "keep": describe(keep),
-                "duplicates": [describe(i) | {"score": rounded(s)} for i, s in zip(others, scores, strict=True)],
-            }
-            for keep, others, scores in groups
-        ]
-        return print_json(listed)
-    rows, added = deduplicated(marks(groups, len(texts), ids=against is not None), args.kept_only)
-    if found:
-        write_marked(args, found, rows, added)
-    elif index is not None:
-        write_columns(args, stored_columns(index.info()["columns"], [stored[row].columns for row in rows]), added)
+        print_json(as_json(found, table))
+    else:
+        job.write(args.output, table, found.columns(table.numbers))
+    return Counts.of(found)

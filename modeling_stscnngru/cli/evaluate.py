@@ -9,6 +9,9 @@ from ..names import TRACKS
 from .common import label_options, load_scorer, print_json, printable
 from .options import add_data_dir, add_json, add_model, add_reading, number
 
+_SIDES = ("first", "second")
+_THRESHOLD = "\nBest threshold: {min_score:.3f} (precision {precision:.1%}, recall {recall:.1%}, F1 {f1:.3f})"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
@@ -56,20 +59,10 @@ def run(args: Namespace) -> None:
     print(markdown_table(header, [_row(name, figures) for name, figures in sets.items()]))
     print(f"\nBrackets hold 95% bootstrap intervals. Vectors: {report['vectors']}.")
     if best := report.get("threshold"):
-        print(
-            "\nBest threshold: {min_score:.3f} (precision {precision:.1%}, recall {recall:.1%}, F1 {f1:.3f})".format(
-                **best
-            )
-        )
+        print(_THRESHOLD.format(**best))
     if report.get("worst"):
         rows = [
-            (
-                row["row"],
-                f"{row['label']:.2f}",
-                f"{row['score']:.2f}",
-                printable(row["first"][:70]),
-                printable(row["second"][:70]),
-            )
+            (row["row"], f"{row['label']:.2f}", f"{row['score']:.2f}", *(printable(row[side][:70]) for side in _SIDES))
             for row in report["worst"]
         ]
         print("\nWorst disagreements:\n\n" + markdown_table(["Row", "Label", "Score", "First", "Second"], rows))

@@ -27,7 +27,8 @@ def run(args: Namespace) -> None:
             scratch.write_text(heatmap_page(result), encoding="utf-8")
     if args.json:
         return print_json(result.to_dict())
-    print(f"{result.score:.3f}: {result.meaning} (80% interval {result.interval[0]:.1f} to {result.interval[1]:.1f})\n")
+    print(f"{result.score:.3f}: {result.meaning} (80% interval {result.interval[0]:.1f} to {result.interval[1]:.1f})")
+    print(f"{result.same:.0%} likely that either text can stand in for the other\n")
     for level, (meaning, probability) in enumerate(zip(LEVELS, result.probabilities, strict=True)):
         print(f"{level} {probability:4.0%} {'#' * round(20 * probability):20} {meaning}")
     for title, words, others in (

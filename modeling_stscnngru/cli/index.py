@@ -7,9 +7,8 @@ from argparse import ArgumentParser, Namespace
 from ..errors import StsError
 from ..retrieval import index_file
 from ..retrieval.index import Index
-from ..retrieval.index_rows import Rows
+from ..retrieval.index_rows import NewRows
 from ..tables.reader import ReadOptions
-from ..tables.table import TEXT, Role
 from .common import load_scorer, print_json, printable, read_options
 from .options import add_json, add_model, add_reading
 
@@ -46,9 +45,8 @@ def run(args: Namespace) -> None:
     {"build": _build, "add": _add, "remove": _remove, "info": _info}[args.action](args)
 
 
-def _rows(args: Namespace, usual: str | None = None) -> Rows:
-    role = Role(TEXT.flag, ((usual,),)) if usual else TEXT
-    return Rows.of_file(args.input, role.choosing(args.column), ReadOptions(**read_options(args)))
+def _rows(args: Namespace, usual: str | None = None) -> NewRows:
+    return NewRows.of_file(args.input, ReadOptions(**read_options(args)), args.column, usual)
 
 
 def _build(args: Namespace) -> None:

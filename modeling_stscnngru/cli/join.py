@@ -2,17 +2,12 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..errors import StsError
-from ..scoring.scorer import Scorer
-from ..tables.cells import cells_of
-from ..tables.loaded import Texts, joined, rounded
-from ..tables.table import TEXT, Batch, Role
-from ..tasks.join import Side, matches
-from .collections import check_output, read_texts, write_marked
-from .common import load_scorer, print_json
+from ..execution.join import JoinInput, JoinJob
+from ..tables.reader import ReadOptions
+from .common import check_output, load_scorer, on_cluster, print_json, read_options
 from .options import add_cluster, add_json, add_model, add_reading, add_writing, count, score_value
 
 log = logging.getLogger(__name__)
@@ -28,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--min-score", type=score_value, metavar="S", help="under which a row stays unmatched (default: 0)"
     )
     how = parser.add_mutually_exclusive_group()
-    how.add_argument("-k", "--k", type=count, default=1, help="matches for each left row (default: 1)")
+    how.add_argument("-k", type=count, default=1, help="matches for each left row (default: 1)")
     how.add_argument("--one-to-one", action="store_true", help="use no right row twice; the highest scores go first")
     add_writing(parser)
     add_json(parser)
@@ -37,53 +32,24 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_reading(parser, pairs=False)
 
 
-def _read(path: str, place: int, args: Namespace) -> tuple[Texts, Side]:
-    on = [pair[place] for pair in args.on]
-    try:
-        found = read_texts(path, on[0] if on else args.column, args)
-    except StsError as error:
-        raise StsError(str(error).replace(TEXT.flag, "--on LEFT_COLUMN RIGHT_COLUMN")) from None
-
-    def column(flag: str, name: str) -> int:
-        return found.table.find(Role(f"{flag} LEFT_COLUMN RIGHT_COLUMN", TEXT.usual).choosing(name))[0]
-
-    def texts(name: str | None) -> Sequence[str]:
-        whole = Batch(found.numbers, list(found.columns))
-        return found.texts if name is None else found.table.texts(whole, column("--on", name))
-
-    equal = [cells_of(found.columns[column("--equal", pair[place])]) for pair in args.equal]
-    return found, Side.of(texts, on or [None], equal)
+def _input(path: str, place: int, args: Namespace) -> JoinInput:
+    on = [args.column] if args.column else [pair[place] for pair in args.on]
+    return JoinInput(path, on, [pair[place] for pair in args.equal], ReadOptions(**read_options(args)))
 
 
 def run(args: Namespace) -> None:
     if args.on and args.column:
         raise StsError("choose --on or --column, not both")
+    inputs = _input(args.left, 0, args), _input(args.right, 1, args)
+    job = JoinJob(*inputs, args.min_score, args.k, args.one_to_one, args.verbatim)
     if args.cluster is not None:
-        from . import cluster
-
-        rows, unmatched = cluster.join(args)
+        rows, unmatched = on_cluster(args, "one_to_one", "json").join(job)
     else:
-        rows, unmatched = join_files(args, lambda: load_scorer(args))
+        check_output(args, args.left, args.right)
+        joined = job.find(load_scorer(args))
+        if args.json:
+            print_json(joined.as_json())
+        else:
+            joined.write(args.output)
+        rows, unmatched = joined.counts
     log.info("%d left rows: %d matched, %d unmatched", rows, rows - unmatched, unmatched)
-
-
-def join_files(args: Namespace, scorer: Callable[[], Scorer]) -> tuple[int, int]:
-    """Returns the number of left rows, and of those that stay unmatched."""
-    check_output(args, args.left, args.right)
-    (left, lefts), (right, rights) = _read(args.left, 0, args), _read(args.right, 1, args)
-    found = matches(lefts, rights, args.min_score, args.k, args.one_to_one, scorer())
-    counts = len(left.texts), sum(match.right is None for match in found)
-    if args.json:
-        listed = [
-            {
-                "left": {"row": left.numbers[a], "text": lefts.texts[a]},
-                "right": None if b is None else {"row": right.numbers[b], "text": rights.texts[b]},
-                "score": rounded(score),
-                "runner_up": rounded(runner_up),
-            }
-            for a, b, score, runner_up in found
-        ]
-        print_json(listed)
-        return counts
-    write_marked(args, left, *joined(left, right, found, args.k))
-    return counts

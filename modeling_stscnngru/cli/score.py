@@ -1,11 +1,10 @@
 """The `score` command."""
 
 import logging
-import os
 from argparse import ArgumentParser, Namespace
 
 from ..errors import StsError
-from .common import load_scorer, print_json, read_options
+from .common import load_scorer, on_cluster, print_json, read_options
 from .options import add_cluster, add_json, add_model, add_reading, add_writing, score_value
 
 log = logging.getLogger(__name__)
@@ -31,53 +30,32 @@ def run(args: Namespace) -> None:
     if len(args.texts) != 2 or args.input or args.output or args.cluster or {args.min_score, args.max_score} != {None}:
         raise StsError("give either two texts, or --input FILE with its options")
     result = load_scorer(args).score_details([args.texts])
-    value, flags = float(result.scores[0]), result.flags[0]
+    score, same = float(result.scores[0]), float(result.same[0])
+    flags = result.flags[0]
     if args.json:
         interval = [round(end, 3) for end in result.intervals[0].tolist()]
-        return print_json({"score": round(value, 3), "interval": interval, "flags": flags})
+        return print_json({"score": round(score, 3), "interval": interval, "flags": flags, "same": round(same, 3)})
     if flags:
         log.warning("flagged: %s", ", ".join(flags))
-    print(f"{value:.3f}")
+    print(f"{score:.3f}", flush=True)
+    log.info("same: %.3f", same)  # standard output stays one number, for scripts
 
 
 def _score_input(args: Namespace) -> None:
     from ..execution.score import score_file
+    from ..tables.reader import ReadOptions
 
     if args.json and not args.output:
         raise StsError(
             "with --input, --json prints a summary and needs --output; for JSON rows use --output FILE.jsonl"
         )
-    options = {"columns": args.columns, **read_options(args)}
-    writing = {"min_score": args.min_score, "max_score": args.max_score, "verbatim": args.verbatim}
-    if args.cluster is not None:
-        from . import cluster
-
-        summary = cluster.score(args, options | writing)
-    elif int(os.environ.get("WORLD_SIZE", "1")) > 1 and not _score_own_share(args, options):
-        return
+    keywords = {name: getattr(args, name) for name in ("columns", "min_score", "max_score", "verbatim")}
+    if args.cluster is None:
+        summary = score_file(args.input, args.output, scorer=load_scorer(args), **keywords, **read_options(args))
+    elif len(args.input) == 1:
+        summary = on_cluster(args).score(args.input[0], ReadOptions(**read_options(args)), **keywords)
     else:
-        summary = score_file(args.input, args.output, scorer=load_scorer(args), **options, **writing)
+        raise StsError("--cluster reads one file or one folder of parts")
     log.info("%s", summary.describe())
     if args.json:
         print_json(vars(summary))
-
-
-def _score_own_share(args: Namespace, options: dict) -> bool:
-    """Under `accelerate launch`: score this process's batches. True for the process that then writes the output."""
-    from datetime import timedelta
-
-    from accelerate import PartialState
-
-    from ..execution.score import score_share
-    from ..tables.writer import is_stream
-
-    if is_stream(args.output) or "-" in args.input:
-        raise StsError("several processes need an input file and an --output file, on a disk that they share")
-    state = PartialState(cpu=args.device == "cpu", timeout=timedelta(days=1))
-    args.device = "cpu" if args.device == "cpu" else str(state.device)
-    rank, ranks = state.process_index, state.num_processes
-    rows = score_share(args.input, args.output, rank, ranks, scorer=load_scorer(args), **options)
-    log.info("process %d of %d scored %s pairs", rank + 1, ranks, f"{rows:,}")
-    state.wait_for_everyone()
-    state.destroy_process_group()
-    return rank == 0

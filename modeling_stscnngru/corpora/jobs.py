@@ -1,6 +1,6 @@
 """Public sets for what users do, under `jobs/` of a data folder. docs/data.md gives the layout."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ JOBS = {
 }
 
 
-def _rows(data_dir: Path, name: str, split: str, cells: int) -> Iterator[tuple[str, list[str]]]:
+def _rows(data_dir: Path, name: str, split: str, cells: int) -> Iterator[tuple[str, Sequence[str]]]:
     """The rows below the header, each with its place for an error message."""
     path = data_dir / "jobs" / split / (f"{name}.tsv.gz" if split == "train" else f"{name}.tsv")
     rows = list(records(path, cells))[1:]

@@ -6,25 +6,17 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ..errors import StsError
+from ..sources import open_table
 from ..storage import PathLike
 from ..tables.cells import Percentage, cell_text, cells_of
-from ..tables.reader import ReadOptions, open_table
+from ..tables.reader import ReadOptions
 from ..tables.table import LABEL, PAIR, Role, Table
 from .pairs import Row, check_uses_scale, parse_score
 
 log = logging.getLogger(__name__)
-_ANSWERS = {
-    "yes": 5.0,
-    "y": 5.0,
-    "true": 5.0,
-    "1": 5.0,
-    "1.0": 5.0,
-    "no": 0.0,
-    "n": 0.0,
-    "false": 0.0,
-    "0": 0.0,
-    "0.0": 0.0,
-}
+_YES = ("yes", "y", "true", "1", "1.0")
+_NO = ("no", "n", "false", "0", "0.0")
+_ANSWERS = dict.fromkeys(_YES, 5.0) | dict.fromkeys(_NO, 0.0)
 
 
 @dataclass
@@ -81,14 +73,9 @@ def labelled_in(
         raise StsError(
             f"{table.name}, row {number}: the label {cell[:40]!r} does not fit; use yes/no, or numbers on a scale"
         )
+    low, high = scale or (0, 5)
     rows = [
-        (
-            a,
-            b,
-            answer
-            if yes_no and answer is not None
-            else parse_score(cell, f"{table.name}, row {n}", *(scale or (0, 5))),
-        )
+        (a, b, (answer or 0.0) if yes_no else parse_score(cell, f"{table.name}, row {n}", low, high))
         for (n, a, b, cell), answer in zip(labelled, answers, strict=True)
     ]
     if scale is None and not yes_no:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ..errors import StsError
 from ..names import TRACKS
-from ..tables.delimited.records import Record, csv_records, plain_records
+from ..tables.delimited.records import csv_records, plain_records
+from ..tables.table import Record
 from ..tables.text import read_lines
 from .pairs import Row, parse_score
 

@@ -1,39 +1,33 @@
 """`Index`: a collection that is encoded once, saved, changed by id, and searched from its file."""
 
-import json
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace as with_fields
-from typing import Any, NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ..errors import StsError
+from ..errors import StsError, first_line
 from ..scoring.collection import Collection
 from ..scoring.inputs import report_flags
 from ..scoring.scorer import Scorer
 from ..storage import PathLike
+from ..tables.frames import AnyFrame
 from . import index_file
-from .index_file import Contents, Header, Strings
+from .index_file import Contents, Header, IndexRow, Strings
 from .neighbours import Neighbours
 from .ragged import Buckets
-from .ranker import DEPTH, Finder, Pairs
 from .spelling import Spelling
 
+if TYPE_CHECKING:
+    from .index_rows import NewRows
+
 log = logging.getLogger(__name__)
-_AT_ONCE, _PROBED = 65_536, 64
-_read_cells = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name).decode
-"""Rows come back as what strict JSON can hold."""
-Judge = Callable[[Collection, np.ndarray, np.ndarray], np.ndarray]
-"""Gives the scores of pairs of items."""
-
-
-class Row(NamedTuple):
-    id: Any
-    text: str
-    columns: dict[str, Any]
-    """Every cell of the row, those two included."""
+Rows: TypeAlias = "PathLike | AnyFrame | Iterable[str] | NewRows"
+_AT_ONCE = 65_536
+_PROBED = 64
 
 
 class Index:
@@ -41,25 +35,26 @@ class Index:
 
     def __init__(self, contents: Contents, scorer: Scorer | None, path: PathLike | None = None) -> None:
         """Use `build` or `open`."""
-        self._contents, self._scorer, self._path = contents, scorer, path
+        self._contents = contents
+        self._scorer = scorer
+        self._path = path
         self._accepted: Scorer | None = None
 
     @classmethod
     def build(
-        cls, rows: Any, *, column: str | None = None, id_column: str | None = None, scorer: Scorer | None = None
+        cls, rows: Rows, *, column: str | None = None, id_column: str | None = None, scorer: Scorer | None = None
     ) -> "Index":
         """From a file's path, a frame or a list of texts. With no id column, rows are numbered from 1."""
         from ..tables.table import free_name
-        from .index_rows import Rows
+        from .index_rows import NewRows
 
         scorer, nothing = scorer or Scorer.from_pretrained(), Strings.empty()
-        source = Rows.of(rows, column)
+        source = NewRows.of(rows, column)
         columns, own_ids = list(source.columns), source.id_column(id_column)
         if own_ids is None:
             columns.insert(0, free_name("id", columns))
         header = Header(scorer.fingerprint, columns, source.text_column, own_ids or columns[0], None if own_ids else 1)
-        empty = Contents(header, nothing, nothing, nothing, Buckets.of(np.empty(0, np.int64)), _no_finder(scorer))
-        index = cls(empty, scorer)
+        index = cls(Contents(header, nothing, nothing, nothing, **_no_vectors(scorer)), scorer)
         index.add(source)
         return index
 
@@ -84,12 +79,12 @@ class Index:
         with index_file.locked(path):
             index_file.write(self._contents, path)
 
-    def add(self, rows: Any, *, column: str | None = None, replace: bool = False) -> list[Any]:
+    def add(self, rows: Rows, *, column: str | None = None, replace: bool = False) -> list[Any]:
         """Rows in any form that `build` takes; returns their ids. A stored id is refused, unless `replace`."""
-        from .index_rows import Rows, json_rows
+        from .index_rows import NewRows, json_rows
 
         old, header = self._contents, self._contents.header
-        source = Rows.of(rows, column, header.text_column)
+        source = NewRows.of(rows, column, header.text_column)
         texts = list(source.columns[source.text_column])
         cells = source.placed(header.columns, header.text_column, header.id_column if header.next_id else None)
         if header.next_id:
@@ -112,7 +107,7 @@ class Index:
 
     def remove(self, ids: Iterable[Any]) -> None:
         """An id that is not stored is refused, and then nothing is removed."""
-        from .index_rows import id_text
+        from ..tables.cells import id_text
 
         if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
             raise StsError(f"ids must be a list of ids, not {type(ids).__name__}")
@@ -123,19 +118,16 @@ class Index:
 
     def rebuild(self, scorer: Scorer) -> None:
         """Encode the stored texts anew, for use with other weights."""
-        old = self._contents
-        items, finder = _encoded(scorer, _no_finder(scorer), np.empty(0, np.int64), old.texts.take())
-        header = with_fields(old.header, weights=scorer.fingerprint)
-        self._contents = with_fields(old, header=header, items=items, finder=finder)
+        self._contents = _rebuilt(self._contents, scorer)
         self._scorer = self._accepted = scorer
 
     def __len__(self) -> int:
         return len(self._contents)
 
-    def __iter__(self) -> Iterator[Row]:
-        view = View(self._contents)
-        for start in range(0, len(view.contents), _AT_ONCE):
-            yield from view.rows(np.arange(start, min(start + _AT_ONCE, len(view.contents))))
+    def __iter__(self) -> Iterator[IndexRow]:
+        contents = self._contents
+        for start in range(0, len(contents), _AT_ONCE):
+            yield from contents.rows(np.arange(start, min(start + _AT_ONCE, len(contents))))
 
     def info(self) -> dict[str, Any]:
         header = self._contents.header
@@ -149,97 +141,96 @@ class Index:
             "weights": header.weights,
         }
 
-    def _change(self, header: Header, kept: np.ndarray, texts: list[str], ids: list[str], cells: Iterable[str]) -> None:
-        old = self._contents
-        scorer = self._checked(None) if texts else None
-        items, finder = _encoded(scorer, old.finder, old.items.labels(len(old))[kept], texts)
-        strings = old.texts.changed(kept, texts), old.ids.changed(kept, ids), old.cells.changed(kept, cells)
-        self._contents = Contents(header, *strings, items, finder)
-
-    def _checked(self, scorer: Scorer | None) -> Scorer:
-        """The scorer to use, if the stored vectors are those that it would make."""
+    def snapshot(self, scorer: Scorer | None) -> tuple[Contents, Scorer]:
+        """For the jobs: the index as it is now, and a scorer that would make its vectors."""
         if scorer is None:
             scorer = self._scorer = self._scorer or Scorer.from_pretrained()
         contents = self._contents
-        if scorer is not self._accepted and scorer.fingerprint != contents.header.weights:
-            name = self._path or "PATH"
-            if not _same_vectors(scorer, contents):
-                raise StsError(
-                    f"{self._path or 'the index'} was built with other weights ({contents.header.weights}, not "
-                    f"{scorer.fingerprint}); use that model, or rebuild it with: stscnngru index build --index {name} "
-                    "[--model MODEL], or index.rebuild(scorer)"
-                )
+        if scorer is self._accepted or scorer.fingerprint == contents.header.weights:
+            self._accepted = scorer
+        elif contents.bundled and _is_bundled(scorer):
+            contents = self._upgraded(contents, scorer)
+        elif _same_vectors(scorer, contents):
             log.warning("the index was built with other weights, but a sample of its vectors is the same under these")
-        self._accepted = scorer
-        return scorer
+            self._accepted = scorer
+        else:
+            raise StsError(
+                f"{self._path or 'the index'} was built with other weights ({contents.header.weights}, not "
+                f"{scorer.fingerprint}); use that model, or rebuild it with: stscnngru index build --index "
+                f"{self._path or 'PATH'} [--model MODEL], or index.rebuild(scorer)"
+            )
+        return contents, scorer
+
+    def _upgraded(self, old: Contents, scorer: Scorer) -> Contents:
+        """Encode the rows with today's bundled model, and spare the next reader of the file that work."""
+        name = self._path or "the index"
+        log.warning("%s was built with another release's model; encoding its %s rows again", name, f"{len(old):,}")
+        new = _rebuilt(old, scorer)
+        if self._contents is old:  # or another thread has changed it since
+            self._contents = new
+        try:
+            if self._path is not None:
+                index_file.replace_unchanged(old, new, self._path)
+        except (StsError, OSError) as error:
+            log.warning("%s; working from memory, so the next run encodes the rows again", first_line(error))
+        return new
+
+    def _change(self, header: Header, kept: np.ndarray, texts: list[str], ids: list[str], cells: Iterable[str]) -> None:
+        old, scorer = self.snapshot(None) if texts else (self._contents, None)
+        self._contents = with_fields(
+            _encoded(old, scorer, old.items.labels(len(old))[kept], texts),
+            header=with_fields(header, weights=old.header.weights),
+            texts=old.texts.changed(kept, texts),
+            ids=old.ids.changed(kept, ids),
+            cells=old.cells.changed(kept, cells),
+        )
 
 
-class View:
-    """An index at one moment, as the jobs use it."""
-
-    def __init__(self, contents: Contents) -> None:
-        self.contents = contents
-
-    @classmethod
-    def of(cls, index: Index, scorer: Scorer | None) -> tuple["View", Scorer]:
-        return cls(index._contents), index._checked(scorer)
-
-    def rows(self, positions: np.ndarray) -> list[Row]:
-        header, rows = self.contents.header, []
-        for text, cells in zip(self.contents.texts.take(positions), self.contents.cells.take(positions), strict=True):
-            try:
-                stored = dict(zip(header.columns, _read_cells(cells), strict=False))
-            except (ValueError, TypeError):
-                raise StsError("the index is damaged; copy or build it again") from None
-            columns = dict.fromkeys(header.columns) | stored | {header.text_column: text}
-            rows.append(Row(columns[header.id_column], text, columns))
-        return rows
-
-    def best(
-        self, scorer: Scorer, asked: Collection, texts: list[str], k: int, judge: Judge, depth: int = DEPTH
-    ) -> Pairs:
-        """The best `k` stored rows for each of the texts, which `asked` holds."""
-        contents, copies = self.contents, Buckets.of(asked.item_of)
-        distinct = [texts[first] for first in copies.firsts().tolist()]
-
-        def score(queries: np.ndarray, found: np.ndarray) -> np.ndarray:
-            (lefts, firsts), (rights, seconds) = (np.unique(each, return_inverse=True) for each in (queries, found))
-            candidates = contents.texts.take(contents.items.firsts(rights))
-            both = Collection(scorer, [*(distinct[query] for query in lefts.tolist()), *candidates])
-            firsts, seconds = both.item_of[firsts], both.item_of[len(lefts) + seconds]
-            scores, usable = np.zeros(len(found), dtype=np.float32), (firsts >= 0) & (seconds >= 0)
-            scores[usable] = judge(both, firsts[usable], seconds[usable])
-            return scores
-
-        k = min(k, len(contents))
-        pairs = contents.finder.ranked(asked.vectors, distinct, score, k, depth=depth)
-        return pairs.of_rows(copies, contents.items, k)
+@cache
+def _bundled_fingerprint() -> str:
+    return Scorer.from_pretrained().fingerprint
 
 
-def _no_finder(scorer: Scorer) -> Finder:
-    return Finder(Neighbours.among(scorer.encode([])), Spelling.of([]))
+def _is_bundled(scorer: Scorer) -> bool:
+    return scorer.fingerprint == _bundled_fingerprint()
 
 
-def _encoded(scorer: Scorer | None, finder: Finder, item_of: np.ndarray, texts: list[str]) -> tuple[Buckets, Finder]:
-    """The items and the finder of the rows that stay, which `item_of` lists, and of new texts after them."""
-    kept = np.zeros(len(finder.meaning), dtype=bool)
+def _no_vectors(scorer: Scorer) -> dict[str, Any]:
+    """The fields of `Contents` that depend on the scorer, before any row is encoded."""
+    return {
+        "items": Buckets.of(np.empty(0, np.int64)),
+        "meaning": Neighbours.among(scorer.encode([])),
+        "spelling": Spelling.of([]),
+        "bundled": _is_bundled(scorer),
+    }
+
+
+def _rebuilt(old: Contents, scorer: Scorer) -> Contents:
+    blank = with_fields(old, header=with_fields(old.header, weights=scorer.fingerprint), **_no_vectors(scorer))
+    return _encoded(blank, scorer, np.empty(0, np.int64), old.texts.take())
+
+
+def _encoded(old: Contents, scorer: Scorer | None, item_of: np.ndarray, texts: list[str]) -> Contents:
+    """With the vectors of the rows that stay, which `item_of` lists, and of new texts after them."""
+    kept = np.zeros(len(old.meaning), dtype=bool)
     kept[item_of[item_of >= 0]] = True
     labels = [np.append(np.cumsum(kept) - 1, -1)[item_of]]
     if scorer is None:
-        meaning, distinct = finder.meaning.changed(kept, finder.meaning.vectors(item_of[:0])), []
+        meaning = old.meaning.changed(kept, old.meaning.vectors(item_of[:0]))
     else:
         new = Collection(scorer, texts)
         report_flags(new.flags, "texts")
         labels.append(np.where(new.item_of < 0, -1, new.item_of + kept.sum()))
-        meaning = finder.meaning.changed(kept, new.vectors)
-        distinct = [texts[first] for first in Buckets.of(new.item_of).firsts().tolist()]
+        meaning = old.meaning.changed(kept, new.vectors)
+        texts = Buckets.of(new.item_of).first_of(texts)
         del new  # the spelling needs the room
-    return Buckets.of(np.concatenate(labels)), Finder(meaning, finder.spelling.changed(kept, distinct))
+    spelling = old.spelling.changed(kept, texts)
+    return with_fields(old, items=Buckets.of(np.concatenate(labels)), meaning=meaning, spelling=spelling)
 
 
 def _same_vectors(scorer: Scorer, contents: Contents) -> bool:
     """Only vectors depend on the weights, and training that leaves them alone leaves the index good."""
-    meaning = contents.finder.meaning
+    meaning = contents.meaning
     sample = np.linspace(0, len(meaning) - 1, min(len(meaning), _PROBED), dtype=np.int64)
     fresh, stored = Collection(scorer, contents.texts.take(contents.items.firsts(sample))), meaning.vectors(sample)
     if not len(sample) or fresh.item_of.min() < 0 or fresh.vectors.shape[1] != stored.shape[1]:

@@ -21,13 +21,23 @@ from ..errors import StsError, first_line
 from ..storage import PathLike, atomic
 from .neighbours import Neighbours
 from .ragged import Buckets
-from .ranker import Finder
 from .spelling import Spelling
 
 FORMAT_VERSION = 1
 _KIND = "stscnngru-index"
 _TYPES = {"U8": "u1", "I8": "i1", "I32": "<i4", "I64": "<i8", "U64": "<u8", "F32": "<f4"}
 _MAX_HEADER = 100_000_000  # safetensors' own limit
+_UNMARKED_BUNDLED = "296cdbb58ac9e984"
+"""The fingerprint of the bundled weights whose indexes do not say that they were bundled."""
+_read_cells = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name).decode
+"""Rows come back as what strict JSON can hold."""
+
+
+class IndexRow(NamedTuple):
+    id: Any
+    text: str
+    columns: dict[str, Any]
+    """Every cell of the row, those two included."""
 
 
 class Strings(NamedTuple):
@@ -71,11 +81,29 @@ class Contents:
     cells: Strings
     """A JSON list for each row, with null for the text. It stops short of columns that came later."""
     items: Buckets
-    """The rows that share each position of the finder. Empty and unreadable rows have none."""
-    finder: Finder
+    """The rows that share each position of `meaning` and `spelling`. Empty and unreadable rows have none."""
+    meaning: Neighbours
+    spelling: Spelling
+    bundled: bool
+    """The vectors are by the bundled model of some release."""
 
     def __len__(self) -> int:
         return len(self.texts.starts) - 1
+
+    def __getitem__(self, position: int) -> IndexRow:
+        return self.rows(np.array([position]))[0]
+
+    def rows(self, positions: np.ndarray) -> list[IndexRow]:
+        header = self.header
+        rows = []
+        for text, cells in zip(self.texts.take(positions), self.cells.take(positions), strict=True):
+            try:
+                stored = dict(zip(header.columns, _read_cells(cells), strict=False))
+            except (ValueError, TypeError):
+                raise StsError("the index is damaged; copy or build it again") from None
+            columns = dict.fromkeys(header.columns) | stored | {header.text_column: text}
+            rows.append(IndexRow(columns[header.id_column], text, columns))
+        return rows
 
 
 @contextmanager
@@ -98,18 +126,19 @@ def _beside(path: PathLike, purpose: str) -> Path:
 
 def write(contents: Contents, path: PathLike) -> None:
     """Only while `locked`: the scratch folder has one name, so that the next write clears what a kill left in it."""
-    meaning, spelling = contents.finder
+    meaning = contents.meaning
     arrays: dict[str, np.ndarray] = {
         "meaning.codes": meaning.codes,
         "meaning.scales": meaning.scales,
         "meaning.centres": meaning.centres,
-        "spelling.postings": spelling.postings,
-        "spelling.sizes": spelling.sizes,
+        "spelling.postings": contents.spelling.postings,
+        "spelling.sizes": contents.spelling.sizes,
     }
     parts = {name: getattr(contents, name) for name in ("texts", "ids", "cells", "items")}
     for name, part in (parts | {"meaning.cells": meaning.cells}).items():
         arrays |= {f"{name}.{field}": array for field, array in part._asdict().items()}
     metadata = {"kind": _KIND, "version": str(FORMAT_VERSION), "header": json.dumps(asdict(contents.header))}
+    metadata["bundled"] = json.dumps(contents.bundled)
     folder = _beside(path, "partial")
     with ExitStack() as stack:
         folder.mkdir(exist_ok=True)
@@ -124,6 +153,20 @@ def write(contents: Contents, path: PathLike) -> None:
         scratch.chmod(mode)  # safetensors makes a file that only its owner can read
         with open(scratch, "rb+") as file:
             os.fsync(file.fileno())
+
+
+def replace_unchanged(old: Contents, new: Contents, path: PathLike) -> None:
+    """Write `new` only over a file that holds `old`, so that no one's changes are lost, or saved unasked."""
+    if not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
+        raise StsError(f"{path} is read-only")
+    with locked(path):
+        stored = read(path)
+        if stored.header == new.header:  # another reader was quicker
+            return
+        arrays = ([*each.texts, *each.ids, *each.cells] for each in (old, stored))
+        if stored.header != old.header or not all(map(np.array_equal, *arrays)):
+            raise StsError(f"{path} no longer holds the rows that are open here")
+        write(new, path)
 
 
 def _mapped(path: PathLike) -> tuple[memoryview, dict[str, Any], dict[str, str], int]:
@@ -167,7 +210,8 @@ def read(path: PathLike) -> Contents:
         items, lists = (Buckets(*arrays(name, Buckets._fields)) for name in ("items", "meaning.cells"))
         codes, scales, centres = arrays("meaning", ("codes", "scales", "centres"))
         spelling = Spelling(array("spelling.postings"), array("spelling.sizes"))
-        finder = Finder(Neighbours(codes, scales, centres, lists), spelling)
-        return Contents(Header(**json.loads(metadata["header"])), texts, ids, cells, items, finder)
+        header = Header(**json.loads(metadata["header"]))
+        bundled = metadata.get("bundled") == "true" or header.weights == _UNMARKED_BUNDLED
+        return Contents(header, texts, ids, cells, items, Neighbours(codes, scales, centres, lists), spelling, bundled)
     except (ValueError, KeyError, TypeError):
         raise StsError(f"{path}: the index is damaged or cut short; copy or build it again") from None

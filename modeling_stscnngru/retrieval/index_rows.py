@@ -9,18 +9,14 @@ from typing import Any
 
 from ..errors import StsError
 from ..scoring.inputs import checked_texts, listing
+from ..sources import load_table
 from ..storage import PathLike
-from ..tables.cells import ABSENT, cell_text, cells_of
+from ..tables.cells import ABSENT, cells_of, id_text
 from ..tables.frames import Frame
-from ..tables.reader import ReadOptions, open_table
+from ..tables.reader import ReadOptions
 from ..tables.table import TEXT, Role, free_name, plain_name
 
 log = logging.getLogger(__name__)
-
-
-def id_text(cell: Any) -> str:
-    """Ids are compared as text, so that 7 in a frame, 7.0 in a sheet and "7" on a command line are one id."""
-    return cell_text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
 
 
 def named(wanted: str, columns: Collection[str]) -> str | None:
@@ -30,7 +26,7 @@ def named(wanted: str, columns: Collection[str]) -> str | None:
 
 
 @dataclass
-class Rows:
+class NewRows:
     name: str
     text_column: str
     columns: dict[str, Sequence[Any]]
@@ -39,14 +35,12 @@ class Rows:
     """By which messages name the rows."""
 
     @classmethod
-    def of(cls, source: Any, column: str | None, usual: str | None = None) -> "Rows":
+    def of(cls, source: Any, column: str | None, usual: str | None = None) -> "NewRows":
         """`usual` is the text column of the index that the rows are for."""
-        if isinstance(source, Rows):
+        if isinstance(source, NewRows):
             return source
         if isinstance(source, str | os.PathLike):
-            return cls.of_file(
-                source, (Role(TEXT.flag, ((usual,),)) if usual else TEXT).choosing(column), ReadOptions()
-            )
+            return cls.of_file(source, ReadOptions(), column, usual)
         if frame := Frame.of(source, "rows"):
             chosen = frame.text_column(usual if column is None and usual in frame.columns else column, "column")
             columns = {str(name): (frame.texts if name == chosen else frame.cells)(name) for name in frame.columns}
@@ -55,18 +49,13 @@ class Rows:
         return cls("rows", column or "text", {column or "text": texts}, range(len(texts)))
 
     @classmethod
-    def of_file(cls, path: PathLike, role: Role, options: ReadOptions) -> "Rows":
-        table = open_table(path, role, options)
-        (position,) = table.find(role)
-        names: list[str] = []
-        for name in table.columns:
-            names.append(free_name(name, names))
-        columns, numbers = {name: list[Any]() for name in names}, list[int]()
-        for batch in table.batches():
-            numbers += batch.numbers
-            for place, cells in enumerate(columns.values()):
-                cells += table.texts(batch, place) if place == position else cells_of(batch.columns[place])
-        return cls(table.name, names[position], dict(columns), numbers)
+    def of_file(cls, path: PathLike, options: ReadOptions, column: str | None, usual: str | None = None) -> "NewRows":
+        role = Role(TEXT.flag, ((usual,),)) if usual else TEXT
+        loaded = load_table(path, role.choosing(column), options)
+        columns: dict[str, Sequence[Any]] = {}
+        for place, (name, cells) in enumerate(zip(loaded.table.columns, loaded.columns, strict=True)):
+            columns[free_name(name, columns)] = loaded.texts if place == loaded.text_column else cells_of(cells)
+        return cls(loaded.table.name, list(columns)[loaded.text_column], columns, loaded.numbers)
 
     def id_column(self, chosen: str | None) -> str | None:
         """The chosen column or, failing that, one named `id` if it can serve."""

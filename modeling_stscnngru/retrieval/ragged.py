@@ -42,6 +42,10 @@ class Buckets(NamedTuple):
     def firsts(self, buckets: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.members[self.starts[:-1][buckets]]
 
+    def first_of(self, texts: list[str]) -> list[str]:
+        """The text of each bucket's first member."""
+        return [texts[first] for first in self.firsts().tolist()]
+
     def labels(self, count: int) -> np.ndarray:
         """What `of` was given."""
         labels = np.full(count, -1)

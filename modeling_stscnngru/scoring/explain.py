@@ -43,6 +43,8 @@ class Word:
 @dataclass
 class Explanation:
     score: float
+    same: float
+    """The probability that either text can stand in for the other."""
     interval: tuple[float, float]
     """Should hold a human's score 80% of the time."""
     probabilities: list[float]
@@ -71,7 +73,7 @@ class Explanation:
         return asdict(self) | {"meaning": self.meaning, "levels": list(LEVELS), "matches": self.matches, **lists}
 
 
-class _Side(NamedTuple):
+class _ReadText(NamedTuple):
     text: str
     words: list[Word]
     vectors: np.ndarray
@@ -96,6 +98,7 @@ def explain(runner: Runner, a: str, b: str, result: Scores) -> Explanation:
     low, high = result.intervals[0].tolist()
     return Explanation(
         score,
+        float(result.same[0]),
         (low, high),
         result.probabilities[0].tolist(),
         result.flags[0],
@@ -115,7 +118,7 @@ def _match(words: list[Word], similarity: np.ndarray, meaning: np.ndarray) -> No
             word.status = "matched" if word.status == "unmatched" else word.status
 
 
-def _read(runner: Runner, text: str) -> _Side:
+def _read(runner: Runner, text: str) -> _ReadText:
     limit, reader = runner.settings.max_tokens, runner.reader
     if reader:
         tokens, spans = runner.spell(reader, [text], _EVERY_TOKEN)
@@ -134,7 +137,7 @@ def _read(runner: Runner, text: str) -> _Side:
         words.append(Word(text[start:end], start, end, status))
     starts = starts[starts < limit]
     vectors = runner.engine(0).word_vectors(tokens.padded(np.arange(1), limit))[0]
-    return _Side(
+    return _ReadText(
         text, words, unit(np.add.reduceat(vectors, starts)), None if tokens.marks is None else tokens.marks[starts]
     )
 
@@ -153,7 +156,7 @@ def _stock_words(runner: Runner, text: str) -> tuple[Tokens, np.ndarray, np.ndar
     return tokens, spans, np.array(begins, dtype=bool)
 
 
-def _scores_without_each(runner: Runner, own: _Side, other: _Side) -> list[float]:
+def _scores_without_each(runner: Runner, own: _ReadText, other: _ReadText) -> list[float]:
     read = own.words[: len(own.vectors)]
     texts = [other.text, *(f"{own.text[: word.start]} {own.text[word.end : read[-1].end]}" for word in read)]
     engine = runner.engine(reading_work(texts, len(texts)))

@@ -53,6 +53,7 @@ def heatmap_page(explanation: Explanation) -> str:
         "<!doctype html><meta charset='utf-8'><meta name='viewport' content='width=device-width'>"
         f"<title>Word matches</title><style>:root {{color-scheme: light dark; font-family: sans-serif}}{STYLE}</style>"
         f"<p><b>{explanation.score:.2f}</b> (80% interval {low:.1f} to {high:.1f}): {explanation.meaning}.{flags}</p>"
+        f"<p>{explanation.same:.0%} likely that either text can stand in for the other.</p>"
         f"{heatmap_html(explanation)}\n"
     )
 

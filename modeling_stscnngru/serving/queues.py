@@ -4,12 +4,14 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
+import numpy as np
+
 from ..engines.compiled.engine import thread_count
 from ..errors import StsError
 from ..scoring.chunks import score_in_turn
 from ..scoring.scorer import Scorer
 from .replies import encoded
-from .routes import Job, Route, Scored, parse
+from .routes import Route, Scored, Work, parse
 
 _SMALL_BYTES, _SMALL_ITEMS = 32 << 10, 256
 _WORTH_A_THREAD = 128
@@ -20,25 +22,25 @@ class Busy(StsError):
     pass
 
 
-class Lanes:
+class Queues:
     """Used from the event loop alone, so its counts need no lock."""
 
     def __init__(self, scorer: Scorer, max_queue: int) -> None:
         self._scorer, self._max_queue, self._threads = scorer, max_queue, thread_count()
         self._small, self._large = ThreadPoolExecutor(self._threads, "small"), ThreadPoolExecutor(1, "large")
-        self._gathered: list[tuple[Job, asyncio.Future[bytes]]] = []
+        self._gathered: list[tuple[Work, asyncio.Future[bytes]]] = []
         self._drains: set[object] = set()
         self._gathered_size = self._large_count = 0
 
     async def answer(self, route: Route, raw: bytes) -> bytes:
         """The JSON that answers a request's body."""
-        job = route(parse(raw)) if len(raw) <= _SMALL_BYTES else None
-        if job is None or job.size > _SMALL_ITEMS:
+        work = route(parse(raw)) if len(raw) <= _SMALL_BYTES else None
+        if work is None or work.size > _SMALL_ITEMS:
             return await self._alone(route, raw)
         self._admit(len(self._gathered))
         result = asyncio.get_running_loop().create_future()
-        self._gathered.append((job, result))
-        self._gathered_size += job.size
+        self._gathered.append((work, result))
+        self._gathered_size += work.size
         if len(self._drains) < (self._threads if self._gathered_size >= _WORTH_A_THREAD else 1):
             self._drains.add(asyncio.create_task(self._drain()))
         return await result
@@ -61,7 +63,7 @@ class Lanes:
         loop = asyncio.get_running_loop()
         while self._gathered:
             batch, self._gathered, self._gathered_size = self._gathered, [], 0
-            outcomes = await loop.run_in_executor(self._small, self._outcomes, [job for job, _ in batch])
+            outcomes = await loop.run_in_executor(self._small, self._outcomes, [work for work, _ in batch])
             for (_, result), outcome in zip(batch, outcomes, strict=True):
                 if result.cancelled():
                     continue
@@ -71,19 +73,20 @@ class Lanes:
                     result.set_result(outcome)
         self._drains.remove(asyncio.current_task())
 
-    def _outcomes(self, jobs: list[Job]) -> list[bytes | Exception]:
-        """After a failure each job is run alone, so that only the request at fault fails."""
+    def _outcomes(self, batch: list[Work]) -> list[bytes | Exception]:
+        """After a failure each request is run alone, so that only the request at fault fails."""
         try:
-            return [*self._answers(jobs)]
+            return [*self._answers(batch)]
         except Exception as error:
-            return [error] if len(jobs) == 1 else [self._outcomes([job])[0] for job in jobs]
+            return [error] if len(batch) == 1 else [self._outcomes([work])[0] for work in batch]
 
-    def _answers(self, jobs: list[Job]) -> list[bytes]:
-        texts = list(chain.from_iterable(job.texts for job in jobs))
+    def _answers(self, batch: list[Work]) -> list[bytes]:
+        texts = list(chain.from_iterable(work.texts for work in batch))
         result = score_in_turn(self._scorer.runner, texts)
         scores, intervals, flags = result.scores, result.intervals, result.flags
+        same = np.ascontiguousarray(result.same)  # as orjson needs
         answers, start = [], 0
-        for job in jobs:
-            own = slice(start, start := start + len(job.texts) // 2)
-            answers.append(encoded(job.answer(Scored(scores[own], intervals[own], flags[own]))))
+        for work in batch:
+            own = slice(start, start := start + len(work.texts) // 2)
+            answers.append(encoded(work.answer(Scored(scores[own], intervals[own], flags[own], same[own]))))
         return answers

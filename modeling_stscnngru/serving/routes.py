@@ -31,10 +31,11 @@ class Scored(NamedTuple):
     scores: np.ndarray
     intervals: np.ndarray
     flags: list[list[str]]
+    same: np.ndarray
 
 
 @dataclass(slots=True)
-class Job:
+class Work:
     """A request that has been checked. Its pairs are scored together with those of other requests."""
 
     size: int
@@ -43,7 +44,7 @@ class Job:
     """Both texts of each pair, in turn."""
 
 
-Route = Callable[[Body], Job]
+Route = Callable[[Body], Work]
 
 
 def parse(raw: bytes) -> Body:
@@ -89,13 +90,13 @@ def _switch(body: Body, name: str) -> bool:
     return bool(body.get(name))
 
 
-def _against(source: str, others: list[str], answer: Callable[[Scored], object]) -> Job:
+def _against(source: str, others: list[str], answer: Callable[[Scored], object]) -> Work:
     texts = [source] * (2 * len(others))
     texts[1::2] = others
-    return Job(len(others), answer, texts)
+    return Work(len(others), answer, texts)
 
 
-def similarity(body: Body) -> Job:
+def similarity(body: Body) -> Work:
     """The Hub's `sentence-similarity` task."""
     inputs = body.get("inputs")
     if not isinstance(inputs, dict) or not isinstance(inputs.get("source_sentence"), str):
@@ -103,12 +104,12 @@ def similarity(body: Body) -> Job:
     return _against(inputs["source_sentence"], _texts(inputs.get("sentences"), "sentences"), lambda s: s.scores)
 
 
-def score(body: Body) -> Job:
+def score(body: Body) -> Work:
     pairs = _listed(body.get("pairs"), "pairs", "pairs")
-    return Job(len(pairs), Scored._asdict, flatten(pairs, 0))
+    return Work(len(pairs), Scored._asdict, flatten(pairs, 0))
 
 
-def rerank(body: Body) -> Job:
+def rerank(body: Body) -> Work:
     """As in Text Embeddings Inference: best first, and from 0 to 1 unless `raw_scores` is set."""
     if not isinstance(body.get("query"), str):
         raise StsError('the body must be {"query": text, "texts": [text, ...]}')
@@ -122,13 +123,13 @@ def rerank(body: Body) -> Job:
     return _against(body["query"], texts, ranks)
 
 
-def embed(scorer: Scorer, body: Body) -> Job:
+def embed(scorer: Scorer, body: Body) -> Work:
     """As in Text Embeddings Inference, and the Hub's `feature-extraction` task."""
     texts = _text_or_texts(body, "inputs")
-    return Job(len(texts), lambda _: scorer.encode(texts))
+    return Work(len(texts), lambda _: scorer.encode(texts))
 
 
-def embeddings(scorer: Scorer, body: Body) -> Job:
+def embeddings(scorer: Scorer, body: Body) -> Work:
     """As in OpenAI's API. Whatever `model` names, the server's one model answers."""
     given, width = body.get("input"), scorer.config.hidden_size
     if isinstance(given, list) and given and isinstance(given[0], int | list):
@@ -152,10 +153,10 @@ def embeddings(scorer: Scorer, body: Body) -> Job:
             "usage": {"prompt_tokens": words, "total_tokens": words},
         }
 
-    return Job(len(texts), answer)
+    return Work(len(texts), answer)
 
 
-def search(index: "Index", body: Body) -> Job:
+def search(index: "Index", body: Body) -> Work:
     from ..tasks.search import search  # only a server with an index pays for these modules
 
     queries, k, min_score = _text_or_texts(body, "queries"), body.get("k", 5), body.get("min_score")
@@ -167,4 +168,4 @@ def search(index: "Index", body: Body) -> Job:
     def answer(_: Scored) -> Body:
         return {"hits": [[hit._asdict() for hit in hits] for hits in search(queries, index, k, min_score=min_score)]}
 
-    return Job(len(queries) * max(_PAIRS_A_QUERY, k), answer)
+    return Work(len(queries) * max(_PAIRS_A_QUERY, k), answer)

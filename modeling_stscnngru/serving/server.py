@@ -17,7 +17,7 @@ from ..errors import StsError, needs_extra
 from ..scoring.scorer import Scorer
 from . import routes
 from .guard import Guard
-from .queues import Busy, Lanes
+from .queues import Busy, Queues
 from .replies import encoded, refusal, reply
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _GRACE_SECONDS = 60
 def build_app(
     scorer: Scorer, *, max_queue: int, key: str | None = None, page: bool = True, index: "Index | None" = None
 ) -> FastAPI:
-    app, lanes = FastAPI(openapi_url=None), Lanes(scorer, max_queue)
+    app, queues = FastAPI(openapi_url=None), Queues(scorer, max_queue)
     posts: dict[str, routes.Route] = {
         "/score": routes.score,
         "/": routes.similarity,
@@ -47,7 +47,7 @@ def build_app(
 
     app.add_route("/health", health)
     for path, route in posts.items():
-        app.add_route(path, _endpoint(lanes, path, route), ["POST"])
+        app.add_route(path, _endpoint(queues, path, route), ["POST"])
     app.add_middleware(Guard, key=key)
     if page:
         with needs_extra("serve"):
@@ -58,10 +58,10 @@ def build_app(
     return app
 
 
-def _endpoint(lanes: Lanes, path: str, route: routes.Route) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(queues: Queues, path: str, route: routes.Route) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         try:
-            return reply(await lanes.answer(route, await request.body()))
+            return reply(await queues.answer(route, await request.body()))
         except ClientDisconnect:
             return refusal(path, 400, "the body ended early")
         except Busy as error:

@@ -44,6 +44,11 @@ def cell_text(cell: Any) -> str:
     return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, bool | list | dict) else str(cell)
 
 
+def id_text(cell: Any) -> str:
+    """Ids are compared as text, so that 7 in a frame, 7.0 in a sheet and "7" on a command line are one id."""
+    return cell_text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+
+
 def thousandths(scores: np.ndarray) -> np.ndarray:
     return np.rint(scores.astype(np.float64) * 1000).astype(np.int64)
 

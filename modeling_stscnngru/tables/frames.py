@@ -2,15 +2,30 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from ..errors import StsError, first_line
 from ..scoring.inputs import as_frame, checked_texts, is_instance, listing, series_cells, series_texts, text_columns
 
-Own = dict[str, tuple[type | None, Sequence[Any]]]
-"""Columns that a job adds: each one's Python type, if that is known, and its cells."""
+Added = dict[str, tuple[Any, Sequence[Any]]]
+"""Columns that a job adds: each one's Python type, Arrow type or None if it is not known, and its cells."""
+
+
+class _DataFrame(Protocol):
+    @property
+    def columns(self) -> object: ...
+
+
+class _Dataset(Protocol):
+    @property
+    def column_names(self) -> object: ...
+
+
+AnyFrame = _DataFrame | _Dataset
+"""A pandas, polars, Arrow or `datasets` table, told by its shape so that none of those libraries is imported."""
+FrameT = TypeVar("FrameT", bound=AnyFrame)
 
 
 def texts_of(data: Any, name: str, column: Any, argument: str) -> tuple["Frame | None", list[str]]:
@@ -26,7 +41,8 @@ def right_names(left: Sequence[Any], right: Sequence[Any]) -> list[Any]:
     """The names of a second table's columns, when they stand beside a first's."""
     from .table import free_name
 
-    names, taken = list[Any](), {str(name).strip().casefold() for name in left}
+    names: list[Any] = []
+    taken = {str(name).strip().casefold() for name in left}
     for name in right:
         clash = str(name).strip().casefold() in taken
         names.append(free_name(f"{name}_right", map(str, [*left, *right, *names])) if clash else name)
@@ -67,7 +83,7 @@ class Frame:
     def texts(self, column: Any) -> list[str]:
         return series_texts(self._frame.get_column(self._checked(column)), f"{self.name}[{column!r}]")
 
-    def result(self, rows: np.ndarray | None, own: Own, beside: "tuple[Frame, np.ndarray] | None" = None) -> Any:
+    def result(self, rows: np.ndarray | None, own: Added, beside: "tuple[Frame, np.ndarray] | None" = None) -> Any:
         """Some rows, or all, in the caller's kind of frame; then rows of another frame (-1 for none); then our own."""
         import narwhals.stable.v2 as nw
 
@@ -78,10 +94,14 @@ class Frame:
             other = self._alike(beside[0], beside[1])
             names = right_names(self.columns, other.columns)
             added = [series.alias(name) for series, name in zip(other.iter_columns(), names, strict=True)]
-        kinds = {str: nw.String, int: nw.Int64, float: nw.Float64, bool: nw.Boolean}
+        kinds: dict[Any, Any] = {None: None, str: nw.String, int: nw.Int64, float: nw.Float64, bool: nw.Boolean}
         for name, (kind, cells) in own.items():
             name = free_name(name, map(str, [*self.columns, *(series.name for series in added)]))
-            added.append(nw.new_series(name, cells, kind and kinds[kind], backend=frame.implementation))
+            if kind is int and frame.implementation.is_pandas_like() and None in cells:  # plain integers hold no gap
+                native = frame.implementation.to_native_namespace().Series(cells, name=name, dtype="Int64")
+                added.append(nw.from_native(native, series_only=True))
+            else:
+                added.append(nw.new_series(name, cells, kinds[kind], backend=frame.implementation))
         native = frame.with_columns(added).to_native()
         return sys.modules["datasets"].Dataset(native) if self._dataset else native
 

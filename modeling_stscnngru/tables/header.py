@@ -1,105 +1,30 @@
-"""Finding the delimiter and the header in files as people save them."""
+"""Finding the header in files as people save them."""
 
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from ..errors import StsError
 from .cells import cell_text, is_blank
-from .delimited.blocks import BlockReader
-from .delimited.records import Record, csv_records, tsv_records
-from .table import SAMPLE_ROWS, Dialect, Role, Table, has_letters, listed
+from .table import SAMPLE_ROWS, Record, Role, Table, has_letters, listed
 
 log = logging.getLogger(__name__)
-Row = tuple[int, Sequence[Any]]
-_DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
-_NO_DELIMITER = "\x1f"
 _QUESTION_MARKS = ("?", "？", "؟")
 
 
-def delimited_table(lines: Iterator[str], name: str, role: Role, dialect: Dialect, header: bool | int) -> Table:
-    """`dialect` is what is known of the file so far: its delimiter only if the user gave one."""
-    sample, size = [], 0
-    for line in lines:
-        sample.append(line)
-        size += len(line)
-        if len(sample) >= SAMPLE_ROWS or size > 1 << 20:
-            break
-    if sample and (stated := re.fullmatch(r'"?sep=([^\r\n])"?\1*\s*', sample[0])):
-        dialect = replace(dialect, delimiter=dialect.delimiter or stated[1], stated=True)
-        sample[0] = "\n"  # so that rows keep their numbers
-    usual = "," if dialect.suffix == ".csv" else "\t"
-    delimiter = dialect.delimiter or _choose_delimiter(sample, name, role, usual)
-    rows = _sample_rows(sample, delimiter)
-    top = _top_row(rows, name, role, header)
-    if not dialect.delimiter and len(top[1]) == 1:  # a comma in a file of one column is text
-        delimiter = "\t" if delimiter == "\t" == usual else _NO_DELIMITER
-    # A TSV with a quoted header, as R writes it, quotes the way CSV does.
-    if delimiter == "\t" and not re.fullmatch(r'"[^\t]*"(\t"[^\t]*")*\s*', sample[top[0] - 1]):
-        reader = BlockReader(chain(sample, lines), partial(tsv_records, width=len(top[1])), "\t", quoting=False)
-    else:
-        parse_rows = partial(csv_records, name=name, delimiter=delimiter)
-        reader = BlockReader(chain(sample, lines), parse_rows, delimiter, quoting=True)
-    records = iter(reader)
-    if dialect.stated:
-        next(records)
-    table = headed_table(records, name, role, header)
-    table.all_text, reader.width = True, len(table.columns)
-    if len(top[1]) > 1:
-        dialect = replace(dialect, delimiter=delimiter, decimal=_decimal_mark(rows, delimiter, dialect.mark))
-    table.dialect = dialect
-    return table
-
-
-def _sample_rows(sample: list[str], delimiter: str) -> list[Record]:
-    rows: list[Record] = []
-    if delimiter != "\t":
-        with suppress(StsError):  # the sample may end inside a cell; a real fault is reported when the file is read
-            rows.extend(csv_records(sample, name="", delimiter=delimiter))
-    plain = ((number, line.rstrip("\r\n").split(delimiter)) for number, line in enumerate(sample, 1))
-    return _filled(rows) or _filled(plain)
-
-
-def _filled(rows: Iterable[Any]) -> list[Any]:
+def filled(rows: Iterable[Any]) -> list[Any]:
     return [row for row in rows if not all(map(is_blank, row[1]))]
-
-
-def _choose_delimiter(sample: list[str], name: str, role: Role, usual: str) -> str:
-    """The delimiter that reveals usual column names or, failing that, splits most rows, and most evenly."""
-    merit = {}
-    for delimiter in _DELIMITERS:
-        if rows := _sample_rows(sample, delimiter):
-            top = _top_row(rows, name, role, True)
-            widths = [len(cells) for number, cells in rows if number >= top[0]]
-            split = len(top[1]) > 1 and sum(width > 1 for width in widths) > len(widths) / 2
-            merit[delimiter] = (bool(role.matches(top[1])), split, widths.count(len(top[1])) / len(rows), len(rows))
-    best = [delimiter for delimiter in merit if merit[delimiter] == max(merit.values())]
-    if len(best) > 1 and usual not in best and merit[best[0]][1]:
-        raise StsError(f"{name}: the cells could be split by {' or '.join(map(repr, best))}; choose with --delimiter")
-    return usual if usual in best or not best else best[0]
-
-
-def _decimal_mark(rows: list[Record], delimiter: str, mark: bool) -> str:
-    """Spreadsheets save semicolons where the comma is the decimal mark, though not only there. The cells may tell."""
-    if delimiter != ";" and not (mark and delimiter == "\t"):
-        return "."
-    decimals = (re.fullmatch(r"-?\d+([.,])(?!\d{3}\b)\d+ ?%?", cell) for _, cells in rows for cell in cells)
-    marks = Counter(found[1] for found in decimals if found)
-    return "," if marks[","] > marks["."] or (delimiter == ";" and not marks["."]) else "."
 
 
 def _reach(cells: Sequence[Any]) -> int:
     return max((position for position, cell in enumerate(cells, 1) if not is_blank(cell)), default=0)
 
 
-def _top_row(rows: Sequence[Row], name: str, role: Role, header: bool | int) -> Row:
+def top_row(rows: Sequence[Record], name: str, role: Role, header: bool | int) -> Record:
     """The first row that is more than a title: it has two filled cells, or is as wide as most rows."""
     if not rows:
         raise StsError(f"{name}: the file is empty")
@@ -116,7 +41,7 @@ def _top_row(rows: Sequence[Row], name: str, role: Role, header: bool | int) -> 
     return first if role.matches(first[1]) else _named_row(rows[:_TITLE_ROWS], role) or first
 
 
-def _named_row(rows: Sequence[Row], role: Role) -> Row | None:
+def _named_row(rows: Sequence[Record], role: Role) -> Record | None:
     """A header under longer titles. Data can hold a usual name too, so the row must not look like part of a table."""
     for at, (number, cells) in enumerate(rows):
         if role.matches(cells) and all(has_letters(cell) or is_blank(cell) for cell in cells):
@@ -130,8 +55,8 @@ def headed_table(records: Iterable[Any], name: str, role: Role, header: bool | i
     """Take the header off the records, or name the columns of a file that has none. Gives at least `width` columns."""
     source = iter(records)
     sample = list(islice(source, SAMPLE_ROWS))
-    rows = _filled(sample)
-    line, cells = _top_row(rows, name, role, header)
+    rows = filled(sample)
+    line, cells = top_row(rows, name, role, header)
     guessed = header is True and not role.matches(cells) and all(map(str.isdigit, role.chosen or ()))
     if not header or (guessed and _is_data(cells, [row for number, row in rows if number > line], role)):
         if header:

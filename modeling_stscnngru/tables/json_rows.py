@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ..errors import StsError
 from .cells import ABSENT, Columns, cells_of, is_missing
-from .table import Dialect, Table
+from .table import Dialect, Record, Table
 from .text import Lines, display_name, is_encodable
 
 MAX_ARRAY_CHARS = 1 << 30
@@ -48,7 +48,7 @@ def json_table(path: Path, suffix: str, first: str, lines: Iterator[str], encodi
     if not kinds:
         raise StsError(f"{name}: the file is empty")
 
-    def records() -> Iterator[tuple[int, list[Any]]]:
+    def records() -> Iterator[Record]:
         for number, row in objects:
             if new := row.keys() - kinds:
                 raise StsError(f"{name}, row {number}: the key {min(new)!r} is not in the first rows; read from a file")

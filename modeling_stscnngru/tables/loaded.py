@@ -2,47 +2,61 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from ..storage import PathLike
-from ..tasks.join import Match, marks, positions
 from .cells import Column, cells_of, take
-from .frames import Own, right_names
-from .reader import ReadOptions, open_table
-from .table import TEXT, Batch, Table
-from .writer import write_extended
+from .frames import Added
+from .table import Batch, Role, Table, free_name
+from .writer import write_extended, write_table
 
 log = logging.getLogger(__name__)
-Typed = dict[str, tuple[pa.DataType | None, Sequence[Any]]]
-_TYPES = {int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+ARROW_TYPES = {int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 _WRITTEN_AT_ONCE = 1 << 16
 
 
-@dataclass
-class Texts:
-    table: Table
-    texts: list[str]
-    numbers: list[int]
-    columns: list[Column]
-    """Every column of the table: a list, or in Arrow if it was read that way."""
+class LoadedTable:
+    def __init__(self, table: Table, role: Role) -> None:
+        self.table = table
+        (self.text_column,) = table.find(role)
+        self.texts: list[str] = []
+        self.numbers: list[int] = []
+        """Where each row is in the file, counted from 1."""
+        parts = []
+        for batch in table.batches():
+            self.texts += table.texts(batch, self.text_column)
+            self.numbers += batch.numbers
+            parts.append(batch.columns)
+        self.columns = [_whole([part[column] for part in parts]) for column in range(len(table.columns))]
+        """Each is a list, or in Arrow if it was read that way."""
+        if table.blank_rows:
+            log.info("%s: %d blank rows skipped", table.name, table.blank_rows)
 
+    def cells(self, role: Role) -> Sequence[Any]:
+        return cells_of(self.columns[self.table.find(role)[0]])
 
-def read_texts(path: PathLike, column: str | None, options: ReadOptions) -> Texts:
-    role = TEXT.choosing(column)
-    table = open_table(path, role, options)
-    (position,) = table.find(role)
-    found, parts = Texts(table, [], [], []), []
-    for batch in table.batches():
-        found.texts += table.texts(batch, position)
-        found.numbers += batch.numbers
-        parts.append(batch.columns)
-    found.columns = [_whole([part[column] for part in parts]) for column in range(len(table.columns))]
-    if table.blank_rows:
-        log.info("%s: %d blank rows skipped", table.name, table.blank_rows)
-    return found
+    def other_texts(self, role: Role) -> Sequence[str]:
+        return self.table.texts(Batch(self.numbers, self.columns), self.table.find(role)[0])
+
+    def write(
+        self, output: PathLike | None, added: Added, rows: list[int] | None = None, *, verbatim: bool = False
+    ) -> None:
+        """Some `rows` or all of them, untouched, followed by the added columns."""
+        every = list(range(len(self.numbers)))
+        chosen = every if rows is None else rows
+        picked = chosen != every
+        types, columns = _for_files(added)
+
+        def batches() -> Iterator[Batch]:
+            for start in range(0, len(chosen), _WRITTEN_AT_ONCE):
+                part = slice(start, start + _WRITTEN_AT_ONCE)
+                theirs = [take(column, chosen[part]) if picked else column[part] for column in self.columns]
+                ours = [cells[part] for cells in columns]
+                yield Batch([self.numbers[row] for row in chosen[part]], [*theirs, *ours])
+
+        write_extended(output, self.table, types, batches(), picked=picked, verbatim=verbatim)
 
 
 def _whole(parts: list[Column]) -> Column:
@@ -51,63 +65,33 @@ def _whole(parts: list[Column]) -> Column:
     return [cell for part in parts for cell in cells_of(part)]
 
 
-def write_rows(output: PathLike | None, found: Texts, rows: list[int], added: Typed, *, verbatim: bool = False) -> None:
-    """Rows of the input, untouched, followed by our columns."""
-    picked = list(rows) != list(range(len(found.numbers)))
-
-    def batches() -> Iterator[Batch]:
-        for start in range(0, len(rows), _WRITTEN_AT_ONCE):
-            part = slice(start, start + _WRITTEN_AT_ONCE)
-            theirs = [take(column, rows[part]) if picked else column[part] for column in found.columns]
-            ours = [cells[part] for _, cells in added.values()]
-            yield Batch([found.numbers[row] for row in rows[part]], [*theirs, *ours])
-
-    types = {name: kind for name, (kind, _) in added.items()}
-    write_extended(output, found.table, types, batches(), picked=picked, verbatim=verbatim)
-
-
-def deduplicated(own: Own, kept_only: bool) -> tuple[list[int], Typed]:
-    """From the marks of `dedupe`: the rows to write, and the columns to add to them."""
-    rows = [row for row, keep in enumerate(own["keep"][1]) if keep or not kept_only]
-    return rows, {} if kept_only else for_files(own)
-
-
-def joined(left: Texts, right: Texts, found: Sequence[Match], k: int) -> tuple[list[int], Typed]:
-    """The left rows to write, and the columns to add to them: the right table's, then ours."""
-    rows, others = (each.tolist() for each in positions(found))
-
-    def picked(cells: Sequence[Any]) -> list[Any]:
-        return [None if row < 0 else cells[row] for row in others]
-
-    own = for_files(marks(found, k) | {"right_row": (int, picked(right.numbers))})
-    names = right_names([*left.table.columns, *own], right.table.columns)
-    types = right.table.types or [None] * len(names)
-    theirs: Typed = {
-        name: (kind, picked(cells_of(cells))) for name, kind, cells in zip(names, types, right.columns, strict=True)
-    }
-    return rows, theirs | own
+def write_columns(output: PathLike | None, theirs: Added, added: Added, *, verbatim: bool = False) -> None:
+    """For rows that come from no file."""
+    types, columns = _for_files(theirs | {free_name(name, theirs): column for name, column in added.items()})
+    write_table(output, list(types), [columns], types=list(types.values()), verbatim=verbatim)
 
 
 def rounded(score: float | None) -> float | None:
     return None if score is None else round(score, 3)
 
 
-def for_files(own: Own) -> Typed:
-    """Scores to three decimals, and yes or no for true and false."""
-    typed: Typed = {}
-    for name, (kind, cells) in own.items():
+def _for_files(added: Added) -> tuple[dict[str, pa.DataType | None], list[Sequence[Any]]]:
+    """Each column's type, None for text, and its cells: scores to three decimals, and yes or no for true and false."""
+    types: dict[str, pa.DataType | None] = {}
+    columns = []
+    for name, (kind, cells) in added.items():
         if kind is bool:
-            typed[name] = None, ["yes" if cell else "no" for cell in cells]
+            kind = str
+            cells = ["yes" if cell else "no" for cell in cells]
         elif kind is float:
-            typed[name] = _TYPES[float], list(map(rounded, cells))
-        else:
-            typed[name] = type_of(cells) if kind is None else _TYPES.get(kind), cells
-    return typed
+            cells = list(map(rounded, cells))
+        types[name] = kind if isinstance(kind, pa.DataType) else ARROW_TYPES.get(kind or _common_type(cells))
+        columns.append(cells)
+    return types, columns
 
 
-def type_of(cells: Sequence[Any]) -> pa.DataType | None:
-    """None, which is written as text, unless the cells are all of one kind that a file can hold."""
+def _common_type(cells: Sequence[Any]) -> type:
+    """Text, unless the cells are all of one kind that a file can hold."""
     kinds = set(map(type, cells)) - {type(None)}
-    if int in kinds and any(isinstance(cell, int) and abs(cell) >= 2**63 for cell in cells):
-        return None
-    return _TYPES.get(kinds.pop()) if len(kinds) == 1 else None
+    too_large = kinds == {int} and any(abs(cell or 0) >= 2**63 for cell in cells)
+    return kinds.pop() if len(kinds) == 1 and not too_large else str

@@ -14,14 +14,14 @@ import pyarrow.parquet as pq
 
 from ..errors import StsError, first_line
 from .cells import ABSENT, ARROW, Column, Columns, cell_text, cells_of, is_missing, number_array, thousandths
-from .shards import Share, part_files
+from .shards import Shard, part_files
 from .table import BATCH_CHARS, BATCH_ROWS, Batch, Table
 from .text import MAX_CELL_CHARS, check_unpacked
 
 _STEP_ROWS = 512
 """Decoded at once. A file stores a repeated cell once, so its size does not tell how much memory a step takes."""
-SHARE_ROWS = 1 << 17
-"""A share ends with the row group that brings it to this many rows, or with its file."""
+SHARD_ROWS = 1 << 17
+"""A shard ends with the row group that brings it to this many rows, or with its file."""
 
 
 def arrow_table(name: str, schema: pa.Schema, steps: Iterable[pa.RecordBatch], first: int = 0) -> Table:
@@ -75,26 +75,26 @@ def _reading(path: Path) -> Iterator[None]:
         raise StsError(f"{path}: not a readable Parquet file: {first_line(error)}") from None
 
 
-def parquet_table(source: Path | Share) -> Table:
-    path, first = Path(source), source.first if isinstance(source, Share) else 0
+def parquet_table(source: Path | Shard) -> Table:
+    path, first = Path(source), source.first if isinstance(source, Shard) else 0
     with _reading(path):
-        if isinstance(source, Share) and source.folder:
+        if isinstance(source, Shard) and source.folder:
             return arrow_table(str(path), source.folder[0], _part_steps([source]), first)
         if path.is_dir():
             schema, parts = _folder(path)
-            return arrow_table(str(path), schema, (step for shares in parts for step in _part_steps(shares)))
+            return arrow_table(str(path), schema, (step for shards in parts for step in _part_steps(shards)))
         file = _file(path)
-        shares = [source] if isinstance(source, Share) else _shares(Share(path), file.metadata)
-        runs = (file.iter_batches(_STEP_ROWS, share.groups, use_threads=False) for share in shares)
+        shards = [source] if isinstance(source, Shard) else _shards(Shard(path), file.metadata)
+        runs = (file.iter_batches(_STEP_ROWS, shard.groups, use_threads=False) for shard in shards)
         indexed = _with_index(file.schema_arrow, file.metadata.num_rows, _bounded(runs, path), first)
         return arrow_table(str(path), *indexed, first)
 
 
-def parquet_shares(path: Path) -> list[Share]:
+def parquet_shards(path: Path) -> list[Shard]:
     with _reading(path):
         if path.is_dir():
-            return [share for shares in _folder(path)[1] for share in shares]
-        return _shares(Share(path), _file(path).metadata)
+            return [shard for shards in _folder(path)[1] for shard in shards]
+        return _shards(Shard(path), _file(path).metadata)
 
 
 def _file(path: Path) -> pq.ParquetFile:
@@ -104,18 +104,18 @@ def _file(path: Path) -> pq.ParquetFile:
     return file
 
 
-def _shares(whole: Share, metadata: pq.FileMetaData) -> list[Share]:
-    shares, start, first, done = list[Share](), 0, 0, 0
+def _shards(whole: Shard, metadata: pq.FileMetaData) -> list[Shard]:
+    shards, start, first, done = list[Shard](), 0, 0, 0
     for group in range(metadata.num_row_groups):
         done += metadata.row_group(group).num_rows
-        if done - first >= SHARE_ROWS or group + 1 == metadata.num_row_groups:
-            shares.append(replace(whole, groups=list(range(start, group + 1)), first=first))
+        if done - first >= SHARD_ROWS or group + 1 == metadata.num_row_groups:
+            shards.append(replace(whole, groups=list(range(start, group + 1)), first=first))
             start, first = group + 1, done
-    return shares or [replace(whole, groups=[])]
+    return shards or [replace(whole, groups=[])]
 
 
 def _bounded(runs: Iterable[Iterable[pa.RecordBatch]], path: Path) -> Iterator[pa.RecordBatch]:
-    """The steps of a file's shares. No batch spans two, so a share gives the same batches alone as in the whole."""
+    """The steps of a file's shards. No batch spans two, so a shard gives the same batches alone as in the whole."""
     size = 0
     for run in runs:
         step = None
@@ -153,8 +153,8 @@ def _with_index(
     return schema.append(pa.field(field, pa.int64())).with_metadata(metadata), indexed(labels[first:])
 
 
-def _folder(path: Path) -> tuple[pa.Schema, list[list[Share]]]:
-    """The columns, with one for each level of `key=value` folders, and the shares of each file."""
+def _folder(path: Path) -> tuple[pa.Schema, list[list[Shard]]]:
+    """The columns, with one for each level of `key=value` folders, and the shards of each file."""
     from pyarrow import dataset
 
     files = list(map(str, part_files(path)))
@@ -162,15 +162,15 @@ def _folder(path: Path) -> tuple[pa.Schema, list[list[Share]]]:
     parts = list(found.get_fragments())
     # Left to itself the library takes the first part's columns for all, and drops any others.
     schema = pa.unify_schemas([found.schema, *(part.physical_schema for part in parts)], promote_options="permissive")
-    return schema, [_shares(Share(Path(part.path), folder=(schema, part)), part.metadata) for part in parts]
+    return schema, [_shards(Shard(Path(part.path), folder=(schema, part)), part.metadata) for part in parts]
 
 
-def _part_steps(shares: list[Share]) -> Iterator[pa.RecordBatch]:
-    """Of shares that are of one file in a folder."""
-    assert shares[0].folder is not None
-    schema, part = shares[0].folder
+def _part_steps(shards: list[Shard]) -> Iterator[pa.RecordBatch]:
+    """Of shards that are of one file in a folder."""
+    assert shards[0].folder is not None
+    schema, part = shards[0].folder
     options: dict[str, Any] = {"schema": schema, "batch_size": _STEP_ROWS, "batch_readahead": 0, "use_threads": False}
-    return _bounded((part.subset(row_group_ids=share.groups).to_batches(**options) for share in shares), shares[0].path)
+    return _bounded((part.subset(row_group_ids=shard.groups).to_batches(**options) for shard in shards), shards[0].path)
 
 
 def write_parquet(

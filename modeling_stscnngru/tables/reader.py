@@ -1,21 +1,20 @@
-"""The one reader of users' files, for scoring, search, training and evaluation."""
+"""Choosing the reader for a table's format."""
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
+from typing import TypedDict
 
-from ..catalogues import catalogue_table
 from ..errors import StsError
-from ..storage import PathLike
 from .cells import is_blank
-from .header import delimited_table
+from .delimited.reader import delimited_table
 from .json_rows import json_table
-from .shards import PARQUET, Share, chained_table, part_files
-from .table import PAIR, Dialect, Role, Table
-from .text import Lines, display_name, is_packed, read_lines, suffix_of
+from .shards import PARQUET, Shard, chained_table, part_files
+from .table import PAIR, Dialect, Record, Role, Table
+from .text import Lines, Source, display_name, is_packed, paths_of, read_lines, suffix_of
 
 log = logging.getLogger(__name__)
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -34,17 +33,25 @@ class ReadOptions:
     """Of a Hub data set."""
 
 
-def open_table(source: PathLike | Sequence[PathLike], role: Role, options: ReadOptions) -> Table:
-    """A file, a folder of parts, a `Share`, `-`, two line-aligned files, or a Hub data set as `OWNER/NAME[:CONFIG]`."""
-    if isinstance(source, Share):
+class ReadKeywords(TypedDict, total=False):
+    """`ReadOptions`, as the public calls take them."""
+
+    encoding: str
+    delimiter: str | None
+    header: bool | int
+    sheet: str | None
+    split: str
+
+
+def read_table(source: Source, role: Role, options: ReadOptions) -> Table:
+    """A file, a folder of parts, a `Shard`, `-`, two line-aligned files, or a Hub data set as `OWNER/NAME[:CONFIG]`."""
+    if isinstance(source, Shard):
         if source.groups is None:
-            return source.checked(open_table(source.path, role, options))
+            return source.checked(read_table(source.path, role, options))
         from .parquet import parquet_table
 
         return parquet_table(source)
-    paths = [Path(path) for path in (source if isinstance(source, list | tuple) else [source])]  # type: ignore[arg-type]
-    if table := catalogue_table(paths, options.encoding):
-        return table
+    paths = paths_of(source)
     if len(paths) == 2 and role.count == 2:
         return _aligned_table(paths, options.encoding)
     if len(paths) != 1:
@@ -61,7 +68,7 @@ def open_table(source: PathLike | Sequence[PathLike], role: Role, options: ReadO
     if suffix in PARQUET + _WORKBOOKS and is_packed(path):
         raise StsError(f"{name}: a packed {suffix} file; unpack it first")
     if files := _text_parts(path):
-        return chained_table(path, files, lambda share: open_table(share, role, options))
+        return chained_table(path, files, lambda shard: read_table(shard, role, options))
     if suffix in PARQUET or path.is_dir():
         from .parquet import parquet_table
 
@@ -73,16 +80,16 @@ def open_table(source: PathLike | Sequence[PathLike], role: Role, options: ReadO
     return _text_table(path, suffix, role, options)
 
 
-def shares_of(path: Path, role: Role, options: ReadOptions) -> list[Share]:
-    """In order. A text file is one share: a quoted cell may hold line breaks, so no row can be found from midway."""
+def shards_of(path: Path, role: Role, options: ReadOptions) -> list[Shard]:
+    """In order. A text file is one shard: a quoted cell may hold line breaks, so no row can be found from midway."""
     if files := _text_parts(path):
-        columns = open_table(files[0], role, options).columns
-        return [Share(file, columns=columns) for file in files]
+        columns = read_table(files[0], role, options).columns
+        return [Shard(file, columns=columns) for file in files]
     if path.is_dir() or (path.is_file() and path.suffix.lower() in PARQUET):
-        from .parquet import parquet_shares
+        from .parquet import parquet_shards
 
-        return parquet_shares(path)
-    return [Share(path)]
+        return parquet_shards(path)
+    return [Shard(path)]
 
 
 def _text_parts(path: Path) -> list[Path]:
@@ -126,7 +133,7 @@ def _aligned_table(paths: list[Path], encoding: str) -> Table:
         if suffix in _STRUCTURED:
             log.warning("%s: paired line by line as plain text, with no regard to its keys or columns", path)
 
-    def records() -> Iterator[tuple[int, list[str]]]:
+    def records() -> Iterator[Record]:
         for number, lines in enumerate(zip_longest(*(read_lines(path, encoding) for path in paths)), 1):
             if None in lines and not all(map(is_blank, lines)):
                 short, long = paths if lines[0] is None else paths[::-1]

@@ -1,4 +1,4 @@
-"""Tables that come in parts, and the shares in which several processes read one."""
+"""Tables that come in parts, and the shards in which several processes read one."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _DELIMITED = (".csv", ".tsv")
 
 
 @dataclass(frozen=True)
-class Share(os.PathLike[str]):
+class Shard(os.PathLike[str]):
     """What can be read without reading the rest: one file, or a run of a Parquet file's row groups."""
 
     path: Path
@@ -67,14 +67,14 @@ def _in_counting_order(file: Path) -> list[Any]:
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", str(file)))]
 
 
-def chained_table(folder: Path, files: list[Path], opened: Callable[[Share], Table]) -> Table:
+def chained_table(folder: Path, files: list[Path], opened: Callable[[Shard], Table]) -> Table:
     """Text parts as one table. Its rows are counted through all the parts, headers aside."""
-    first = opened(Share(files[0]))
+    first = opened(Shard(files[0]))
 
     def batches() -> Iterator[Batch]:
         done = 0
         for file in files:
-            part = first if file is files[0] else opened(Share(file, columns=first.columns))
+            part = first if file is files[0] else opened(Shard(file, columns=first.columns))
             for batch in part.batches():
                 yield Batch(range(done + 1, (done := done + len(batch.numbers)) + 1), batch.columns)
             whole.blank_rows += part.blank_rows

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, groupby, islice
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -14,15 +15,14 @@ from ..errors import StsError
 from .cells import Column, cell_text, cells_of, is_blank
 from .text import MAX_CELL_CHARS
 
-if TYPE_CHECKING:
-    from .xlsx.reader import Sheet
-
 log = logging.getLogger(__name__)
 BATCH_ROWS = 16_384
 BATCH_CHARS = 8 << 20
 STEP_ROWS = 64
 SAMPLE_ROWS = 100
 """From these, at the top of a file, its delimiter, header and columns are chosen."""
+Record = tuple[int, Sequence[Any]]
+"""The line on which a row starts, counted from 1, and its cells."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +118,19 @@ class Dialect:
     """JSON rows stand in one array, not one to a line."""
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """Where a table lies in a workbook."""
+
+    path: Path
+    title: str
+    titles: list[str]
+    """Of the workbook's sheets, the visible ones first."""
+    part: str
+    book_part: str
+    """The names in the archive of the sheet's XML and of the workbook's."""
+
+
 @dataclass
 class Batch:
     numbers: Sequence[int]
@@ -140,7 +153,7 @@ class Table:
     # What the file had besides its cells, for output in the same format.
     dialect: Dialect = Dialect()
     schema: pa.Schema | None = None
-    sheet: "Sheet | None" = None
+    sheet: Sheet | None = None
 
     blank_rows: int = field(default=0, init=False)
     short_rows: int = field(default=0, init=False)
@@ -225,7 +238,7 @@ class Table:
             else:
                 yield from self._gathered(records)
 
-    def _gathered(self, source: Iterator[tuple[int, Sequence[Any]]]) -> Iterator[Batch]:
+    def _gathered(self, source: Iterator[Record]) -> Iterator[Batch]:
         width = len(self.columns)
         batch, size = Batch([], [[] for _ in self.columns]), 0
         while step := list(islice(source, STEP_ROWS)):

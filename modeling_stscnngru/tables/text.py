@@ -2,11 +2,12 @@
 
 import codecs
 import io
+import os
 import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from itertools import filterfalse
@@ -17,6 +18,8 @@ from typing import Any
 from ..errors import StsError, first_line
 from ..storage import PathLike
 
+Source = PathLike | Sequence[PathLike]
+"""One input, or two files that are paired."""
 MAX_CELL_CHARS = 1_000_000
 MAX_LINE_CHARS = 8 * MAX_CELL_CHARS
 MAX_UNPACKED_RATIO = 500
@@ -38,6 +41,10 @@ _SIGNATURES = {
     b"SQLite format 3\0": "a database",
 }
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
+
+
+def paths_of(source: Source) -> list[Path]:
+    return [Path(source)] if isinstance(source, str | os.PathLike) else [Path(path) for path in source]
 
 
 def display_name(path: PathLike) -> str:

@@ -127,9 +127,8 @@ def write_table(
     With no `output`, plain CSV goes to standard output. Returns the number of guarded cells.
     """
     kind, guarded = output_format(output), 0
-    suffix, read = (
-        ("", Dialect()) if is_stream(output) else (suffix_of(str(output)), like.dialect if like else Dialect())
-    )
+    suffix = "" if is_stream(output) else suffix_of(str(output))
+    read = like.dialect if like and suffix else Dialect()
     if suffix == ".xlsm":
         raise StsError(f"{output}: only an .xlsm input can be written as .xlsm; use .xlsx")
     with _destination(output, scratch_dir) as path:

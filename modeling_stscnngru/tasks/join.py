@@ -1,18 +1,19 @@
 """Matching the rows of two tables by meaning."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypedDict, Unpack, overload
 
 import numpy as np
 
 from ..errors import StsError
 from ..retrieval.ragged import ranks
-from ..retrieval.ranker import Pairs, Ranker
+from ..retrieval.ranker import Candidates, Ranker
 from ..scoring.inputs import checked_texts
 from ..scoring.results import check_threshold
 from ..scoring.scorer import Scorer
-from ..tables.frames import Frame, Own
+from ..tables.frames import Added, AnyFrame, Frame, FrameT
 
+Names = str | int | Sequence[str | int | Sequence[str | int]] | None
 _CHOICES, _ROUNDS = 16, 8
 """For one-to-one, a left row has this many right rows to choose from, and this many tries if others take them all."""
 
@@ -31,22 +32,35 @@ class Side(NamedTuple):
     keys: list[tuple[str, ...]] | None = None
 
     @classmethod
-    def of(cls, texts: Callable[[Any], Sequence[str]], on: Sequence[Any], equal: Sequence[Sequence[Any]]) -> "Side":
-        """`texts` gives a column that `on` names. `equal` holds the cells of the columns that must be equal."""
-        joined = [" ".join(filter(None, cells)) for cells in zip(*map(texts, dict.fromkeys(on)), strict=True)]
+    def of(cls, on: Sequence[Sequence[str]], equal: Sequence[Sequence[Any]]) -> "Side":
+        """From the columns that hold the text, and those that must be equal."""
+        joined = [" ".join(filter(None, cells)) for cells in zip(*on, strict=True)]
         if not equal:
             return cls(joined)
-        from ..retrieval.index_rows import id_text
+        from ..tables.cells import id_text
 
         return cls(joined, [tuple(id_text(cell).casefold() for cell in cells) for cells in zip(*equal, strict=True)])
 
 
+class _Options(TypedDict, total=False):
+    min_score: float | None
+    k: int
+    one_to_one: bool
+    scorer: Scorer | None
+
+
+@overload
+def join(
+    left: FrameT, right: AnyFrame, *, on: Names = None, equal: Names = None, **options: Unpack[_Options]
+) -> FrameT: ...
+@overload
+def join(left: Iterable[str], right: Iterable[str], **options: Unpack[_Options]) -> list[Match]: ...
 def join(
     left: Any,
     right: Any,
     *,
-    on: Any = None,
-    equal: Any = None,
+    on: Names = None,
+    equal: Names = None,
     min_score: float | None = None,
     k: int = 1,
     one_to_one: bool = False,
@@ -60,14 +74,10 @@ def join(
     lefts, rights = Frame.of(left, "left"), Frame.of(right, "right")
     if lefts and rights:
         named, equals = _column_pairs(on, "on"), _column_pairs(equal, "equal")
-        sides = [
-            Side.of(
-                frame.texts,
-                [pair[place] for pair in named] or [frame.text_column(None, "on")],
-                [frame.cells(pair[place]) for pair in equals],
-            )
-            for place, frame in enumerate((lefts, rights))
-        ]
+        sides = []
+        for place, frame in enumerate((lefts, rights)):
+            columns = dict.fromkeys(pair[place] for pair in named) or [frame.text_column(None, "on")]
+            sides.append(Side.of(list(map(frame.texts, columns)), [frame.cells(pair[place]) for pair in equals]))
     elif lefts or rights or on is not None or equal is not None:
         raise StsError("join takes two frames, or else two lists of texts and no names of columns")
     else:
@@ -76,10 +86,10 @@ def join(
     if not (lefts and rights):
         return found
     rows, others = positions(found)
-    return lefts.result(rows, marks(found, k), (rights, others))
+    return lefts.result(rows, match_columns(found, k), (rights, others))
 
 
-def _column_pairs(names: Any, argument: str) -> list[tuple[Any, Any]]:
+def _column_pairs(names: Names, argument: str) -> list[tuple[Any, Any]]:
     listed = [] if names is None else names if isinstance(names, list) else [names]
     pairs = [tuple(each) if isinstance(each, tuple | list) else (each, each) for each in listed]
     if any(len(pair) != 2 for pair in pairs):
@@ -93,8 +103,9 @@ def matches(
     check_threshold(min_score)
     if k < 1 or (k > 1 and one_to_one):
         raise StsError(f"k must be {'1 when the join is one-to-one' if one_to_one else 'at least 1'}, not {k}")
-    scorer, least, names = scorer or Scorer.from_pretrained(), min_score or 0.0, ("left rows", "right rows")
-    ranker = Ranker(scorer, left.texts, right.texts, keys=_keys(left, right), names=names)
+    least = min_score or 0.0
+    names = ("left rows", "right rows")
+    ranker = Ranker.of_texts(scorer or Scorer.from_pretrained(), left.texts, right.texts, _keys(left, right), names)
     if one_to_one:
         ranked, chosen = _one_to_one(ranker, least)
     else:
@@ -124,11 +135,11 @@ def _keys(left: Side, right: Side) -> tuple[np.ndarray, np.ndarray] | None:
     return lefts, rights
 
 
-def _one_to_one(ranker: Ranker, least: float) -> tuple[Pairs, Pairs]:
+def _one_to_one(ranker: Ranker, least: float) -> tuple[Candidates, Candidates]:
     """Each left row's best two right rows, and the pairs made by serving the highest scores first."""
     asked, stored = ranker.asked, ranker.stored
     lefts, rights = asked.sizes.tolist(), stored.sizes.tolist()  # the rows of each entry that are still free
-    pairs = ranker.entries(np.arange(len(lefts)), _CHOICES)
+    pairs = ranker.entries(_CHOICES)
     ranked, parts = pairs.of_rows(asked, stored, 2), []
     for tries_left in reversed(range(_ROUNDS)):
         pairs = pairs.take(pairs.scores >= least)
@@ -137,13 +148,13 @@ def _one_to_one(ranker: Ranker, least: float) -> tuple[Pairs, Pairs]:
             if count := min(lefts[a], rights[b]):
                 rows = asked.members[asked.starts[a + 1] - lefts[a] :][:count]
                 others = stored.members[stored.starts[b + 1] - rights[b] :][:count]
-                parts.append(Pairs(rows, others, np.full(count, score, dtype=np.float32)))
+                parts.append(Candidates(rows, others, np.full(count, score, dtype=np.float32)))
                 lefts[a], rights[b] = lefts[a] - count, rights[b] - count
         outbid = np.flatnonzero((np.bincount(pairs.queries, minlength=len(lefts)) == _CHOICES) & (np.array(lefts) > 0))
         if not (tries_left and len(outbid) and any(rights)):
             break
-        pairs = ranker.entries(outbid, _CHOICES, np.array(rights) > 0)
-    return ranked, Pairs.joined(parts).best(1)
+        pairs = ranker.entries(_CHOICES, outbid, alive=np.array(rights) > 0)
+    return ranked, Candidates.joined(parts).best(1)
 
 
 def positions(found: Sequence[Match]) -> tuple[np.ndarray, np.ndarray]:
@@ -152,8 +163,8 @@ def positions(found: Sequence[Match]) -> tuple[np.ndarray, np.ndarray]:
     return np.array([match.left for match in found], dtype=np.int64), np.array(rights, dtype=np.int64)
 
 
-def marks(found: Sequence[Match], k: int) -> Own:
-    own: Own = {
+def match_columns(found: Sequence[Match], k: int) -> Added:
+    own: Added = {
         "matched": (bool, [match.right is not None for match in found]),
         "score": (float, [match.score for match in found]),
         "runner_up": (float, [match.runner_up for match in found]),

@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_stscnngru import StsError
-from modeling_stscnngru.catalogues import catalogue_table, read_catalogue
+from modeling_stscnngru.catalogues import read_catalogue
+from modeling_stscnngru.sources import open_table
+from modeling_stscnngru.tables.reader import ReadOptions
 from modeling_stscnngru.tables.table import PAIR
 
 
@@ -222,7 +224,7 @@ def test_faults_are_named(read, files, message):
 
 def test_a_catalogue_is_a_table_of_pairs(tmp_path):
     (tmp_path / "a.tmx").write_bytes(TMX)
-    table = catalogue_table([tmp_path / "a.tmx"])
+    table = open_table(tmp_path / "a.tmx", PAIR, ReadOptions())
     (batch,) = table.batches()
     assert (list(batch.numbers), table.texts(batch, table.find(PAIR)[1])) == ([3, 5], ["猫", "Gato"])
-    assert catalogue_table([tmp_path / "a.csv"]) is catalogue_table([tmp_path / "a.json"]) is None
+    assert read_catalogue([tmp_path / "a.csv"]) is read_catalogue([tmp_path / "a.json"]) is None

@@ -150,7 +150,11 @@ def test_the_hub_route_with_the_real_client(hub, tmp_path):
     assert "no data set nobody/nothing" in found["nobody/nothing"]
     assert "--data-dir" in found["broken/link"]
     assert found["rows"] == 2
-    assert (tmp_path / "scored.csv").read_text().startswith("sentence1,sentence2,score,score_2,flags\nA dog,A cat,1.0,")
+    assert (
+        (tmp_path / "scored.csv")
+        .read_text()
+        .startswith("sentence1,sentence2,score,score_2,flags,same\nA dog,A cat,1.0,")
+    )
 
 
 def test_an_unreachable_hub_points_to_the_data_folder(hub):

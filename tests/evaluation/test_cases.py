@@ -4,7 +4,7 @@ import pytest
 from modeling_stscnngru.evaluation import templated
 from modeling_stscnngru.evaluation.cases import RULES, cases, failures, judge, measure_cases
 from modeling_stscnngru.scoring.results import Scores
-from modeling_stscnngru.tasks.dedupe import Group
+from modeling_stscnngru.tasks.dedupe.result import Group
 
 
 class Fixed:

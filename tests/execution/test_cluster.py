@@ -16,6 +16,7 @@ from distributed import Client
 
 from benchmarks.cluster import two_workers
 from modeling_stscnngru.execution.cluster import partitions as partitioned
+from modeling_stscnngru.scoring.results import LIKELY, SURE
 
 from ..support import tiny
 
@@ -114,7 +115,7 @@ def test_dedupe_in_one_partition_equals_that_of_one_process(both, tmp_path):
     assert_same(*both("dedupe", "--input", "in", "--kept-only", ending=".csv")[:2])
 
 
-@pytest.mark.parametrize("flags", [[], ["--topics"]])
+@pytest.mark.parametrize("flags", [["--min-score", 4], ["--topics"]])
 def test_dedupe_in_partitions_keeps_its_promises(both, bundled, tmp_path, monkeypatch, flags):
     monkeypatch.setattr(partitioned, "PARTITION_ROWS", 45)
     write_parts(tmp_path / "in", rows := repeated_texts(), count=3)
@@ -129,7 +130,26 @@ def test_dedupe_in_partitions_keeps_its_promises(both, bundled, tmp_path, monkey
     assert dropped["score"].tolist() == pytest.approx(scores, abs=0.001)
     plain = kept["text"].str.lower()
     assert plain[plain.duplicated()].tolist() == [""]
-    assert flags or plain.str.startswith("order").sum() == 20
+    assert flags == ["--topics"] or plain.str.startswith("order").sum() == 20
+
+
+def test_dedupe_in_partitions_decides_in_three_ways(both, cli, client, bundled, tmp_path, monkeypatch):
+    monkeypatch.setattr(partitioned, "PARTITION_ROWS", 45)
+    rows = repeated_texts()
+    rows.loc[::2, "text"] = [text.replace("so ", "green ") for text in rows["text"][::2]]
+    write_parts(tmp_path / "in", rows, count=3)
+    one, many, err = both("dedupe", "--input", "in")
+    dropped, likely = many["keep"] == "no", many["likely"] == "yes"
+    assert f"{dropped.sum()} duplicates" in err and f"{likely.sum()} likely" in err
+    assert (dropped | likely).sum() >= 0.9 * one["match_row"].notna().sum() > 50 and likely.any()
+    assert many["same"][dropped].min() >= SURE >= many["same"][likely].max() and many["same"].min() >= LIKELY
+    matched = many[dropped | likely]
+    earlier = many.iloc[matched["match_row"].astype(int) - 1]
+    scores = bundled.score(zip(earlier["text"], matched["text"], strict=True))
+    assert matched["score"].tolist() == pytest.approx(scores, abs=0.001) and set(earlier["keep"]) == {"yes"}
+    thin = ["--min-same", LIKELY, "--output", "thin.parquet", "--cluster", client.scheduler.address]
+    assert cli("dedupe", "--input", "in", *thin)[0] == 0
+    assert (read(tmp_path / "thin.parquet")["keep"] == "no").equals(dropped | likely)
 
 
 def test_a_scorer_in_map_partitions_is_loaded_once_a_worker(client, bundled):

@@ -15,7 +15,7 @@ from modeling_stscnngru import StsError, score_file
 from modeling_stscnngru.tables.table import BATCH_ROWS
 
 from ..support import tiny
-from ..support.processes import STSCNNGRU, launch_two, run
+from ..support.processes import STSCNNGRU, run
 
 TABLE = "id,text1,text2,score\n007,The bus is late,Bus delayed,NA\n,,,\n008,,Tea,1\n009,=A1 dog,A tax form,2\n"
 
@@ -41,14 +41,15 @@ def parse(text):
 
 def test_every_row_comes_out_untouched(cli, table, bundled):
     code, out, err = cli("score", "--input", table)
-    first, last = (f"{s:.3f}" for s in bundled.score([("The bus is late", "Bus delayed"), ("=A1 dog", "A tax form")]))
+    result = bundled.score_details([("The bus is late", "Bus delayed"), ("=A1 dog", "A tax form")])
+    (first, last), same = ([f"{value:.3f}" for value in values] for values in (result.scores, result.same))
     assert (code, parse(out)) == (
         0,
         [
-            ["id", "text1", "text2", "score", "score_2", "flags"],
-            ["007", "The bus is late", "Bus delayed", "NA", first, ""],
-            ["008", "", "Tea", "1", "0.000", "empty"],
-            ["009", "'=A1 dog", "A tax form", "2", last, ""],
+            ["id", "text1", "text2", "score", "score_2", "flags", "same"],
+            ["007", "The bus is late", "Bus delayed", "NA", first, "", same[0]],
+            ["008", "", "Tea", "1", "0.000", "empty", "0.000"],
+            ["009", "'=A1 dog", "A tax form", "2", last, "", same[1]],
         ],
     )
     assert "1 blank rows skipped, 1 flagged empty" in err and "1 cells that a spreadsheet would run" in err
@@ -72,6 +73,9 @@ def test_one_pair(cli, bundled):
         == json.loads(cli("score", "A dog", "Un perro", "--json")[1])["score"]
         == expected
     )
+    same = round(float(bundled.score_details([("A dog", "Un perro")]).same[0]), 3)
+    assert json.loads(cli("score", "A dog", "Un perro", "--json")[1])["same"] == same
+    assert f"same: {same:.3f}" in cli("score", "A dog", "Un perro")[2]
 
 
 def test_typed_columns_keep_their_types(tmp_path, bundled):
@@ -88,7 +92,7 @@ def test_typed_columns_keep_their_types(tmp_path, bundled):
     (tmp_path / "in.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     score_file(tmp_path / "in.jsonl", tmp_path / "out.jsonl", scorer=bundled)
     written = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
-    assert written == [row | {"score": written[0]["score"], "flags": ""} for row in rows]
+    assert written == [row | {"score": written[0]["score"], "flags": "", "same": written[0]["same"]} for row in rows]
 
 
 def test_line_aligned_files(cli, refused, tmp_path):
@@ -155,7 +159,7 @@ def test_a_stopped_job_resumes(large, tmp_path, bundled, stop):
     ) as job:
         job.stdin.write(source.read_bytes())  # the pipe stays open, so the job cannot finish
         deadline = time.monotonic() + 120
-        while len(list(tmp_path.glob(".*/[!.]*.f32"))) < 2 and time.monotonic() < deadline:
+        while len(list(tmp_path.glob(".*/[!.]*.done"))) < 2 and time.monotonic() < deadline:
             time.sleep(0.05)
         job.send_signal(stop)
         assert b"Traceback" not in job.stderr.read()
@@ -164,19 +168,11 @@ def test_a_stopped_job_resumes(large, tmp_path, bundled, stop):
     assert (output.read_bytes(), os.listdir(tmp_path)) == (expected, ["out.csv"])
 
 
-def test_two_processes_give_the_one_process_result(large, tmp_path):
-    source, expected = large
-    result = launch_two("score.py", "--input", source, "--output", tmp_path / "out.csv")
-    assert f"process 1 of 2 scored {2 * BATCH_ROWS + 5:,} pairs" in result.stderr
-    assert f"{4 * BATCH_ROWS + 5:,} already scored" in result.stderr
-    assert (tmp_path / "out.csv").read_bytes() == expected
-
-
 def test_a_closed_pipe_ends_quietly(large):
     with subprocess.Popen(
         [*STSCNNGRU, "score", "--input", large[0]], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as job:
-        assert job.stdout.readline() == b"a,b,label,score,flags\n"
+        assert job.stdout.readline() == b"a,b,label,score,flags,same\n"
         job.stdout.close()
         assert b"rror" not in job.stderr.read()
     assert job.returncode == 141

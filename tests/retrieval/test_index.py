@@ -59,7 +59,7 @@ def test_a_saved_index_answers_as_its_texts_do(stored, bundled):
         assert [hit.columns for hit in hits] == [dict(zip(FAQ[0], FAQ[1 + w.position], strict=True)) for w in wanted]
         assert [hit.score for hit in hits] == pytest.approx([w.score for w in wanted], abs=1e-3)
     assert [each.label for each in search(queries[:2], index, labels="Team ")] == ["travel", None]
-    assert not index._contents.finder.meaning.codes.flags.writeable  # mapped, not copied
+    assert not index._contents.meaning.codes.flags.writeable  # mapped, not copied
     assert stored.stat().st_mode == (stored.parent / "faq.csv").stat().st_mode
 
 
@@ -85,7 +85,7 @@ def test_changes_follow_a_dict(frozen, tmp_path_factory, steps):
 def test_new_rows_are_checked_against_stored_ones(stored, bundled):
     index = Index.open(stored, scorer=bundled)
     today = ["Tea is ready", "Order 1243 has shipped", "Wo ist der Bahnhof?", "tea is ready", "order 1234 has shipped"]
-    groups = dedupe(today, against=index)
+    groups = dedupe(today, 4, against=index)
     assert [(getattr(keep, "id", keep), others) for keep, others, _ in groups] == [("b", [2]), ("d", [4]), (0, [3])]
     assert [(keep.id, [row.id for row in others]) for keep, others, _ in dedupe(index)] == [("b", ["e"])]
     assert dedupe(today[:3], against=Index.build([], scorer=bundled)) == []
@@ -136,6 +136,64 @@ def test_other_weights_are_refused_until_it_is_rebuilt(cli, refused, stored):
     before = list(Index.open(stored))
     assert cli("index", "build", *other)[0] == cli("search", "the train", *other)[0] == 0
     assert list(Index.open(stored)) == before and "other weights" in refused("dedupe", "--index", stored)
+
+
+@pytest.fixture
+def outdated(faq, frozen, tmp_path):
+    """As a release whose bundled model was `frozen` would have saved it."""
+    Index.build(faq, scorer=frozen).save(path := tmp_path / "old.index")
+    assert not read(path).bundled
+    with safe_open(path, "numpy") as file:
+        metadata = file.metadata()
+    save_file(load_file(path), path, metadata | {"bundled": "true"})
+    return path
+
+
+def test_an_index_of_earlier_bundled_weights_is_encoded_again_once(cli, outdated, stored):
+    arguments = ("search", "the train station", "--index")
+    first, second, fresh = cli(*arguments, outdated), cli(*arguments, outdated), cli(*arguments, stored)
+    assert first[:2] == second[:2] == fresh[:2] and first[0] == 0
+    assert "encoding its 5 rows again" in first[2] and "again" not in second[2]
+    assert Index.open(outdated).info() == Index.open(stored).info() and read(outdated).bundled
+
+
+def test_an_index_that_does_not_say_so_is_known_by_its_fingerprint(outdated, bundled):
+    with safe_open(outdated, "numpy") as file:
+        metadata = file.metadata()
+    del metadata["bundled"]
+    header = json.loads(metadata["header"]) | {"weights": "296cdbb58ac9e984"}
+    save_file(load_file(outdated), outdated, metadata | {"header": json.dumps(header)})
+    assert read(outdated).bundled
+
+
+def test_a_read_only_index_is_encoded_in_memory(outdated, caplog):
+    outdated.chmod(0o444)
+    before, index = outdated.read_bytes(), Index.open(outdated)
+    assert [search(["my password"], index, 1)[0][0].id for _ in range(2)] == ["007"] * 2
+    assert outdated.read_bytes() == before and caplog.text.count("read-only; working from memory") == 1
+
+
+def test_encoding_again_neither_loses_nor_saves_a_change(outdated):
+    early, unsaved = Index.open(outdated), Index.open(outdated)
+    unsaved.remove(["b"])
+    assert search(["my password"], unsaved, 1)[0] and len(Index.open(outdated)) == 5
+    with Index.edit(outdated) as index:
+        index.remove(["d"])
+    assert search(["my password"], early, 1)[0] and len(Index.open(outdated)) == 4
+
+
+def test_rows_are_added_to_an_index_of_earlier_bundled_weights(cli, outdated, bundled, tmp_path):
+    more = tiny.write(tmp_path / "more.csv", [("id", "question"), ("z", "Can I bring my dog?")], ",")
+    assert cli("index", "add", "--index", outdated, "--input", more)[0] == 0
+    assert read(outdated).header.weights == bundled.fingerprint
+    assert [hits[0].id for hits in search(["my dog", "my password"], Index.open(outdated), 1)] == ["z", "007"]
+
+
+def test_only_the_bundled_model_encodes_an_index_again_unasked(outdated):
+    before = outdated.read_bytes()
+    with pytest.raises(StsError, match="other weights"):
+        search(["dog"], Index.open(outdated), scorer=tiny.scorer("multilingual", seed=5))
+    assert outdated.read_bytes() == before
 
 
 def test_other_vectors_of_the_same_width_are_refused(frozen):
@@ -201,7 +259,8 @@ def test_format_1_still_opens_and_changes(frozen, tmp_path, monkeypatch, reach):
         assert [hit.columns for hit in hits] == [columns for columns, _ in wanted]
         assert [hit.score for hit in hits] == pytest.approx([score for _, score in wanted], abs=1e-3)
     contents = read(path)
-    texts, (meaning, spelling) = contents.texts.take(contents.items.firsts()), contents.finder
+    texts = contents.texts.take(contents.items.firsts())
+    meaning, spelling = contents.meaning, contents.spelling
     assert spelling.postings.tolist() == spelling.of(texts).postings.tolist()
     assert (meaning.nearest(frozen.encode(texts[:9]), 1).ravel() == np.arange(9)).all()
     index.remove(["sku-3"])

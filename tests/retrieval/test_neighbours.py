@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from modeling_stscnngru.retrieval import neighbours
 from modeling_stscnngru.retrieval.neighbours import Neighbours
-from modeling_stscnngru.retrieval.ranker import Finder
+from modeling_stscnngru.retrieval.ragged import Buckets
+from modeling_stscnngru.retrieval.ranker import Ranker
 from modeling_stscnngru.retrieval.spelling import Spelling
 
 
@@ -94,8 +95,15 @@ def test_spelling_finds_the_row(query, wanted):
 def test_the_scorer_gets_candidates_of_both_kinds_once_each():
     vectors, scored = clustered(len(PARTS)), []
     farthest = (vectors @ vectors[5]).argmin()
-    finder = Finder(Neighbours.among(vectors), Spelling.of(PARTS))
-    finder.ranked(vectors[5:6], [f"tn{10_000 + farthest}bk"], lambda _, found: scored.extend(found) or 1.0 * found, 1)
+
+    def read(asking, found):
+        scored.extend(found)
+        return None, asking, found
+
+    asked, stored = Buckets.of(np.arange(1)), Buckets.of(np.arange(len(PARTS)))
+    queries = [f"tn{10_000 + farthest}bk"]
+    ranker = Ranker(asked, stored, Neighbours.among(vectors), Spelling.of(PARTS), queries, lambda _: vectors[5:6], read)
+    ranker.entries(1, judge=lambda items, asking, found: 1.0 * found)
     assert {5, farthest} <= set(scored) and len(set(scored)) == len(scored) <= 80
 
 

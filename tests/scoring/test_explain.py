@@ -22,6 +22,7 @@ def test_words_are_matched_across_languages(bundled):
     assert {("cat", "gato"), ("sleeps", "duerme")} <= {match[:2] for match in result.matches}
     assert "red" in result.words("unmatched") and result.words("unknown") == ["ᚠᚢᚦ"]
     assert result.score == pytest.approx(np.dot(result.probabilities, range(6)), abs=1e-5)
+    assert result.same == pytest.approx(bundled.score_details([("The red cat, ᚠᚢᚦ, sleeps", "Un gato duerme")]).same[0])
     assert result.interval[0] < result.score < result.interval[1]
 
 
@@ -62,4 +63,5 @@ def test_the_command_and_its_heat_map(cli, tmp_path):
     code, out, _ = cli("explain", "A <script>cat</script>", "قطة", "--heatmap", tmp_path / "map.html")
     page = (tmp_path / "map.html").read_text(encoding="utf-8")
     assert code == 0 and "same meaning" in out and "<bdi>قطة</bdi>" in page and "<script" not in page
+    assert "stand in for" in out and "stand in for" in page
     assert json.loads(cli("explain", "cat", "gato", "--json")[1])["matches"][0][:2] == ["cat", "gato"]

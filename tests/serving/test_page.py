@@ -127,6 +127,8 @@ def test_any_row_shows_its_word_matches_and_text_stays_text(page, bundled):
     assert first > second, "Arabic reads from the right"
     assert page.evaluate("window.ran") is None and page.locator("#answer img").count() == 0
 
+    expect(rows.first.locator(".meaning")).to_contain_text("likely to be interchangeable")
+
     rows = compare(page, "Tea is ready.", *others)
     expect(page.locator("#scores details[open]")).to_have_count(1)
     expect(page.locator("#scores tbody th", has_text="dog")).to_have_count(0)
@@ -230,6 +232,7 @@ def test_duplicates_are_shown_for_review_and_download_as_the_command_writes_them
     page.get_by_label("Download only the kept rows").check()
     page.get_by_role("button", name="Find the duplicates").click()
     expect(page.locator("#dedupe-result tr", has_text=texts[3]).last).to_contain_text(texts[0])
+    expect(page.locator("#dedupe-result")).to_contain_text("likely repeats kept")
     assert "cello" not in page.locator("#dedupe-result").inner_text()
     assert_readable(page, 20)
     assert cli("dedupe", "--input", source, "--kept-only", "--output", tmp_path / "theirs.csv")[0] == 0

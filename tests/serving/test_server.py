@@ -23,8 +23,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_stscnngru import Index, Scorer, StsError, search
-from modeling_stscnngru.serving import queues as lanes
-from modeling_stscnngru.serving import routes, server
+from modeling_stscnngru.serving import queues, routes, server
 
 from ..support import tiny
 from ..support.processes import STSCNNGRU
@@ -113,6 +112,7 @@ def test_each_client_gets_its_own_scores(url, bundled):
             expected = bundled.score_details(pairs)
             assert (status, body["flags"]) == (200, expected.flags)
             np.testing.assert_allclose(body["scores"], expected.scores, atol=1e-3)
+            np.testing.assert_allclose(body["same"], expected.same, atol=1e-3)
             np.testing.assert_allclose(np.reshape(body["intervals"], (-1, 2)), expected.intervals, atol=1e-3)
 
 
@@ -200,7 +200,7 @@ def test_a_full_queue_is_refused_and_holds_up_no_request_of_the_other_size(start
 
 
 def test_small_requests_use_another_core_when_enough_are_waiting(start, bundled, monkeypatch):
-    monkeypatch.setattr(lanes, "thread_count", lambda: 2)
+    monkeypatch.setattr(queues, "thread_count", lambda: 2)
     url = start(scorer := Held(bundled))
     with ThreadPoolExecutor(1) as pool:
         try:

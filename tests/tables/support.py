@@ -1,10 +1,10 @@
 import numpy as np
 import pyarrow as pa
 
+from modeling_stscnngru.sources import load_table, open_table
 from modeling_stscnngru.tables.cells import cell_text, cells_of
-from modeling_stscnngru.tables.loaded import read_texts, write_rows
-from modeling_stscnngru.tables.reader import ReadOptions, open_table
-from modeling_stscnngru.tables.table import PAIR
+from modeling_stscnngru.tables.reader import ReadOptions
+from modeling_stscnngru.tables.table import PAIR, TEXT
 
 
 def saved(tmp_path, content, name="pairs.csv"):
@@ -28,7 +28,7 @@ def texts_in(path, role=PAIR, **options):
 
 def extended(path, name, *, column=None, rows=None, **options):
     """The file as a command writes it, all of it or some `rows`, with a score of 4.5 in each."""
-    found, output = read_texts(path, column, ReadOptions(**options)), path.with_name(name)
+    found, output = load_table(path, TEXT.choosing(column), ReadOptions(**options)), path.with_name(name)
     rows = list(range(len(found.texts))) if rows is None else rows
-    write_rows(output, found, rows, {"score": (pa.float64(), np.full(len(rows), 4.5))})
+    found.write(output, {"score": (pa.float64(), np.full(len(rows), 4.5))}, rows)
     return output

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 from modeling_stscnngru import StsError
 from modeling_stscnngru.corpora.labelled import read_labelled
+from modeling_stscnngru.sources import open_table
 from modeling_stscnngru.tables import text
 from modeling_stscnngru.tables.cells import cells_of
 from modeling_stscnngru.tables.delimited.blocks import BlockReader
-from modeling_stscnngru.tables.reader import ReadOptions, open_table
+from modeling_stscnngru.tables.reader import ReadOptions
 from modeling_stscnngru.tables.table import BATCH_ROWS, PAIR, TEXT
 from modeling_stscnngru.tables.writer import write_table
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from benchmarks.align import damaged, f1, ours, translations
 from modeling_stscnngru import align
-from modeling_stscnngru.tasks.align import path as align_search
+from modeling_stscnngru.tasks.align import path as pairing
 
 STORY = [Path(__file__).parents[2] / f"docs/examples/story.{language}.txt" for language in ("en", "de")]
 LINKS = [([1], [1]), ([2, 3], [2]), ([4], []), ([5], [3, 4])]
@@ -95,32 +95,32 @@ def test_a_repetitive_document_matches_itself(bundled):
 def test_the_path_is_the_best_of_all(n, m, seed):
     gains = np.random.default_rng(seed).normal(size=(3, n + 1, m + 1))
     gains[:, 0], gains[:, :, 0], gains[1, :, 1], gains[2, 1] = (-np.inf,) * 4
-    shapes = align_search.SHAPES.tolist()
+    shapes = pairing.SHAPES.tolist()
 
     @cache
     def best(i, j):
         paired = [best(i - a, j - b) + gains[k, i, j] for k, (a, b) in enumerate(shapes) if i >= a and j >= b]
         return max(best(i - 1, j), best(i, j - 1), *paired) if i and j else 0
 
-    band = align_search._Band(np.empty((0, 2), dtype=int), n, m, 7)
+    band = pairing._Band(np.empty((0, 2), dtype=int), n, m, 7)
     path = band.best_path(gains[:, band.rows, band.columns]).tolist()
     assert sum(gains[shapes.index([a, b]), i, j] for i, j, a, b in path) == pytest.approx(best(n, m))
 
 
 def test_work_grows_with_the_length(monkeypatch):
     """Counted in cosines, on documents of which the second lacks a third."""
-    compared, cosines = [], align_search._cosines
-    monkeypatch.setattr(align_search, "_cosines", lambda *args: compared.append(len(args[2])) or cosines(*args))
+    compared, cosines = [], pairing._cosines
+    monkeypatch.setattr(pairing, "_cosines", lambda *args: compared.append(len(args[2])) or cosines(*args))
 
     def side(vectors):
         spans = np.concatenate([vectors, vectors[:-1] + vectors[1:]])
         lengths = np.repeat([50, 100], [len(vectors), len(vectors) - 1])
-        return align_search.Side(spans / np.linalg.norm(spans, axis=1, keepdims=True), lengths)
+        return pairing.Document(spans / np.linalg.norm(spans, axis=1, keepdims=True), lengths)
 
     def work(n):
         compared.clear()
         vectors, kept = np.random.default_rng(0).normal(size=(n, 48)), np.r_[: n // 3, 2 * n // 3 : n]
-        path = align_search.search(side(vectors), side(vectors[kept]))
+        path = pairing.best_pairing(side(vectors), side(vectors[kept]))
         assert path[:, 0].tolist() == (kept + 1).tolist()
         return sum(compared)
 

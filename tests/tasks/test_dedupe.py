@@ -2,16 +2,20 @@ import csv
 import io
 import json
 import multiprocessing
+import pickle
 import random
 from datetime import date, timedelta
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from modeling_stscnngru import Index, StsError, dedupe, progress, search
+from modeling_stscnngru import Index, Scorer, StsError, dedupe, progress, search
 from modeling_stscnngru.retrieval import neighbours
 from modeling_stscnngru.scoring import collection
+from modeling_stscnngru.scoring.results import LIKELY, SURE
 from modeling_stscnngru.tasks.dedupe import grouping
 
 from ..support import tiny
@@ -31,30 +35,18 @@ QUESTIONS = [
 
 @pytest.fixture
 def scored_pairs(monkeypatch):
-    counts, real = [], collection.Collection.score
-    monkeypatch.setattr(collection.Collection, "score", lambda self, a, b: counts.append(len(a)) or real(self, a, b))
+    counts, real = [], collection.Collection.compare
+    monkeypatch.setattr(collection.Collection, "compare", lambda self, a, b: counts.append(len(a)) or real(self, a, b))
     return counts
 
 
+def test_a_clear_translation_is_the_same(bundled):
+    assert [group[:2] for group in dedupe(["The water is cold.", "Das Wasser ist kalt."], scorer=bundled)] == [(0, [1])]
+
+
 def test_groups_cross_languages(bundled):
-    assert [(group.keep, group.duplicates) for group in dedupe(QUESTIONS, scorer=bundled)] == [(0, [2, 4]), (1, [5])]
+    assert [group[:2] for group in dedupe(QUESTIONS, 4, scorer=bundled)] == [(0, [2, 4]), (1, [5])]
     assert dedupe([], scorer=bundled) == dedupe(["", ""], scorer=bundled) == []
-
-
-def test_search_agrees_with_scoring_everything(bundled):
-    texts, queries = (
-        [row[0] for row in tiny.labelled(300, 0)] + QUESTIONS,
-        ["I forgot my password", "火车站在哪里", ""],
-    )
-    found = search(queries, texts, k=2, scorer=bundled)
-    for query, hits in zip(queries[:2], found, strict=False):
-        everything = bundled.score([(query, text) for text in texts])
-        assert [hit.score for hit in hits] == pytest.approx(np.sort(everything)[::-1][:2], abs=1e-4)
-        assert all(
-            texts[hit.position] == hit.text and hit.score == pytest.approx(everything[hit.position], abs=1e-4)
-            for hit in hits
-        )
-    assert found[2] == [] and search(["tea"], [], scorer=bundled) == [[]]
 
 
 def test_copies_cost_no_more_than_one(bundled, scored_pairs):
@@ -89,14 +81,14 @@ def test_the_commands(cli, tmp_path):
     path = tiny.write(
         tmp_path / "q.csv", [("id", "Question"), *((f"00{i}", text) for i, text in enumerate(QUESTIONS))], ","
     )
-    rows = list(csv.DictReader(io.StringIO(cli("dedupe", "--input", path)[1])))
+    rows = list(csv.DictReader(io.StringIO(cli("dedupe", "--input", path, "--min-score", 4)[1])))
     assert [(row["id"], row["group"], row["keep"]) for row in rows[:4]] == [
         ("000", "1", "yes"),
         ("001", "2", "yes"),
         ("002", "1", "no"),
         ("003", "3", "yes"),
     ]
-    assert json.loads(cli("dedupe", "--input", path, "--json")[1])[1]["duplicates"][0]["row"] == 7
+    assert json.loads(cli("dedupe", "--input", path, "--json", "--min-score", 4)[1])[1]["duplicates"][0]["row"] == 7
     rows = list(csv.DictReader(io.StringIO(cli("search", "Are dogs allowed?", "--input", path, "-k", 1)[1])))
     assert [(row["id"], row["rank"], row["row"]) for row in rows] == [("006", "1", "8")]
 
@@ -161,7 +153,7 @@ def test_topics_groups_across_facts(bundled):
 
 def test_a_template_is_partitioned_and_not_searched(bundled, scored_pairs):
     texts = [f"Order {number} has shipped" for number in range(100_000, 105_000)] + ["Order 100007 has been shipped"]
-    assert [group[:2] for group in dedupe(texts, scorer=bundled)] == [(7, [5000])] and sum(scored_pairs) < 10
+    assert [group[:2] for group in dedupe(texts, 4, scorer=bundled)] == [(7, [5000])] and sum(scored_pairs) < 10
 
 
 def test_any_order_gives_the_same_groups_in_any_order(bundled):
@@ -178,36 +170,112 @@ def test_any_order_gives_the_same_groups_in_any_order(bundled):
     assert len(only) >= 3 and len(set(answers())) > 1
 
 
-INTENTS = [
-    ("I forgot my password", "account"),
-    ("How do I change my password?", ""),
-    ("Reset my password", "account"),
-    ("Where is my parcel?", "delivery"),
-    ("My parcel has not arrived", "delivery"),
-]
+HIGH, MIDDLE, LOW = (1 + SURE) / 2, (SURE + LIKELY) / 2, LIKELY / 2
+WORDS = "piano river doctor bread winter engine garden".split()
 
 
-def test_neighbours_vote_on_a_label(bundled):
-    texts, labels = zip(*INTENTS, strict=True)
-    queries = ["How can I change my password?", "¿Dónde está mi paquete?", "Volcanoes erupt molten rock", ""]
-    voted = search(queries, texts, labels=labels, scorer=bundled)
-    assert [each.label for each in voted] == ["account", "delivery", None, None]
-    assert voted[1].example == "Where is my parcel?" and voted[2] == (None, None, None)
-    outvoted = search(["tea"], ["tea"] * 3, labels=[1, 0, 0], scorer=bundled)
-    assert outvoted[0].label == 0
-    with pytest.raises(StsError, match="one for each text"):
-        search(queries, texts, labels=labels[1:], scorer=bundled)
+@pytest.fixture
+def judged(monkeypatch):
+    """Sets `same` for pairs of `WORDS`, and which pairs differ in a name, whatever the weights would say."""
+
+    def set_to(table, other_names=()):
+        def pairs(items, firsts, seconds):
+            words = [WORDS[np.argmax(vectors @ vector)] for vector in items.vectors]
+            return [tuple(sorted((words[a], words[b]), key=WORDS.index)) for a, b in zip(firsts, seconds, strict=True)]
+
+        def compare(*given):
+            same = np.array([table.get(pair, 0) for pair in pairs(*given)], dtype=np.float32)
+            return 4 + same, same
+
+        def same_facts(*given):
+            return np.array([pair not in other_names for pair in pairs(*given)], dtype=bool)
+
+        vectors = Scorer.from_pretrained().encode(WORDS)
+        monkeypatch.setattr(collection.Collection, "compare", compare)
+        monkeypatch.setattr(collection.Collection, "same_facts", same_facts)
+
+    return set_to
 
 
-def test_the_label_and_dedupe_options(cli, refused, tmp_path):
-    path = tiny.write(tmp_path / "faq.csv", [("text", "Team"), *INTENTS, ("where is my parcel", "x")], ",")
-    asked = tiny.write(tmp_path / "new.csv", [("ticket", "text"), ("07", "I lost my password"), ("08", "Lava")], ",")
-    out = cli("search", "--queries", asked, "--input", path, "--label-column", "team")[1]
-    rows = list(csv.DictReader(io.StringIO(out)))
-    assert [(row["ticket"], row["label"]) for row in rows] == [("07", "account"), ("08", "")]
-    assert "'Team'" in refused("search", "Hi", "--input", path, "--label-column", "kind")
-    out = cli("dedupe", "--input", path, "--kept-only", "--min-score", 5, "--any-order", "--topics")[1]
-    assert out.splitlines() == path.read_text().splitlines()[:-1]
+def written(same):
+    return str(round(float(np.float32(same)), 3))
+
+
+def links(repeats):
+    return [(each.row, getattr(each.match, "text", each.match)) for each in repeats]
+
+
+def test_a_row_is_dropped_marked_or_distinct(judged):
+    table = {("piano", "river"): HIGH, ("piano", "doctor"): MIDDLE, ("piano", "bread"): LOW, ("piano", "winter"): HIGH}
+    judged(table | {("river", "engine"): HIGH}, other_names=[("piano", "winter")])
+    found = dedupe([*WORDS, "doctor"])
+    assert [group[:2] for group in found] == [(0, [1]), (2, [7])] and found.kept == [0, 2, 3, 4, 5, 6]
+    assert links(found.dropped) == [(1, 0), (7, 2)] and links(found.likely) == [(2, 0), (4, 0)]
+    assert found.likely[0].same == pytest.approx(MIDDLE) and LIKELY <= round(found.likely[1].same, 3) < SURE
+    assert [group[:2] for group in found.at(LIKELY)] == [(0, [1, 2, 4, 7])]
+    assert dedupe(WORDS, min_same=1) == [] and dedupe(WORDS, 4.0).likely == []
+    assert pickle.loads(pickle.dumps(found)).likely == found.likely
+
+
+@given(st.dictionaries(st.sampled_from(list(combinations(WORDS, 2))), st.floats(0, 1, width=32)), st.floats(0, 1))
+def test_any_verdicts_give_what_comparing_every_pair_would(judged, table, share):
+    judged(table)
+    dropped, likely, kept = [], {}, []
+    for row, word in enumerate(WORDS):
+        best = max((np.float32(table.get((WORDS[earlier], word), 0)) for earlier in kept), default=0)
+        (dropped if best >= SURE else kept).append(row)
+        likely |= {row: best} if LIKELY <= best < SURE else {}
+    found = dedupe(WORDS)
+    assert [each.row for each in found.dropped] == dropped and {each.row: each.same for each in found.likely} == likely
+    assert [each.row for each in dedupe(WORDS, min_same=LIKELY).dropped] == sorted([*dropped, *likely])
+    line = min(LIKELY + share * (SURE - LIKELY), SURE)
+    asked, fresh = found.at(line), dedupe(WORDS, min_same=line)
+    assert (asked, asked.dropped, asked.likely) == (fresh, fresh.dropped, fresh.likely)
+
+
+def test_a_result_refuses_a_line_that_it_cannot_answer_for(judged):
+    judged({("piano", "river"): LOW * 1.5})
+    for options, line in (({}, HIGH), ({}, LOW), ({"min_same": HIGH}, SURE), ({"min_score": 4}, SURE)):
+        with pytest.raises(StsError, match="call dedupe again"):
+            dedupe(WORDS, **options).at(line)
+    wide = dedupe(WORDS, min_same=LOW)
+    assert links(wide.dropped) == [(1, 0)] and wide.at(SURE).likely == wide.at(SURE) == []
+    for options in ({"min_same": 2}, {"min_same": SURE, "min_score": 4}, {"min_same": SURE, "topics": True}):
+        with pytest.raises(StsError, match="minimum `same`"):
+            dedupe(WORDS, **options)
+
+
+def test_stored_rows_come_before_all_others(judged):
+    stored = Index.build(["piano"])
+    table = {("piano", "river"): HIGH, ("piano", "doctor"): MIDDLE, ("piano", "bread"): MIDDLE}
+    judged(table | {("doctor", "bread"): HIGH})
+    found = dedupe(["river", "doctor", "bread", "winter"], against=stored)
+    assert links(found.dropped) == [(0, "piano"), (2, 1)] and links(found.likely) == [(1, "piano")]
+    assert [(keep.text, others) for keep, others, _ in found.at(LIKELY)] == [("piano", [0, 1, 2])]
+    (likely,) = dedupe(Index.build(["piano", "doctor"])).likely
+    assert (likely.row.text, likely.match.text) == ("doctor", "piano")
+
+
+def test_the_command_gives_three_counts_and_a_way_to_drop_the_likely(cli, judged, tmp_path):
+    judged({("piano", "river"): HIGH, ("doctor", "bread"): MIDDLE})
+    command = ("dedupe", "--input", tiny.write(tmp_path / "in.csv", [("id", "text"), *enumerate(WORDS[:4])], ","))
+    _, out, err = cli(*command)
+    assert [
+        (row["keep"], row["likely"], row["match_row"], row["same"]) for row in csv.DictReader(io.StringIO(out))
+    ] == [
+        ("yes", "no", "", ""),
+        ("no", "no", "2", written(HIGH)),
+        ("yes", "no", "", ""),
+        ("yes", "yes", "4", written(MIDDLE)),
+    ]
+    assert "4 texts: 1 duplicates in 1 groups, 1 likely repeats kept, 2 distinct" in err
+    advice = err[err.index("--min-same") :].split()[:2]
+    assert cli(*command, *advice, "--kept-only")[1].split() == ["id,text", "0,piano", "2,doctor"]
+    listed = json.loads(cli(*command, "--json")[1])
+    assert [[each["keep"]["row"], len(each["duplicates"]), len(each["likely"])] for each in listed] == [
+        [2, 1, 0],
+        [4, 0, 1],
+    ]
 
 
 def test_a_long_job_shows_progress(bundled, monkeypatch, capsys):

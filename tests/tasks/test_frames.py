@@ -40,6 +40,7 @@ def test_dedupe_marks_the_rows(make, bundled):
     columns = arrow(result).to_pydict()
     assert (columns["group"], columns["keep"]) == ([1, 2, 3, 1], [True, True, True, False])
     assert columns["score"][:3] == [None] * 3 and columns["score"][3] > 4
+    assert (columns["same"][3], columns["likely"], columns["match_row"]) == (1, [False] * 4, [None, None, None, 0])
     assert arrow(dedupe(frame, column="team", scorer=bundled))["group"].to_pylist() == [1, 2, 3, 1]
     assert [group[:2] for group in dedupe(frame["Question"], scorer=bundled)] == [(0, [3])]
 
@@ -83,12 +84,13 @@ def test_the_index_and_features_survive(bundled):
     frame["score"] = 1
     result = dedupe(frame, scorer=bundled)
     pd.testing.assert_frame_equal(result[frame.columns], frame)
+    assert result["match_row"].fillna(-1).tolist() == [-1, -1, -1, 0]
     assert result["keep"].tolist() == [True, True, True, False] and "score_2" in result
     assert search(["my dog", "a dog"], frame, 1, scorer=bundled).index.tolist() == [1, 1]
     joined = join(frame, frame[::-1], k=2, min_score=4, scorer=bundled)
     assert joined.index.tolist() == [7, 7, 7, 1, 0, 0] and joined["number_right"].iloc[3] == 3
     assert dedupe(pd.DataFrame(["tea", "tea"]), scorer=bundled)["keep"].tolist() == [True, False]
-    assert dedupe(frame[:0], scorer=bundled).shape == (0, 8)
+    assert dedupe(frame[:0], scorer=bundled).shape == (0, 11)
     labelled = datasets.Dataset.from_dict(ROWS).class_encode_column("team").select([3, 2, 0])
     result = dedupe(labelled, scorer=bundled)
     assert result.features["team"] == labelled.features["team"] and list(result["keep"]) == [True, True, False]

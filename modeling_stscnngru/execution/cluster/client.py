@@ -2,7 +2,6 @@
 
 import json
 import logging
-import shutil
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,39 +9,48 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import StsError, first_line, needs_extra
+from ...progress import progress
 from ...storage import digest
-from ...tables.shards import Share
+from ...tables.shards import Shard
 from ...tables.text import is_packed, suffix_of
 from ...tables.writer import output_format, output_name
+from ..resume import Checkpoints, resumable
 from .worker import perform
 
 log = logging.getLogger(__name__)
 _MOST_WARNINGS = 10
 
 
-class Job:
-    def __init__(self, client: Any, folder: Path, shares: list[Share], ending: str) -> None:
-        self.client, self.folder, self.shares = client, folder, shares
-        self.parts = [folder / "parts" / f"part-{number:06}{ending}" for number in range(len(shares))]
-        """Where the output of each share goes."""
+class Cluster:
+    def __init__(self, client: Any, done: Checkpoints, name: str, shards: list[Shard], ending: str) -> None:
+        """`name` is a hash of all that a task depends on but its shard."""
+        self.client = client
+        self.done = done
+        self.folder = done.folder / name
+        self.shards = shards
+        self.parts = [self.folder / "parts" / f"part-{number:06}{ending}" for number in range(len(shards))]
+        """Where the output of each shard goes."""
         self._warned: set[str] = set()
+
+    def write_parts(self, stage: str, work: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """`work(shard, part, *arguments)` for each shard."""
+        return self.run(stage, work, [(*pair, *arguments) for pair in zip(self.shards, self.parts, strict=True)])
 
     def run(self, stage: str, work: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
         """`work(*task)` for each task that an earlier run did not finish. Returns all the results, in order."""
         from distributed import KilledWorker, as_completed
-        from tqdm.auto import tqdm
 
-        receipts = [self.folder / f"{stage}-{number}-{_version(task[0])}.json" for number, task in enumerate(tasks)]
-        outcomes = {number: json.loads(path.read_text()) for number, path in enumerate(receipts) if path.exists()}
+        keys = [digest(self.folder.name, stage, number, _version(task[0])) for number, task in enumerate(tasks)]
+        outcomes = {number: json.loads(saved) for number, key in enumerate(keys) if (saved := self.done.load(key))}
         if outcomes:
             log.info("%s: %d of %d tasks were already done", stage, len(outcomes), len(tasks))
-        run = uuid.uuid4().hex
+        run = f"{stage}-{uuid.uuid4().hex}"
         number_of = {
-            self.client.submit(perform, receipts[number], work, *task, key=(f"{stage}-{run}", number)): number
+            self.client.submit(perform, self.done, keys[number], work, *task, key=(run, number)): number
             for number, task in enumerate(tasks)
             if number not in outcomes
         }
-        with tqdm(desc=stage, total=len(tasks), initial=len(outcomes), unit=" tasks", delay=2) as progress:
+        with progress(stage, len(tasks), "tasks") as reached:
             for future in as_completed(number_of, loop=self.client.loop):
                 number = number_of.pop(future)
                 try:
@@ -56,9 +64,9 @@ class Job:
                 except Exception as error:  # a lost scheduler, a machine without this package, a full disk
                     raise StsError(f"{stage} failed on the cluster: {first_line(error)}") from None
                 future.release()  # or Dask would do it again if its worker died
-                progress.update()
+                reached(len(outcomes))
         for number, (first, *_) in enumerate(tasks):
-            for line in outcomes[number][1] if isinstance(first, Share) else ():  # other tasks' rows are no file's
+            for line in outcomes[number][1] if isinstance(first, Shard) else ():  # other tasks' rows are no file's
                 self._warn(line if line.startswith(str(first.path)) else f"{first}: {line}")
         return [outcomes[number][0] for number in range(len(tasks))]
 
@@ -69,35 +77,25 @@ class Job:
 
 
 @contextmanager
-def started(address: str, shares: list[Share], output: Path, settings: object) -> Iterator[Job]:
-    """On success the job's parts become the folder `output`. `settings` is all that a task depends on but its share."""
-    ending, target = _ending(output, shares[0].path), output.resolve()
+def started(address: str, shards: list[Shard], output: Path, settings: object) -> Iterator[Cluster]:
+    """On success the job's parts become the folder `output`. `settings` is all that a task depends on but its shard."""
+    ending, target = _ending(output, shards[0].path), output.resolve()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise StsError(f"{output} exists, and a job on a cluster replaces nothing; remove it or choose another name")
-    hidden = target.with_name(f".{target.name}.parts")
-    folder = hidden / digest(settings, ending, list(map(str, shares)))
-    with _connected(address) as client:
+    with _connected(address) as client, resumable(target) as done:
         threads = sum(client.nthreads().values())
         if not threads:
             log.warning("the cluster has no workers yet; waiting for them")
-        elif len(shares) < threads:
-            log.warning("only %d of %d workers' threads can read this input; split it into parts", len(shares), threads)
-        job = Job(client, folder, shares, ending)
-        (parts := job.parts[0].parent).mkdir(parents=True, exist_ok=True)
-        try:
-            yield job
-            for left_by_a_killed_worker in parts.glob(".*"):
-                left_by_a_killed_worker.unlink(missing_ok=True)
-            if missing := [part for part in job.parts if not part.exists()]:
-                raise StsError(f"{missing[0]} has gone; remove {hidden} and run the job again")
-            parts.replace(target)
-        except BaseException:
-            if any(folder.glob("[!.]*.json")):
-                log.warning("the work so far is kept in %s; the same command will carry on from it", hidden)
-            elif list(hidden.iterdir()) == [folder]:
-                shutil.rmtree(hidden, ignore_errors=True)
-            raise
-    shutil.rmtree(hidden, ignore_errors=True)
+        elif len(shards) < threads:
+            log.warning("only %d of %d workers' threads can read this input; split it into parts", len(shards), threads)
+        cluster = Cluster(client, done, digest(settings, ending, list(map(str, shards))), shards, ending)
+        (parts := cluster.parts[0].parent).mkdir(parents=True, exist_ok=True)
+        yield cluster
+        for left_by_a_killed_worker in parts.glob(".*"):
+            left_by_a_killed_worker.unlink(missing_ok=True)
+        if missing := [part for part in cluster.parts if not part.exists()]:
+            raise StsError(f"{missing[0]} has gone; remove {done.folder} and run the job again")
+        parts.replace(target)
 
 
 def stamp(path: Path) -> tuple[str, int, int]:
@@ -106,10 +104,10 @@ def stamp(path: Path) -> tuple[str, int, int]:
     return str(path), status.st_size, status.st_mtime_ns
 
 
-def _version(share: object) -> str:
-    if not isinstance(share, Share):
+def _version(shard: object) -> str:
+    if not isinstance(shard, Shard):
         return "all"
-    return digest(stamp(share.path), share.groups, share.columns, share.folder and share.folder[0].to_string())
+    return digest(stamp(shard.path), shard.groups, shard.columns, shard.folder and shard.folder[0].to_string())
 
 
 def _ending(output: Path, source: Path) -> str:

@@ -1,7 +1,6 @@
 """What every task does on a worker: find the model, do its work once, and keep its warnings for the user."""
 
 import json
-import logging
 import threading
 from collections.abc import Callable
 from functools import lru_cache
@@ -10,7 +9,8 @@ from typing import Any, NamedTuple
 
 from ...errors import StsError
 from ...scoring.scorer import Scorer
-from ...storage import atomic
+from ..messages import collecting
+from ..resume import Checkpoints
 
 _LOADING = threading.Lock()
 
@@ -22,6 +22,12 @@ class Model(NamedTuple):
     fingerprint: str
     device: str = "cpu"
     translator: str | None = None
+
+    @classmethod
+    def of(cls, name: str | None, device: str, translator: str | None) -> "Model":
+        """Folders are named in full, since a worker has another working directory."""
+        model, translator = (str(Path(n).resolve()) if n and Path(n).is_dir() else n for n in (name, translator))
+        return cls(model, Scorer.from_pretrained(name).fingerprint, device, translator)
 
     def scorer(self) -> Scorer:
         with _LOADING:
@@ -40,31 +46,15 @@ def _load(model: Model) -> Scorer:
     return scorer
 
 
-class _Warnings(logging.Handler):
-    """Of this thread alone, since a worker may run several tasks at once."""
-
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.thread, self.lines = threading.get_ident(), list[str]()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self.thread:
-            self.lines.append(record.getMessage())
-
-
-def perform(receipt: Path, work: Callable[..., Any], *arguments: Any) -> tuple[Any, list[str]]:
-    """The result of `work` and its warnings, which the receipt keeps as JSON.
+def perform(done: Checkpoints, key: str, work: Callable[..., Any], *arguments: Any) -> tuple[Any, list[str]]:
+    """The result of `work` and its warnings, which are also saved as JSON.
 
     Work writes whole files under fixed names, so a task that is run again replaces its rows and repeats none.
     """
-    if not receipt.parent.is_dir():
-        raise StsError(f"a worker does not see {receipt.parent}; the input and output must be on a shared disk")
-    logger, warnings = logging.getLogger(__name__.partition(".")[0]), _Warnings()
-    logger.addHandler(warnings)
-    try:
-        outcome = work(*arguments), warnings.lines
-    finally:
-        logger.removeHandler(warnings)
-    with atomic(receipt) as scratch:
-        scratch.write_text(json.dumps(outcome))
-    return outcome
+    if not done.folder.is_dir():
+        raise StsError(f"a worker does not see {done.folder}; the input and output must be on a shared disk")
+    warnings: list[str] = []
+    with collecting(warnings):
+        result = work(*arguments)
+    done.save(key, json.dumps([result, warnings]).encode())
+    return result, warnings

@@ -8,15 +8,16 @@ from typing import Any
 
 import gradio as gr
 
+from ...execution.check import check
+from ...execution.dedupe import Counts, DedupeJob
+from ...execution.join import JoinInput, JoinJob
 from ...execution.score import score_file
+from ...scoring.results import LIKELY, SURE
 from ...scoring.scorer import Scorer
-from ...tables import loaded as rows
 from ...tables.reader import ReadOptions
 from ...tables.writer import output_name
-from ...tasks.check import check
-from ...tasks.check import report_html as check_html
-from ...tasks.dedupe import dedupe, marks
-from ...tasks.join import join
+from ...tasks.check import report_html
+from ...tasks.dedupe.rule import Rule
 from .parts import Messages, languages_read, panel, paragraph, table
 from .uploads import Reading, Upload, Values
 
@@ -55,11 +56,6 @@ def _offer(
         setting.change(cleared, None, [result, download], show_progress="hidden", api_visibility="private")
 
 
-def _texts(reading: Reading) -> rows.Texts:
-    column = reading.columns[0] if reading.columns else None
-    return rows.read_texts(reading.paths[0], column, ReadOptions(**reading.options))
-
-
 def _review(what: str, header: Sequence[str], found: list[tuple[Any, ...]]) -> str:
     """Each of `found` starts with its score. The lowest are the likeliest to be wrong."""
     shown = [(f"{score:.2f}", *rest) for score, *rest in heapq.nsmallest(_REVIEWED, found)]
@@ -81,24 +77,33 @@ def scoring_tab(scorer: Scorer) -> None:
 
 
 def duplicates_tab(scorer: Scorer) -> None:
-    def job(folder: Path, given: Reading, min_score: float, topics: bool, kept_only: bool) -> Outcome:
-        found, output = _texts(given), folder / f"deduplicated-{output_name(given.paths[0])}"
-        texts, numbers = found.texts, found.numbers
-        groups = dedupe(texts, min_score, scorer=scorer, topics=topics)
-        rows.write_rows(output, found, *rows.deduplicated(marks(groups, len(texts), ids=False), kept_only))
-        repeats = [
-            (score, numbers[row], texts[row], numbers[keep], texts[keep])
-            for keep, others, scores in groups
-            for row, score in zip(others, scores, strict=True)
-        ]
-        counts = f"Rows kept: {len(texts) - len(repeats):,}. Duplicates: {len(repeats):,}. Groups: {len(groups):,}."
-        header = ["Score", "Row", "Duplicate", "Of row", "Kept text"]
-        return paragraph("outcome", counts) + _review("duplicates", header, repeats), output
+    def job(
+        folder: Path, given: Reading, min_same: float, by_score: bool, min_score: float, topics: bool, kept_only: bool
+    ) -> Outcome:
+        rule = Rule.of(min_score, topics=topics) if by_score or topics else Rule.of(min_same=min_same)
+        work = DedupeJob(
+            rule, given.columns[0] if given.columns else None, ReadOptions(**given.options), kept_only=kept_only
+        )
+        rows = work.load(given.paths[0])
+        found = work.find(rows, scorer)
+        output = folder / f"deduplicated-{output_name(given.paths[0])}"
+        work.write(output, rows, found.columns(rows.numbers))
+        advice = f" To drop the likely ones too, set the probability to {LIKELY:g}." if found.is_likely.any() else ""
+        html = paragraph("outcome", f"{Counts.of(found).describe()}.{advice}")
+        for what, repeats in (("likely repeats", found.likely), ("duplicates", found.dropped)):
+            shown = [
+                (score, f"{same:.0%}", rows.numbers[row], rows.texts[row], rows.numbers[match], rows.texts[match])
+                for row, match, score, same in repeats
+            ]
+            html += _review(what, ["Score", "Same", "Row", "Text", "Of row", "Earlier text"], shown)
+        return html, output
 
     upload = Upload("dedupe", ["A table with a column of text, or a .txt with a text a line"], ["Text"])
     settings = [
+        gr.Slider(0, 1, SURE, step=0.01, label="Lowest probability that a dropped row is the same"),
+        gr.Checkbox(label="Go by the score instead"),
         gr.Slider(0, 5, 4, step=0.1, label="Lowest score of a duplicate"),
-        gr.Checkbox(label="Also group rows that differ in a number, code or name"),
+        gr.Checkbox(label="Also group rows that differ in a number, code or name (goes by the score)"),
         gr.Checkbox(label="Download only the kept rows"),
     ]
     _offer("dedupe", "Find the duplicates", job, [upload], settings)
@@ -106,15 +111,17 @@ def duplicates_tab(scorer: Scorer) -> None:
 
 def join_tab(scorer: Scorer) -> None:
     def job(folder: Path, first: Reading, second: Reading, min_score: float, one_to_one: bool) -> Outcome:
-        left, right, output = _texts(first), _texts(second), folder / f"joined-{output_name(first.paths[0])}"
-        found = join(left.texts, right.texts, min_score=min_score, one_to_one=one_to_one, scorer=scorer)
-        rows.write_rows(output, left, *rows.joined(left, right, found, 1))
+        inputs = [
+            JoinInput(each.paths[0], each.columns or (), (), ReadOptions(**each.options)) for each in (first, second)
+        ]
+        joined = JoinJob(inputs[0], inputs[1], min_score, one_to_one=one_to_one).find(scorer)
+        joined.write(output := folder / f"joined-{output_name(first.paths[0])}")
         matched = [
-            (score, left.numbers[a], left.texts[a], right.numbers[b], right.texts[b])
-            for a, b, score, _ in found
+            (score, joined.left.numbers[a], joined.left_texts[a], joined.right.numbers[b], joined.right_texts[b])
+            for a, b, score, _ in joined.matches
             if b is not None
         ]
-        counts = f"Left rows matched: {len(matched):,}. Unmatched: {len(found) - len(matched):,}."
+        counts = f"Left rows matched: {len(matched):,}. Unmatched: {joined.counts[1]:,}."
         header = ["Score", "Row", "Left", "Row", "Right"]
         return paragraph("outcome", counts) + _review("matches", header, matched), output
 
@@ -133,8 +140,8 @@ def checking_tab(scorer: Scorer) -> None:
     def job(folder: Path, given: Reading) -> Outcome:
         report = check(given.paths, scorer=scorer, columns=given.columns, **given.options)
         output = folder / f"suspects-{given.paths[-1].stem}.html"
-        output.write_text(check_html.page(report), encoding="utf-8", errors="replace")
-        return check_html.fragment(report), output
+        report_html.write_page(report, output)
+        return report_html.fragment(report), output
 
     labels = [
         ".po, XLIFF, TMX or a table; or the source of a pair",

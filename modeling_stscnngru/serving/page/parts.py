@@ -1,11 +1,9 @@
 """What the tabs share: users' text as HTML, and the command's messages on the page."""
 
-import logging
 import os
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,7 @@ from typing import Any
 import gradio as gr
 
 from ...errors import StsError, first_line
+from ...execution.messages import collecting
 from ...names import LANGUAGE_NAMES
 from ...scoring.scorer import Scorer
 
@@ -24,18 +23,6 @@ _CONTROLS = {
     "--header-row": "Header",
     "--no-header": "Header",
 }
-_listening: ContextVar[list[str] | None] = ContextVar("listening", default=None)
-
-
-class _Collector(logging.Handler):
-    """Each visitor's job hears only what is logged in its own thread."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if (lines := _listening.get()) is not None:
-            lines.append(record.getMessage())
-
-
-logging.getLogger(__name__.partition(".")[0]).addHandler(_Collector(logging.WARNING))
 
 
 def panel(name: str, js_on_load: str | None = None, **options: Any) -> gr.HTML:
@@ -83,15 +70,13 @@ class Messages:
     @contextmanager
     def collect(self) -> Iterator[None]:
         """Bad input ends the block, and is kept to be shown."""
-        token = _listening.set(self._lines)
         try:
-            yield
+            with collecting(self._lines):
+                yield
         except StsError as error:
             self._error = str(error)
         except OSError as error:
             self._error = first_line(error)
-        finally:
-            _listening.reset(token)
 
     def mark_as_shown(self) -> None:
         self._shown = set(self._lines)

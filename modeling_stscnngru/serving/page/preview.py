@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from ...errors import StsError
-from ...storage import PathLike
+from ...sources import open_table
 from ...tables.cells import cell_text
-from ...tables.reader import ReadOptions, open_table
+from ...tables.reader import ReadOptions
 from ...tables.table import PAIR, Role
+from ...tables.text import Source
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Preview:
     problem: str | None
 
 
-def preview(path: PathLike, role: Role = PAIR, options: ReadOptions | None = None, rows: int = 5) -> Preview:
+def preview(path: Source, role: Role = PAIR, options: ReadOptions | None = None, rows: int = 5) -> Preview:
     table = open_table(path, role, options or ReadOptions())
     first = [[cell_text(cell) for cell in row] for row in table.head(rows)]
     try:

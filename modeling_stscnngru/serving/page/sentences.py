@@ -70,13 +70,14 @@ def _notices(scorer: Scorer, texts: list[str]) -> str:
     return notices
 
 
-def _verdict(score: float, interval: list[float], flags: list[str]) -> tuple[str, str]:
+def _verdict(score: float, same: float, interval: list[float], flags: list[str]) -> tuple[str, str]:
     if "empty" in flags:
         return "–", "no score: nothing to compare"
     if "unreadable" in flags:
         return f"({score:.2f})", "could not be read"
     cut = "; a text was cut" if "cut" in flags else ""
-    return f"{score:.2f}", f"{LEVELS[round(score)]} (80% interval {interval[0]:.1f} to {interval[1]:.1f}){cut}"
+    meaning = f"{LEVELS[round(score)]} (80% interval {interval[0]:.1f} to {interval[1]:.1f})"
+    return f"{score:.2f}", f"{meaning}; {same:.0%} likely to be interchangeable{cut}"
 
 
 def comparison_html(scorer: Scorer, source: str, others: str) -> str:
@@ -89,7 +90,7 @@ def comparison_html(scorer: Scorer, source: str, others: str) -> str:
     best = max(readable, key=scores.__getitem__, default=None)
     rows = ""
     for i, sentence in enumerate(sentences):
-        score, meaning = _verdict(scores[i], intervals[i], flags[i])
+        score, meaning = _verdict(scores[i], float(result.same[i]), intervals[i], flags[i])
         closest = i == best and len(sentences) > 1
         rows += (
             f"<details {_kept(sentence)}{' open' * (i == best)}{' class=closest' * closest}><summary>"

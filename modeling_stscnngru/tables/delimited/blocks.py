@@ -1,7 +1,7 @@
 """Splitting many delimited lines at once in Arrow, which leaves the interpreter free to score.
 
 Arrow passes over faults and knows no line numbers, so it gets only blocks in which every line is one
-well-formed, filled row. Any other block goes row by row through `delimited.py`.
+well-formed, filled row. Any other block goes row by row through `records.py`.
 """
 
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -13,9 +13,8 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from ..cells import text_array
-from ..table import BATCH_CHARS, BATCH_ROWS, STEP_ROWS, Batch
+from ..table import BATCH_CHARS, BATCH_ROWS, STEP_ROWS, Batch, Record
 from ..text import MAX_CELL_CHARS
-from .records import Record
 
 RowParser = Callable[[Iterable[str], int, int], Generator[Record, None, int]]
 """From lines, the number of the first and the number at which to stop. Returns the number that it reached."""

@@ -7,10 +7,8 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 
 from ...errors import StsError
+from ..table import Record
 from ..text import MAX_CELL_CHARS
-
-Record = tuple[int, list[str]]
-"""The line on which a row starts, counted from 1, and its cells."""
 
 _QUOTED = re.compile(r'"((?:[^"]++|"")*+)"(?=[\t\r\n]|\Z)')
 _OPEN = re.compile(r'"(?:[^"]++|"")*+\Z')

@@ -12,14 +12,11 @@ from typing import Any
 
 from ...errors import StsError
 from ..cells import cell_text
-from ..table import Table, free_name
-from .reader import Sheet
+from ..table import Record, Sheet, Table, free_name
 from .writer import check_fits, is_number
 from .xml import PREFIX, attribute, attribute_pattern, cells_in, column_letters, column_number, element, rows_of
 
 log = logging.getLogger(__name__)
-Added = Iterable[tuple[int, Sequence[Any]]]
-"""The number of a row in the sheet, and our cells for it."""
 Parts = dict[str, Iterable[bytes]]
 _UNSTORABLE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _RANGE = re.compile(rb"""(\sref=["'][A-Z]+(\d+):)([A-Z]+)(\d+["'])""")
@@ -27,7 +24,7 @@ _RELATIONS = b"http://schemas.openxmlformats.org/officeDocument/2006/relationshi
 _SHEET_TYPE = b"application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
 
 
-def write_workbook(path: Path, table: Table, names: Sequence[str], rows: Added, *, picked: bool) -> None:
+def write_workbook(path: Path, table: Table, names: Sequence[str], rows: Iterable[Record], *, picked: bool) -> None:
     """Our cells go beside their rows. Rows that were `picked` go on a new first sheet instead, with their formats.
 
     Removing or moving rows in their own sheet would point its formulas, links and comments at other rows.
@@ -52,7 +49,7 @@ class _Edit:
         self.source, self.sheet, self.header, self.width, self.names = source, sheet, header, width, names
         self.xml = source.read(sheet.part)
 
-    def with_new_columns(self, rows: Added) -> Parts:
+    def with_new_columns(self, rows: Iterable[Record]) -> Parts:
         for merged in element(b"mergeCell").finditer(self.xml):  # a cell under a merged one would not show
             if (corners := _RANGE.search(merged[2])) and int(corners[4][:-1]) >= self.header:
                 self.width = max(self.width, column_number(corners[3]))
@@ -61,7 +58,7 @@ class _Edit:
             parts[name] = [self._extended_table(self.source.read(name))]
         return parts
 
-    def _extended_sheet(self, rows: Added) -> Iterator[bytes]:
+    def _extended_sheet(self, rows: Iterable[Record]) -> Iterator[bytes]:
         stored, done = rows_of(self.xml), 0
         for number, values in self._with_header(rows):
             row = next((row for at, row in stored if at == number), None)
@@ -104,7 +101,7 @@ class _Edit:
         listing = b'<%btableColumns count="%d">%b%b</%btableColumns>' % (prefix, count, columns[3], ours, prefix)
         return wider[: columns.start()] + listing + wider[columns.end() :]
 
-    def with_new_sheet(self, rows: Added) -> Parts:
+    def with_new_sheet(self, rows: Iterable[Record]) -> Parts:
         book = self.source.read(self.sheet.book_part)
         listed = list(element(b"sheet").finditer(book))
         title = free_name("Results", (unescape(attribute(old[2], b"name").decode()) for old in listed))
@@ -133,7 +130,7 @@ class _Edit:
         selected = attribute_pattern(b"tabSelected")
         yield element(b"sheetView").sub(lambda view: selected.sub(b"", view[0]), self.source.read(name))
 
-    def _new_sheet(self, rows: Added) -> Iterator[bytes]:
+    def _new_sheet(self, rows: Iterable[Record]) -> Iterator[bytes]:
         root = re.search(rb"<(%b)worksheet\b[^<>]*>" % PREFIX, self.xml)
         assert root is not None
         prefix, widths = root[1], element(b"cols").search(self.xml)
@@ -152,7 +149,7 @@ class _Edit:
             yield self._cells(stored[number], place, values, header=number == self.header) + b"</%brow>" % prefix
         yield b"</%bsheetData></%bworksheet>" % (prefix, prefix)
 
-    def _with_header(self, rows: Added) -> Iterator[tuple[int, Sequence[Any]]]:
+    def _with_header(self, rows: Iterable[Record]) -> Iterator[Record]:
         if self.header:
             yield self.header, self.names
         yield from rows

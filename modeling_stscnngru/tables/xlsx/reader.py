@@ -7,7 +7,6 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from openpyxl.xml.functions import iterparse
 from ...errors import StsError, first_line
 from ..cells import Percentage
 from ..header import headed_table
-from ..table import Role, Table, listed
+from ..table import Record, Role, Sheet, Table, listed
 from ..text import check_unpacked
 from .xml import MAX_COLUMNS, MAX_ROWS, used_size
 
@@ -28,19 +27,6 @@ log = logging.getLogger(__name__)
 # Only what XML cannot hold is ever escaped, and the underscore that starts such an escape. The rest is someone's text.
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|[Ff]{3}[EFef])_")
 _LITERAL = r'"[^"]*"|\\.|[-/ ()+]'
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """Where a table lies in a workbook."""
-
-    path: Path
-    title: str
-    titles: list[str]
-    """Of the workbook's sheets, the visible ones first."""
-    part: str
-    book_part: str
-    """The names in the archive of the sheet's XML and of the workbook's."""
 
 
 class _Reader(ExcelReader):
@@ -86,7 +72,7 @@ def sheet_table(path: Path, role: Role, title: str | None, header: bool | int) -
     if len(titles) > 1 and not title:
         log.warning("%s: reading the sheet %r, not %s; choose with --sheet", path, sheet.title, listed(titles[1:]))
 
-    def records() -> Iterator[tuple[int, list[Any]]]:
+    def records() -> Iterator[Record]:
         with _reading(f"{path}, sheet {sheet.title!r}"), closing(reader.wb):
             source.reset_dimensions()  # some programs state a wrong size, which would hide rows
             for number, cells in enumerate(source.iter_rows(), 1):

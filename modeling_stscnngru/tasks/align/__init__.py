@@ -11,7 +11,7 @@ from ...scoring.collection import Collection
 from ...scoring.inputs import checked_texts, report_flags
 from ...scoring.scorer import Scorer
 from ...tables.text import is_encodable
-from .path import Side, joined, search, shuffled, spans_of
+from .path import Document, best_pairing, joined, shuffled, spans_of
 
 MAX_SENTENCES = 200_000
 _CHANCE = (1.0, 2.5)
@@ -54,7 +54,7 @@ def align(
     for side, name in enumerate(("sentences on the left", "sentences on the right")):
         report_flags(flags[side][: len(documents[side])], name)
     vectors = np.concatenate([items.vectors, np.zeros((1, items.vectors.shape[1]), np.float32)])  # the last is item -1
-    sides = [Side(vectors[item_of[side]], np.array(list(map(len, spans[side])))) for side in (0, 1)]
+    sides = [Document(vectors[item_of[side]], np.array(list(map(len, spans[side])))) for side in (0, 1)]
 
     def score(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         firsts, seconds, scores = item_of[0][a], item_of[1][b], np.zeros(len(a))
@@ -62,7 +62,7 @@ def align(
         scores[usable] = items.score(firsts[usable], seconds[usable])
         return scores
 
-    path = search(*sides)
+    path = best_pairing(*sides)
     scores = score(sides[0].spans(path[:, 0], path[:, 2]), sides[1].spans(path[:, 1], path[:, 3]))
     if len(path):
         kept = _believable(scores, score(*shuffled(path[:, 0] - 1, path[:, 1] - 1, *map(len, documents))))

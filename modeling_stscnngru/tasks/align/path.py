@@ -26,7 +26,7 @@ _MERGE_COST = 0.03
 _LENGTH_WEIGHT = 0.05
 
 
-class Side(NamedTuple):
+class Document(NamedTuple):
     vectors: np.ndarray
     """Of each span, of length 1 or 0."""
     lengths: np.ndarray
@@ -48,7 +48,7 @@ def joined(sentences: Sequence[str]) -> str:
     return "".join(text if text.endswith(tuple("。！？」")) else text + " " for text in sentences).removesuffix(" ")
 
 
-def search(left: Side, right: Side) -> np.ndarray:
+def best_pairing(left: Document, right: Document) -> np.ndarray:
     """(pairs, 4): the sentences passed on the left and on the right at each pair's end, and its size on each side."""
     n, m = left.sentences, right.sentences
     anchors = _rough_path(left.vectors[:n], right.vectors[:m]) if n and m else np.empty((0, 4), dtype=int)

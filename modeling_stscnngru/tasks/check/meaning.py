@@ -56,7 +56,6 @@ _NEGATIVE_WORD = re.compile(
 @dataclass
 class Meanings:
     scores: np.ndarray
-    thresholds: np.ndarray
     faults: list[Faults]
     unreadable: int
 
@@ -66,7 +65,7 @@ def compare(scorer: Scorer, pairs: Sequence[tuple[Message, Message]], min_score:
     count = len(pairs)
     items = Collection(scorer, [message.text for side in zip(*pairs, strict=True) for message in side])
     flags = items.flags[:count] | items.flags[count:]
-    result = Meanings(np.zeros(count), np.zeros(count), [{} for _ in pairs], int(np.count_nonzero(flags & UNREADABLE)))
+    result = Meanings(np.zeros(count), [{} for _ in pairs], int(np.count_nonzero(flags & UNREADABLE)))
     usable = [i for i in np.flatnonzero(flags & (EMPTY | UNREADABLE) == 0).tolist() if pairs[i][0].words]
     if not usable:
         return result
@@ -75,7 +74,6 @@ def compare(scorer: Scorer, pairs: Sequence[tuple[Message, Message]], min_score:
     words = np.array([len(source.words) for source, _ in pairs])
     scores = result.scores[usable] = items.score(sources, targets)
     limits = _thresholds(items, pairs, sources, targets) if min_score is None else np.full(len(pairs), min_score)
-    result.thresholds[usable] = limits
 
     rivals, rival_scores = _rivals(items, sources, targets)
     outscored = (rival_scores > scores + _CLEARLY) & (rival_scores >= max(np.median(scores), _LIMITS[-1]))

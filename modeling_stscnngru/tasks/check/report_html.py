@@ -3,6 +3,7 @@
 from html import escape
 from pathlib import PurePath
 
+from ...storage import PathLike, atomic
 from . import Report, Suspect
 
 FRAGMENT_ROWS = 500
@@ -17,6 +18,11 @@ _STYLE = """<style>
 .sts-check .untranslated b, .sts-check .empty b { background: #8884 }
 .sts-check small { display: block; margin-top: .3em; opacity: .8 }
 </style>"""
+
+
+def write_page(report: Report, output: PathLike) -> None:
+    with atomic(output) as path:
+        path.write_text(page(report), encoding="utf-8", errors="replace")
 
 
 def fragment(report: Report, rows: int | None = FRAGMENT_ROWS) -> str:

@@ -1,123 +1,117 @@
-"""Grouping the texts that mean the same."""
+"""Finding the texts that repeat earlier ones, and those that may."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any, TypedDict, Unpack, overload
 
 import numpy as np
 
 from ...errors import StsError
-from ...retrieval.index import Index, Row, View
-from ...retrieval.ragged import Buckets, run_starts
-from ...retrieval.ranker import Pairs
+from ...retrieval.index import Index
+from ...retrieval.index_file import Contents, IndexRow
+from ...retrieval.ragged import Buckets
+from ...retrieval.ranker import Ranker
 from ...scoring.collection import Collection
 from ...scoring.inputs import report_flags
-from ...scoring.results import check_threshold
 from ...scoring.scorer import Scorer
-from ...tables.frames import Own, texts_of
+from ...tables.frames import FrameT, texts_of
 from .grouping import Grouping
+from .result import Duplicates, links_of, no_links
+from .rule import Rule
 
 _INDEX_DEPTH = 16
 
 
-class Group(NamedTuple):
-    keep: Any
-    """The position of the kept text, or the `Row` of an index that is kept."""
-    duplicates: list[Any]
-    scores: list[float]
-    """Of each duplicate against the kept text."""
+class _Options(TypedDict, total=False):
+    min_same: float | None
+    scorer: Scorer | None
+    column: str | int | None
+    topics: bool
+    any_order: bool
 
 
+@overload
+def dedupe(
+    texts: Index, min_score: float | None = None, *, against: Index | None = None, **options: Unpack[_Options]
+) -> Duplicates[IndexRow, IndexRow]: ...
+@overload
+def dedupe(
+    texts: FrameT, min_score: float | None = None, *, against: Index | None = None, **options: Unpack[_Options]
+) -> FrameT: ...
+@overload
+def dedupe(
+    texts: Iterable[str], min_score: float | None = None, **options: Unpack[_Options]
+) -> Duplicates[int, int]: ...
+@overload
+def dedupe(
+    texts: Iterable[str], min_score: float | None = None, *, against: Index | None, **options: Unpack[_Options]
+) -> Duplicates[int | IndexRow, int]: ...
 def dedupe(
     texts: Any,
-    min_score: float = 4.0,
+    min_score: float | None = None,
     *,
+    min_same: float | None = None,
     scorer: Scorer | None = None,
-    column: Any = None,
+    column: str | int | None = None,
     against: Index | None = None,
     topics: bool = False,
     any_order: bool = False,
 ) -> Any:
-    """The groups of two or more texts. Every duplicate repeats its kept text or scores `min_score` against it.
+    """Drop the texts that surely repeat an earlier one, and mark those that likely do. `min_same` moves the line.
 
-    Texts that differ in a number, code, date, sign or name stay apart, unless `topics`. A group keeps its earliest
-    text or, with `any_order`, the one that sorts first. A text that repeats a row of `against` joins that row.
-    A list gives `Group`s of positions, and an `Index` gives `Group`s of its rows. A frame gives itself, marked.
+    With `min_score` or `topics` the score decides instead, and `topics` also groups texts whose facts differ.
+    A group keeps its earliest text or, with `any_order`, the one that sorts first. The rows of `against` come before
+    all others. A list gives `Duplicates` of positions, and an `Index` of its rows. A frame gives itself, marked.
     """
-    check_threshold(min_score)
+    rule = Rule.of(min_score, min_same, topics)
     if against is not None and not isinstance(against, Index):
         raise StsError(f"against must be an Index, not {type(against).__name__}")
+    rows = None
     if isinstance(texts, Index):
-        view, scorer = View.of(texts, scorer)
-        options: dict[str, Any] = {"column": column, "against": against, "topics": topics, "any_order": any_order}
-        groups = dedupe(view.contents.texts.take(), min_score, scorer=scorer, **options)
-        return [
-            Group(
-                keep if isinstance(keep, Row) else view.rows(np.array([keep]))[0], view.rows(np.array(others)), scores
-            )
-            for keep, others, scores in groups
-        ]
+        rows, scorer = texts.snapshot(scorer)
+        texts = rows.texts.take()
     frame, texts = texts_of(texts, "texts", column, "column")
-    stored, scorer = View.of(against, scorer) if against is not None else (None, scorer or Scorer.from_pretrained())
-    groups = _groups(scorer, texts, min_score, stored, topics, any_order)
-    return frame.result(None, marks(groups, len(texts), ids=against is not None)) if frame else groups
+    found = find_duplicates(texts, rule, scorer, against, any_order, rows)
+    return frame.result(None, found.columns(range(len(texts)))) if frame else found
 
 
-def _groups(
-    scorer: Scorer, texts: list[str], min_score: float, stored: View | None, topics: bool, any_order: bool
-) -> list[Group]:
+def find_duplicates(
+    texts: list[str],
+    rule: Rule,
+    scorer: Scorer | None,
+    against: Index | None = None,
+    any_order: bool = False,
+    rows: Contents | None = None,
+) -> Duplicates[Any, Any]:
+    """The result names the texts by their positions, or as the `rows` of the index that they are from."""
+    index, scorer = (None, scorer or Scorer.from_pretrained()) if against is None else against.snapshot(scorer)
     order = np.array(sorted(range(len(texts)), key=texts.__getitem__), np.int64) if any_order else np.arange(len(texts))
     texts = [texts[row] for row in order.tolist()] if any_order else texts
     items = Collection(scorer, texts)
     report_flags(items.flags[np.argsort(order)], "texts")
+
+    links = no_links(len(items))
+    free = np.ones(len(items), dtype=bool)
+    stored = None
+    if index is not None:
+        ranker = Ranker.of_index(scorer, items, texts, index)
+        best = ranker.entries(1, judge=rule.strength, depth=_INDEX_DEPTH)
+        best = best.take(best.scores >= 0)
+        verdicts = rule.judge(*ranker.read(best.queries, best.found))
+        entries, places = np.unique(best.found, return_inverse=True)
+        stored = index.rows(index.items.firsts(entries))
+        links[best.queries] = links_of(len(items) + places, verdicts)
+        free[best.queries[verdicts.repeats]] = False
     copies = Buckets.of(items.item_of)
-    firsts, free, groups = copies.firsts(), np.ones(len(items), dtype=bool), list[Group]()
+    Grouping(items, copies.first_of(texts), rule, links, free).run()
 
-    def judge(both: Collection, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:
-        scores = both.score(lefts, rights)
-        close = np.flatnonzero(scores >= min_score)
-        matching = lefts == rights
-        matching[close] = topics or both.same_facts(lefts[close], rights[close])
-        return np.where(matching, scores, -1)
-
-    if stored is not None:
-        known = stored.best(scorer, items, texts, 1, judge, _INDEX_DEPTH)
-        rows, earlier, scores = known.take(known.scores > 0)
-        free[items.item_of[rows]] = False
-        groups = _listed(Pairs(earlier, order[rows], scores))
-        kept = stored.rows(np.array([group.keep for group in groups], dtype=np.int64))
-        groups = [group._replace(keep=row) for group, row in zip(groups, kept, strict=True)]
-
-    distinct = [texts[first] for first in firsts.tolist()]
-    taken = Grouping(items, distinct, np.flatnonzero(free), min_score, topics=topics).duplicates()
-    free[taken.found] = False
+    # From items to rows. The copies of a kept item repeat its first row; those of another share its link.
+    leading = order[copies.firsts()]
+    row_of = np.concatenate([leading, len(texts) + np.arange(len(stored or ())), [-1]])
+    links["match"] = row_of[links["match"]]
     repeated = np.flatnonzero(free & (copies.sizes > 1))
-    pairs = Pairs.joined([taken, Pairs(repeated, repeated, items.score(repeated, repeated))])
-    sources, rows = copies.expand(pairs.found)
-    pairs = Pairs(order[firsts[pairs.queries[sources]]], order[rows], pairs.scores[sources])
-    return groups + _listed(pairs.take(pairs.queries != pairs.found))
-
-
-def _listed(pairs: Pairs) -> list[Group]:
-    pairs = pairs.take(np.lexsort((pairs.found, pairs.queries)))
-    starts = run_starts(pairs.queries).tolist()
-    kept, others, scores = (each.tolist() for each in pairs)
-    return [Group(kept[a], others[a:b], scores[a:b]) for a, b in zip(starts, [*starts[1:], len(kept)], strict=False)]
-
-
-def marks(groups: Sequence[Group], count: int, *, ids: bool) -> Own:
-    """For every row: its group, from 1; whether it is kept; its score; and with `ids`, the stored row it repeats."""
-    leader, keep = list(range(count)), [True] * count
-    against: list[float | None] = [None] * count
-    repeats: list[str | None] = [None] * count
-    for group in groups:
-        stored = isinstance(group.keep, Row)
-        for position, score in zip(group.duplicates, group.scores, strict=True):
-            leader[position], keep[position] = group.duplicates[0] if stored else group.keep, False
-            against[position], repeats[position] = score, str(group.keep.id) if stored else None
-    numbers: dict[int, int] = {}
-    own: Own = {
-        "group": (int, [numbers.setdefault(first, len(numbers) + 1) for first in leader]),
-        "keep": (bool, keep),
-        "score": (float, against),
-    }
-    return own | {"index_id": (str, repeats)} if ids else own
+    of_copies = links.copy()
+    of_copies[repeated] = links_of(leading[repeated], rule.judge(items, repeated, repeated))
+    of_rows = no_links(len(texts))
+    of_rows[order[copies.members]] = np.repeat(of_copies, copies.sizes)
+    of_rows[leading] = links
+    return Duplicates(rule, of_rows, range(len(texts)) if rows is None else rows, stored)

@@ -1,38 +1,53 @@
 """Which items repeat which: the work behind `dedupe`."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...memory import return_freed_memory
 from ...progress import progress
 from ...retrieval.neighbours import Neighbours
 from ...retrieval.ragged import run_starts
-from ...retrieval.ranker import Pairs
 from ...retrieval.spelling import Spelling
 from ...scoring.collection import Collection
+from .result import links_of
+from .rule import Rule, Verdicts
 
 _WAVES = (3, 8, 24, 96)
-"""Neighbours are scored up to each of these depths in turn, for as long as some come within the margin."""
+"""Neighbours are scored up to each of these depths in turn, for as long as some score within the margin of
+close. The last wave takes one that is close."""
 _MARGIN = 0.75
-_EARNED = {24: 1, 96: 6}
-"""From these depths, it takes this many matches in a wave to go deeper."""
+_CROWD = 6
+"""An item with this many repeats in the last wave may have many more."""
 _REACH = 6144
 _SPELT, _SPELLING_REACH, _THINNING = 2, 128, 3
 _FIRST_BLOCK, _LARGEST_BLOCK = 256, 49_152
 
 
+class _Found(NamedTuple):
+    """Pairs of positions in which the later item repeats or resembles the earlier."""
+
+    firsts: np.ndarray
+    seconds: np.ndarray
+    repeats: np.ndarray
+    links: np.ndarray
+
+
 class Grouping:
-    """In order, each item that is still free is kept, and takes the later free items that match it.
+    """In order, each item that is still free is kept, and takes the later free items that repeat it.
 
     So a chain of near matches merges nothing, each pair is scored once, and an item that is taken costs no search.
     Items are sorted by their facts' key, and look only as far as that key goes.
     """
 
-    def __init__(
-        self, items: Collection, texts: list[str], chosen: np.ndarray, min_score: float, *, topics: bool
-    ) -> None:
-        """`texts` has one for each item. Only the `chosen` items take part."""
-        self._items, self._min_score, self._topics = items, min_score, topics
-        keys = np.zeros(len(chosen), dtype=np.int64) if topics else items.fact_keys[chosen]
+    def __init__(self, items: Collection, texts: list[str], rule: Rule, links: np.ndarray, free: np.ndarray) -> None:
+        """`texts`, `links` and `free` have one for each item. Only free items take part; `run` updates the last two."""
+        self._items = items
+        self._rule = rule
+        self._links = links
+        self._free_items = free
+        chosen = np.flatnonzero(free)
+        keys = np.zeros(len(chosen), dtype=np.int64) if rule.topics else items.fact_keys[chosen]
         order = np.argsort(keys, kind="stable")
         sizes = np.diff(run_starts(keys[order]), append=len(order))
         self._item = chosen[order][np.repeat(sizes > 1, sizes)]
@@ -48,34 +63,47 @@ class Grouping:
             self._meaning.make_cells()
         self._free = np.ones(len(self._item), dtype=bool)
 
-    def duplicates(self) -> Pairs:
-        """Kept items, the items that they took, and the scores."""
-        taken: list[Pairs] = []
-        start, size, count = 0, _FIRST_BLOCK, len(self._item)
+    def run(self) -> None:
+        """Link each item to the one that takes it or, if it stays free, to the kept one that it most resembles."""
+        count = len(self._item)
+        start = 0
+        size = _FIRST_BLOCK
         with progress("matching", count) as reached:
             while start < count:
-                taken += self._settle(start + np.flatnonzero(self._free[start : start + size]))
+                self._settle(start + np.flatnonzero(self._free[start : start + size]))
+                start += size
                 # Large blocks search faster, but search for items that an earlier one in the block then takes.
-                start, size = start + size, min(4 * size, max(count // 8, 4096), _LARGEST_BLOCK)
+                size = min(4 * size, max(count // 8, 4096), _LARGEST_BLOCK)
                 reached(min(start, count))
-        kept, found, scores = Pairs.joined(taken)
-        return Pairs(self._item[kept], self._item[found], scores)
+        self._free_items[self._item] = self._free
 
-    def _settle(self, block: np.ndarray) -> list[Pairs]:
-        matches, crowded = self._look(block)
-        matches = matches.take(np.argsort(matches.queries, kind="stable"))
-        starts = run_starts(matches.queries).tolist()
-        won, deeper = np.zeros(len(matches.found), dtype=bool), []
+    def _settle(self, block: np.ndarray) -> None:
+        found, crowded = self._look(block)
+        repeats = np.flatnonzero(found.repeats)
+        repeats = repeats[np.argsort(found.firsts[repeats], kind="stable")]
+        keepers, seconds = found.firsts[repeats], found.seconds[repeats]
+        starts = run_starts(keepers).tolist()
+        won = np.zeros(len(repeats), dtype=bool)
         for start, end in zip(starts, [*starts[1:], len(won)], strict=False):
-            if self._free[keeper := matches.queries[start]]:
-                won[start:end] = self._free[matches.found[start:end]]
-                self._free[matches.found[start:end]] = False
+            if self._free[keeper := keepers[start]]:
+                won[start:end] = self._free[seconds[start:end]]
+                self._free[seconds[start:end]] = False
                 if keeper in crowded:
-                    deeper += self._exhaust(keeper)
-        return [matches.take(won), *deeper]
+                    self._exhaust(keeper)
+        self._links[self._item[seconds[won]]] = found.links[repeats[won]]
+        self._note_resemblances(found)
 
-    def _look(self, block: np.ndarray) -> tuple[Pairs, set[int]]:
-        """The matches of some items, and those of the items that may have many more."""
+    def _note_resemblances(self, found: _Found) -> None:
+        """Between items that are both still free. Each later item holds on to its best."""
+        pairs = np.flatnonzero(self._free[found.firsts] & self._free[found.seconds])
+        pairs = pairs[np.lexsort((-found.links["same"][pairs], found.seconds[pairs]))]
+        pairs = pairs[run_starts(found.seconds[pairs])]
+        items = self._item[found.seconds[pairs]]
+        better = (self._links["match"][items] < 0) | (found.links["same"][pairs] > self._links["same"][items])
+        self._links[items[better]] = found.links[pairs[better]]
+
+    def _look(self, block: np.ndarray) -> tuple[_Found, set[int]]:
+        """What some items match, and those of the items that may have many more repeats."""
         near = self._nearest(block, _WAVES[-2])
         spelt = self._spelling.nearest(
             [self._texts[position] for position in block.tolist()],
@@ -90,38 +118,41 @@ class Grouping:
             wave = _unseen(near[:, :depth], seen)
             if depth == _WAVES[0]:
                 wave = np.concatenate([wave, _unseen(spelt, wave)], 1)
-            scores, matches = self._score(block, wave)
-            parts.append(matches)
-            if depth in _EARNED:
-                going = np.bincount(block.searchsorted(matches.queries), minlength=len(block)) >= _EARNED[depth]
+            rows, verdicts, found = self._score(block, wave)
+            parts.append(found)
+            if depth == _WAVES[-1]:
+                going = np.bincount(rows[verdicts.repeats], minlength=len(block)) >= _CROWD
             else:
-                going = scores.max(1, initial=-np.inf) >= self._min_score - _MARGIN
+                promising = verdicts.close
+                if depth != _WAVES[-2]:
+                    promising = promising | (verdicts.scores >= self._rule.close_score - _MARGIN)
+                going = np.bincount(rows[promising], minlength=len(block)) > 0
             block, near, seen = block[going], near[going], np.concatenate([seen, wave], 1)[going]
-        return Pairs.joined(parts), set(block.tolist())
+        return _Found(*map(np.concatenate, zip(*parts, strict=True))), set(block.tolist())
 
-    def _exhaust(self, keeper: int) -> list[Pairs]:
+    def _exhaust(self, keeper: int) -> None:
         """Look ever deeper while that pays, so that a large group costs its size and not the square of it."""
-        block, depth, taken = np.array([keeper]), _WAVES[-1], list[Pairs]()
-        while not taken or len(taken[-1].found) > depth // 16:
+        block = np.array([keeper])
+        depth = taken = _WAVES[-1]
+        while taken > depth // 16:
             depth *= 2
-            taken.append(self._score(block, self._nearest(block, depth))[1])
-            self._free[taken[-1].found] = False
-        return taken
+            found = self._score(block, self._nearest(block, depth))[2]
+            self._links[self._item[found.seconds[found.repeats]]] = found.links[found.repeats]
+            self._free[found.seconds[found.repeats]] = False
+            self._note_resemblances(found)
+            taken = int(found.repeats.sum())
 
     def _nearest(self, block: np.ndarray, count: int) -> np.ndarray:
         vectors, spans = self._meaning.vectors(block), (block + 1, self._ends[block])
         return self._meaning.nearest(vectors, count, reach=_REACH, spans=spans, alive=self._free)
 
-    def _score(self, block: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, Pairs]:
-        """The scores of a row of candidates for each item, and the pairs that are duplicates."""
+    def _score(self, block: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, Verdicts, _Found]:
+        """For a row of candidates for each item: each pair's row, the verdicts, and the pairs that match."""
         rows, columns = np.nonzero(near >= 0)
         firsts, seconds = block[rows], near[rows, columns]
-        scores = np.full(near.shape, -np.inf, dtype=np.float32)
-        scores[rows, columns] = flat = self._items.score(self._item[firsts], self._item[seconds])
-        pairs = Pairs(firsts, seconds, flat).take(flat >= self._min_score)
-        if not self._topics:
-            pairs = pairs.take(self._items.same_facts(self._item[pairs.queries], self._item[pairs.found]))
-        return scores, pairs
+        verdicts = self._rule.judge(self._items, self._item[firsts], self._item[seconds])
+        fields = (firsts, seconds, verdicts.repeats, links_of(self._item[firsts], verdicts))
+        return rows, verdicts, _Found(*(field[verdicts.resembles] for field in fields))
 
 
 def _unseen(near: np.ndarray, seen: np.ndarray) -> np.ndarray:

@@ -8,9 +8,10 @@ from itertools import islice
 
 from ...corpora.labelled import Labelled, labelled_in
 from ...errors import StsError
+from ...sources import open_table
 from ...storage import PathLike
 from ...tables.cells import cell_text, cells_of
-from ...tables.reader import ReadOptions, open_table
+from ...tables.reader import ReadOptions
 from ...tables.table import PAIR, TEXT, Role, Table
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,86 @@
+"""Deduplicating a file, or the rows of an index."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..retrieval.index import Index
+from ..retrieval.index_file import IndexRow
+from ..scoring.scorer import Scorer
+from ..sources import load_table
+from ..storage import PathLike
+from ..tables.frames import Added
+from ..tables.loaded import LoadedTable, rounded, write_columns
+from ..tables.reader import ReadOptions
+from ..tables.table import TEXT
+from ..tasks.dedupe import find_duplicates
+from ..tasks.dedupe.result import Duplicates
+from ..tasks.dedupe.rule import Rule
+
+
+class Counts(NamedTuple):
+    rows: int
+    dropped: int
+    groups: int
+    likely: int
+
+    @classmethod
+    def of(cls, found: Duplicates[Any, Any]) -> "Counts":
+        return cls(len(found.links), int(found.is_dropped.sum()), len(found), int(found.is_likely.sum()))
+
+    def describe(self) -> str:
+        return (
+            f"{self.rows:,} texts: {self.dropped:,} duplicates in {self.groups:,} groups, "
+            f"{self.likely:,} likely repeats kept, {self.rows - self.dropped - self.likely:,} distinct"
+        )
+
+
+@dataclass(frozen=True)
+class DedupeJob:
+    rule: Rule
+    column: str | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+    any_order: bool = False
+    kept_only: bool = False
+    verbatim: bool = False
+
+    def load(self, source: PathLike) -> LoadedTable:
+        return load_table(source, TEXT.choosing(self.column), self.options)
+
+    def find(self, table: LoadedTable, scorer: Scorer, against: Index | None = None) -> Duplicates[Any, int]:
+        return find_duplicates(table.texts, self.rule, scorer, against, self.any_order)
+
+    def write(self, output: PathLike | None, table: LoadedTable, added: Added) -> None:
+        """`added` holds the columns of the duplicates that were found."""
+        kept = [row for row, keep in enumerate(added["keep"][1]) if keep] if self.kept_only else None
+        table.write(output, {} if self.kept_only else added, kept, verbatim=self.verbatim)
+
+    def find_stored(self, index: Index, scorer: Scorer) -> Duplicates[IndexRow, IndexRow]:
+        contents, scorer = index.snapshot(scorer)
+        return find_duplicates(contents.texts.take(), self.rule, scorer, None, self.any_order, contents)
+
+    def write_stored(self, output: PathLike | None, index: Index, found: Duplicates[IndexRow, IndexRow]) -> None:
+        rows = [row for row, dropped in zip(index, found.is_dropped, strict=True) if not (dropped and self.kept_only)]
+        theirs: Added = {name: (None, [row.columns[name] for row in rows]) for name in index.info()["columns"]}
+        added = {} if self.kept_only else found.columns(range(1, len(rows) + 1))
+        write_columns(output, theirs, added, verbatim=self.verbatim)
+
+
+def as_json(found: Duplicates[Any, Any], table: LoadedTable | None) -> list[dict[str, Any]]:
+    """The groups, and after them the other rows that a likely repeat resembles."""
+
+    def named(row: int | IndexRow) -> dict[str, Any]:
+        if isinstance(row, IndexRow):
+            return {"id": row.id, "text": row.text}
+        assert table is not None
+        return {"row": table.numbers[row], "text": table.texts[row]}
+
+    def entry(keep: int | IndexRow) -> dict[str, Any]:
+        return entries.setdefault(repr(keep), {"keep": named(keep), "duplicates": [], "likely": []})
+
+    entries: dict[str, dict[str, Any]] = {}
+    keeper = {repr(row): entry(group.keep) for group in found for row in group.duplicates}
+    for kind, repeats in (("duplicates", found.dropped), ("likely", found.likely)):
+        for row, match, score, same in repeats:
+            group = keeper.get(repr(row)) or keeper.get(repr(match)) or entry(match)
+            group[kind].append(named(row) | {"score": rounded(score), "same": rounded(same), "match": named(match)})
+    return list(entries.values())
