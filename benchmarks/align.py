@@ -22,7 +22,8 @@ from .common import measure_command, parser_with_data, seconds
 
 CHOSEN_ON = ("de", "es", "ja", "tr")
 LANGUAGES = (*CHOSEN_ON, "ar", "fr", "it", "nl", "pl", "pt", "ru", "zh")
-_SAMPLE_LANGUAGES, _SAMPLE_SENTENCES = ("ar", "fr", "ru", "zh"), 100
+_SAMPLE_LANGUAGES = ("ar", "fr", "ru", "zh")
+_SAMPLE_SENTENCES = 100
 """The peers are slow, so they get the start of four documents."""
 Links = set[tuple[tuple[int, ...], tuple[int, ...]]]
 """Each pair's sentences on both sides, numbered from 1. Sentences without a partner are left out."""
@@ -42,9 +43,13 @@ def translations(data_dir: Path, language: str) -> list[tuple[str, str]]:
 
 def damaged(pairs: list[tuple[str, str]], seed: str) -> Documents:
     """One sentence in five is dropped from one side or merged with the next there."""
-    rng, sides, gold, i = random.Random(seed), (list[str](), list[str]()), Links(), 0
+    rng = random.Random(seed)
+    sides = (list[str](), list[str]())
+    gold = Links()
+    i = 0
     while i < len(pairs):
-        change, side = rng.choice(["drop", "merge", *[""] * 8]), rng.randrange(2)
+        change = rng.choice(["drop", "merge", *[""] * 8])
+        side = rng.randrange(2)
         taken = pairs[i : i + 1 + (change == "merge")]
         texts = [[pair[0] for pair in taken], [pair[1] for pair in taken]]
         if change:
@@ -108,7 +113,8 @@ def peers(scorer: Scorer, samples: list[Documents]) -> str:
 
 
 def books(data_dir: Path, model: str | None) -> str:
-    pairs, rows = list(dict(sts_files.tatoeba(data_dir, "tr")).items()), []
+    pairs = list(dict(sts_files.tatoeba(data_dir, "tr")).items())
+    rows = []
     random.Random(0).shuffle(pairs)
     with tempfile.TemporaryDirectory() as scratch:
         left, right, output = (Path(scratch, name) for name in ("left.txt", "right.txt", "out.csv"))

@@ -49,7 +49,8 @@ def number(entry: Entry, rng: random.Random) -> Entry | None:
     """Few entries hold a number, so a placeholder is filled with one on both sides, and a digit of it is changed."""
     if not (fields := [field for field in _FIELD.findall(entry.source) if field in entry.target]):
         return None
-    field, value = rng.choice(fields), str(rng.randrange(2, 10 ** rng.randint(1, 4)))
+    field = rng.choice(fields)
+    value = str(rng.randrange(2, 10 ** rng.randint(1, 4)))
     at = rng.randrange(len(value))
     wrong = value[:at] + rng.choice([digit for digit in "123456789" if digit != value[at]]) + value[at + 1 :]
     return entry._replace(source=entry.source.replace(field, value), target=entry.target.replace(field, wrong))
@@ -106,7 +107,9 @@ def with_faults(entries: list[Entry], rng: random.Random) -> tuple[list[Entry], 
         left = _EACH
         for i in rng.sample(range(len(entries)), len(entries)):
             if left and entries[i].line not in kinds and (changed := fault(entries[i], rng)):
-                entries[i], kinds[changed.line], left = changed, kind, left - 1
+                entries[i] = changed
+                kinds[changed.line] = kind
+                left = left - 1
     return entries, kinds
 
 

@@ -50,7 +50,8 @@ def cost(client: Client, scorer: Scorer, pairs: Pairs, count: int, folder: Path)
         command(["score", "--input", str(path), "--output", f"{path}.parquet", "--cluster", client.scheduler.address])
 
     def measured(work: Callable[[], object], others: Callable[[], float]) -> tuple[float, float]:
-        start, before = time.perf_counter(), time.process_time() + others()
+        start = time.perf_counter()
+        before = time.process_time() + others()
         work()
         return time.perf_counter() - start, time.process_time() + others() - before
 
@@ -83,7 +84,8 @@ def recall(address: str, scorer: Scorer, texts: list[str], folder: Path) -> str:
             group = [number for shard in range(len(shards)) for number in plan.columns(shard)["group"][1]]
             for part in job.parts:
                 part.touch()
-        dropped, together = len(texts) - len(set(group)), sum(group[a] == group[b] for a, b in wanted)
+        dropped = len(texts) - len(set(group))
+        together = sum(group[a] == group[b] for a, b in wanted)
         rows.append([partitions, f"{dropped / len(wanted):.1%}", f"{together / len(wanted):.1%}"])
     header = ["Partitions", "Rows dropped, against one process", "Its duplicates that join the same row"]
     return f"One process drops {len(wanted):,} of {len(texts):,} distinct texts.\n\n{markdown_table(header, rows)}"

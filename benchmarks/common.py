@@ -102,7 +102,8 @@ def workloads(data_dir: Path) -> dict[str, Pairs]:
         return [row[:2] for split in ("train", "dev", "test") for row in sts_files.stsb(data_dir, split, language)]
 
     english = benchmark("en") + [row[:2] for rows in sts_files.semeval_years(data_dir).values() for row in rows]
-    long, pending = [], ["", ""]
+    long = []
+    pending = ["", ""]
     for pair in _distinct(english):
         pending = [f"{text} {more}".strip() for text, more in zip(pending, pair, strict=True)]
         if sum(len(text.split()) for text in pending) >= 2 * 76:  # about 100 tokens each for all-MiniLM-L6-v2

@@ -104,7 +104,8 @@ def recall(scorer: Scorer, texts: list[str], dropped: Keepers) -> str:
     """A kept text that matches an earlier kept one is a duplicate that the search for candidates missed."""
     items = Collection(scorer, [text for text in texts if text not in dropped])
     count = len(items)
-    sample, missed = random.Random(0).sample(range(count), min(count, 2 * _EXHAUSTIVE_PAIRS // count)), 0
+    sample = random.Random(0).sample(range(count), min(count, 2 * _EXHAUSTIVE_PAIRS // count))
+    missed = 0
     for item in sample:
         earlier = np.flatnonzero(items.fact_keys[:item] == items.fact_keys[item])  # no other can be merged
         missed += bool(Rule.of().judge(items, earlier, np.full_like(earlier, item)).repeats.any())
@@ -136,7 +137,8 @@ def worst_cases(scorer: Scorer) -> str:
 
 
 def million(data_dir: Path) -> str:
-    texts, runs = real_texts(data_dir, 1_000_000), {}
+    texts = real_texts(data_dir, 1_000_000)
+    runs = {}
     with tempfile.TemporaryDirectory() as scratch:
         for count in (100_000, 1_000_000):
             source = write_csv(Path(scratch, "in.csv"), ["text"], ([text] for text in texts[:count]))
@@ -159,7 +161,8 @@ def main() -> None:
         return print(machine(), million(args.data_dir), sep="\n\n")
     from .systems import prepare
 
-    scorer, peer = Scorer.from_pretrained(), prepare(args.work_dir)["static-teacher"]
+    scorer = Scorer.from_pretrained()
+    peer = prepare(args.work_dir)["static-teacher"]
     scorer.runner.engine(10**9)
     print(machine(), compare(scorer, args.data_dir, peer, args.texts), worst_cases(scorer), sep="\n\n")
 

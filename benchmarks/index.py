@@ -19,7 +19,8 @@ def recall(scorer: Scorer, index: Index, texts: list[str], queries: list[str]) -
     """The share of hits that score as well as the fifth best of all the rows does."""
     both = Collection(scorer, [*texts, *queries])
     stored, asked = np.split(both.item_of, [len(texts)])
-    stored, found = stored[stored >= 0], []
+    stored = stored[stored >= 0]
+    found = []
     for item, hits in zip(asked, search(queries, index, _K), strict=True):
         if item >= 0:
             bar = np.sort(both.score(np.full_like(stored, item), stored))[-_K]
@@ -31,7 +32,8 @@ def main() -> None:
     parser = parser_with_data(__doc__)
     parser.add_argument("--rows", type=int, default=160_000, help="a million takes minutes")
     parser.add_argument("--queries", type=int, default=16, help="each is scored against every row")
-    args, scorer = parser.parse_args(), Scorer.from_pretrained()
+    args = parser.parse_args()
+    scorer = Scorer.from_pretrained()
     use_threads()
     everything = real_texts(args.data_dir, args.rows + args.queries)
     texts, queries = everything[: args.rows], everything[args.rows :]

@@ -20,7 +20,8 @@ Best = Callable[[list[str], list[str]], Sequence[int | None] | np.ndarray]
 
 def catalogues(data_dir: Path, name: str) -> tuple[dict[str, set[str]], list[str]]:
     """The left titles that have a labelled match, each with its matches; and every right title of the set."""
-    rows, wanted = jobs.pairs(data_dir, name), dict[str, set[str]]()
+    rows = jobs.pairs(data_dir, name)
+    wanted: dict[str, set[str]] = {}
     for left, right, label in rows:
         if label:
             wanted.setdefault(left, set()).add(right)
@@ -30,7 +31,8 @@ def catalogues(data_dir: Path, name: str) -> tuple[dict[str, set[str]], list[str
 def main() -> None:
     parser = parser_with_data(__doc__)
     parser.add_argument("--model")
-    args, threads = parser.parse_args(), use_threads()
+    args = parser.parse_args()
+    threads = use_threads()
     scorer = Scorer.from_pretrained(args.model)
     scorer.runner.engine(10**9)
 
@@ -45,7 +47,8 @@ def main() -> None:
         "RapidFuzz, token_set_ratio": fuzzy(fuzz.token_set_ratio),
     }
     sets = {name: catalogues(args.data_dir, name) for name in jobs.JOBS["records"].sets}
-    shares, taken = {name: list[str]() for name in systems}, dict.fromkeys(systems, 0.0)
+    shares = {name: list[str]() for name in systems}
+    taken = dict.fromkeys(systems, 0.0)
     for name, best in systems.items():
         best(["warm up"], ["warm up", "first"])
         for wanted, right in sets.values():

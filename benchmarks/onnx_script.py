@@ -25,7 +25,8 @@ class Encoder:
     def encode(self, texts: list[str], batch: int = 32) -> np.ndarray:
         """Unit vectors, from batches of like length."""
         rows = [each.ids for each in self.tokenizer.encode_batch_fast(texts)]
-        order, vectors = np.argsort([len(row) for row in rows]), np.empty((len(rows), 384), dtype=np.float32)
+        order = np.argsort([len(row) for row in rows])
+        vectors = np.empty((len(rows), 384), dtype=np.float32)
         for start in range(0, len(rows), batch):
             part = order[start : start + batch]
             ids = np.array([rows[i] + [0] * (len(rows[part[-1]]) - len(rows[i])) for i in part])
@@ -40,7 +41,8 @@ class Encoder:
 
 
 if __name__ == "__main__":
-    encoder, (mode, first, second) = Encoder(sys.argv[1]), sys.argv[2:]
+    encoder = Encoder(sys.argv[1])
+    (mode, first, second) = sys.argv[2:]
     if mode == "pair":
         print(encoder.score([[first, second]])[0])
     else:

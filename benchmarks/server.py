@@ -18,7 +18,9 @@ from modeling_stscnngru.markdown import markdown_table
 
 from .common import machine, parser_with_data, workloads
 
-_CLIENTS, _PAIRS, _ROUNDS = 32, 16, 3
+_CLIENTS = 32
+_PAIRS = 16
+_ROUNDS = 3
 _LENGTH = re.compile(rb"content-length: (\d+).*?\r\n\r\n", re.DOTALL)
 Answer = tuple[int, float, bytes]
 """Which request, its seconds, and the body that came back."""
@@ -30,11 +32,13 @@ def load(port: int, requests: list[bytes], seconds: float) -> tuple[float, list[
     The clients share the server's CPUs. They are bare sockets, because an HTTP library would be slower than the
     server on both routes, and make the two look alike.
     """
-    turns, answers = cycle(range(len(requests))), list[Answer]()
+    turns = cycle(range(len(requests)))
+    answers: list[Answer] = []
     with ExitStack() as stack:
         selector = stack.enter_context(selectors.DefaultSelector())
         clients = [stack.enter_context(socket.create_connection(("127.0.0.1", port), 30)) for _ in range(_CLIENTS)]
-        asked, received = {}, dict.fromkeys(clients, b"")
+        asked = {}
+        received = dict.fromkeys(clients, b"")
 
         def ask(client: socket.socket) -> None:
             asked[client] = next(turns), time.perf_counter()
@@ -52,7 +56,9 @@ def load(port: int, requests: list[bytes], seconds: float) -> tuple[float, list[
                 if not head or len(data) < head.end() + int(head[1]):
                     received[client] = data
                     continue
-                (turn, sent), now, received[client] = asked.pop(client), time.perf_counter(), b""
+                (turn, sent) = asked.pop(client)
+                now = time.perf_counter()
+                received[client] = b""
                 answers.append((turn, now - sent, data[head.end() :]))
                 if now < began + seconds:
                     ask(client)
@@ -71,7 +77,8 @@ def main() -> None:
     pairs = workloads(args.data_dir)["short"]
     pairs = pairs[: len(pairs) - len(pairs) % _PAIRS]
     expected = Scorer.from_pretrained().score_details(pairs).scores.reshape(-1, _PAIRS)
-    empty, full = "`GET /health`", f"`POST /score`, {_PAIRS} pairs"
+    empty = "`GET /health`"
+    full = f"`POST /score`, {_PAIRS} pairs"
     requests = {
         empty: [b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"],
         full: [post(pairs[start : start + _PAIRS]) for start in range(0, len(pairs), _PAIRS)],

@@ -16,8 +16,10 @@ from modeling_stscnngru.names import TEACHER
 
 from .common import Pairs, add_work_dir
 
-OURS, ENCODE = "multilingual", "multilingual, cosine of encode()"
-BASELINE, WORDPIECE = "all-MiniLM-L6-v2", "model2vec of L6, WordPiece"
+OURS = "multilingual"
+ENCODE = "multilingual, cosine of encode()"
+BASELINE = "all-MiniLM-L6-v2"
+WORDPIECE = "model2vec of L6, WordPiece"
 _L6 = f"sentence-transformers/{BASELINE}"
 
 
@@ -96,7 +98,9 @@ def prepare(work_dir: Path) -> dict[str, Path]:
 def _by_cosine(encode: Callable[..., Any]) -> Callable[..., np.ndarray]:
     def score(pairs: Pairs, *batch: int) -> np.ndarray:
         vectors = np.asarray(encode([text for pair in pairs for text in pair], *batch), dtype=np.float32)
-        first, second, dot = vectors[::2], vectors[1::2], partial(np.einsum, "nd,nd->n")
+        first = vectors[::2]
+        second = vectors[1::2]
+        dot = partial(np.einsum, "nd,nd->n")
         return 5 * dot(first, second) / np.maximum(np.sqrt(dot(first, first) * dot(second, second)), 1e-12)
 
     return score
@@ -108,7 +112,8 @@ def load(work_dir: Path) -> dict[str, System]:
 
     from .onnx_script import Encoder
 
-    folders, bundled = prepare(work_dir), Scorer.from_pretrained()
+    folders = prepare(work_dir)
+    bundled = Scorer.from_pretrained()
     bundled.runner.engine(10**9)  # as for a large job, or the engine would change between runs
 
     def ours(scorer: Scorer, folder: Path, kind: str) -> System:

@@ -36,7 +36,8 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     with tempfile.TemporaryDirectory() as scratch:
         generate(path := Path(scratch, "generated.zip"))
-        before, taken = peak_megabytes(), seconds(file_vectors, path, Counter())
+        before = peak_megabytes()
+        taken = seconds(file_vectors, path, Counter())
         print(
             f"{machine()}\n\n{path.stat().st_size / 1e9:.1f} GB zipped, read in {taken:.0f} s; "
             f"peak memory rose from {before} to {peak_megabytes()} MB."

@@ -24,7 +24,8 @@ def read(source_path: Path, target_path: Path, encoding: str) -> Iterator[Entry]
     unpaired = []
     for key in sources | targets:
         # Each language has its own plural forms: Polish adds "few", and Japanese keeps only "other".
-        form, general = _PLURAL.search(key), _PLURAL.sub("other", key)
+        form = _PLURAL.search(key)
+        general = _PLURAL.sub("other", key)
         plural = form and general in sources
         if key not in sources and not plural:
             unpaired.append(key)

@@ -26,7 +26,8 @@ def read(path: Path, encoding: str) -> Iterator[Entry]:
         line = re.search(r"\(line (\d+)\)(.*)", str(error))
         cause = f", line {line[1]}: not valid gettext{line[2]}" if line else f": {error.strerror or first_line(error)}"
         raise StsError(f"{path}{cause}") from None
-    language, counts = catalogue.metadata.get("Language", ""), _counts(catalogue.metadata.get("Plural-Forms", ""))
+    language = catalogue.metadata.get("Language", "")
+    counts = _counts(catalogue.metadata.get("Plural-Forms", ""))
     for message in catalogue:
         if message.obsolete or not message.msgid:
             continue

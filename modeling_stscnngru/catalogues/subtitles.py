@@ -21,7 +21,8 @@ def read(source_path: Path, target_path: Path, encoding: str) -> Iterator[Entry]
 
 
 def _cues(path: Path, encoding: str) -> Cues:
-    lines, kind = [line.rstrip("\r\n") for line in read_lines(path, encoding)], path.suffix.lower()[1:]
+    lines = [line.rstrip("\r\n") for line in read_lines(path, encoding)]
+    kind = path.suffix.lower()[1:]
     text = "\n".join(lines)
     if kind == "vtt":  # the library would add a note, or the next cue's name, to the cue before it
         cues = (re.search(r"^.*-->(?s:.*)", block, re.MULTILINE) for block in text.split("\n\n"))

@@ -76,7 +76,8 @@ class _Units:
 
 def read(path: Path, encoding: str) -> Iterator[Entry]:
     """XML states its own encoding, so `encoding` is not used."""
-    units, size = _Units(path), 0
+    units = _Units(path)
+    size = 0
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else open(path, "rb") as file:
             while block := file.read(1 << 20):
@@ -128,7 +129,8 @@ def _tmx(unit: Element, inherited: dict[str, str]) -> Iterator[Entry]:
         yield Entry(_text(variants[0].find("seg")), "", int(unit.attrib[_LINE]), name)
     for variant in variants[1:]:
         language = variant.get("lang", "")
-        source, target = _text(variants[0].find("seg")), _text(variant.find("seg"))
+        source = _text(variants[0].find("seg"))
+        target = _text(variant.find("seg"))
         yield Entry(
             source, target, int(variant.attrib[_LINE]), f"{name}[{language}]" if variants[2:] else name, language
         )

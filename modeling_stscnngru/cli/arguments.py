@@ -29,7 +29,8 @@ class _Parser(argparse.ArgumentParser):
 
     def parse_known_args(self, *args: Any, **options: Any) -> Any:
         if self.module:
-            command, self.module = import_module(f".{self.module}", __package__), None
+            command = import_module(f".{self.module}", __package__)
+            self.module = None
             self.set_defaults(run=command.run)
             command.add_arguments(self)
         return super().parse_known_args(*args, **options)

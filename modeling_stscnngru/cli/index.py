@@ -67,7 +67,8 @@ def _build(args: Namespace) -> None:
 def _add(args: Namespace) -> None:
     rows = _rows(args, Index.open(args.index).info()["text_column"])
     with Index.edit(args.index, scorer=load_scorer(args)) as index:
-        before, ids = len(index), index.add(rows, replace=args.replace)
+        before = len(index)
+        ids = index.add(rows, replace=args.replace)
     new = len(index) - before
     log.info(
         "%s: %s rows added, %s replaced, %s in all", args.index, f"{new:,}", f"{len(ids) - new:,}", f"{len(index):,}"

@@ -28,7 +28,8 @@ def run(work: Callable[[], object]) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale: results hold any script
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    logger, handler = logging.getLogger(__name__.partition(".")[0]), logging.StreamHandler()
+    logger = logging.getLogger(__name__.partition(".")[0])
+    handler = logging.StreamHandler()
     level = logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)

@@ -19,7 +19,8 @@ def number(kind: Callable[[str], Any], low: float, high: float = math.inf) -> Ca
     return parse
 
 
-count, score_value = number(int, 1), number(float, 0, 5)
+count = number(int, 1)
+score_value = number(float, 0, 5)
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

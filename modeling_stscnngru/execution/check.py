@@ -46,7 +46,8 @@ def _read(source: Any, columns: Sequence[str] | None, options: "ReadKeywords") -
     if not (isinstance(given, list | tuple) and given and all(isinstance(item, str | os.PathLike) for item in given)):
         texts = flatten(as_list(given, "pairs"), 0)
         return "", [Entry(*pair, line=n) for n, pair in enumerate(zip(texts[::2], texts[1::2], strict=True), 1)]
-    paths, name = [Path(path) for path in given], display_name(given[-1])
+    paths = [Path(path) for path in given]
+    name = display_name(given[-1])
     catalogue = None if columns else read_catalogue(paths, options.get("encoding", "utf-8"))
     entries = list(_table_entries(paths, columns, options) if catalogue is None else catalogue)
     if not entries:

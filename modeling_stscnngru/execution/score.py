@@ -105,7 +105,8 @@ class _Scoring:
         if limits:
             written = thousandths(scores) / 1000
             keep = np.flatnonzero((written >= limits[0]) & (written <= limits[1]))
-            numbers, columns = [numbers[row] for row in keep.tolist()], [take(column, keep) for column in columns]
+            numbers = [numbers[row] for row in keep.tolist()]
+            columns = [take(column, keep) for column in columns]
         self.summary.written += len(numbers)
         return Batch(numbers, columns)
 

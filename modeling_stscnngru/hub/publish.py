@@ -93,7 +93,8 @@ def _add_app(folder: Path) -> None:
 
 def upload(files: dict[str, Path], repo_id: str, *, private: bool = False, space: bool = False) -> str:
     """Commit the files to a repository that `resolve_repo` has checked, and return its address."""
-    api, kind = HfApi(), "space" if space else "model"
+    api = HfApi()
+    kind = "space" if space else "model"
     with _talking_to_hub(repo_id):
         url = api.create_repo(
             repo_id, repo_type=kind, private=private or None, exist_ok=True, space_sdk="gradio" if space else None

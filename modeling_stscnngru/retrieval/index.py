@@ -48,9 +48,11 @@ class Index:
         from ..tables.table import free_name
         from .index_rows import NewRows
 
-        scorer, nothing = scorer or Scorer.from_pretrained(), Strings.empty()
+        scorer = scorer or Scorer.from_pretrained()
+        nothing = Strings.empty()
         source = NewRows.of(rows, column)
-        columns, own_ids = list(source.columns), source.id_column(id_column)
+        columns = list(source.columns)
+        own_ids = source.id_column(id_column)
         if own_ids is None:
             columns.insert(0, free_name("id", columns))
         header = Header(scorer.fingerprint, columns, source.text_column, own_ids or columns[0], None if own_ids else 1)
@@ -83,13 +85,15 @@ class Index:
         """Rows in any form that `build` takes; returns their ids. A stored id is refused, unless `replace`."""
         from .index_rows import NewRows, json_rows
 
-        old, header = self._contents, self._contents.header
+        old = self._contents
+        header = self._contents.header
         source = NewRows.of(rows, column, header.text_column)
         texts = list(source.columns[source.text_column])
         cells = source.placed(header.columns, header.text_column, header.id_column if header.next_id else None)
         if header.next_id:
             cells[header.id_column] = range(header.next_id, header.next_id + len(texts))
-            ids, kept = list(map(str, cells[header.id_column])), np.ones(len(old), dtype=bool)
+            ids = list(map(str, cells[header.id_column]))
+            kept = np.ones(len(old), dtype=bool)
             header = with_fields(header, next_id=header.next_id + len(texts))
         else:
             ids = source.ids(header.id_column)
@@ -111,7 +115,8 @@ class Index:
 
         if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
             raise StsError(f"ids must be a list of ids, not {type(ids).__name__}")
-        wanted, stored = set(map(id_text, ids)), self._contents.ids.take()
+        wanted = set(map(id_text, ids))
+        stored = self._contents.ids.take()
         if missing := wanted.difference(stored):
             raise StsError(f"{len(missing):,} ids are not in the index, such as {min(missing)[:40]!r}")
         self._change(self._contents.header, ~_among(stored, wanted), [], [], [])
@@ -232,7 +237,8 @@ def _same_vectors(scorer: Scorer, contents: Contents) -> bool:
     """Only vectors depend on the weights, and training that leaves them alone leaves the index good."""
     meaning = contents.meaning
     sample = np.linspace(0, len(meaning) - 1, min(len(meaning), _PROBED), dtype=np.int64)
-    fresh, stored = Collection(scorer, contents.texts.take(contents.items.firsts(sample))), meaning.vectors(sample)
+    fresh = Collection(scorer, contents.texts.take(contents.items.firsts(sample)))
+    stored = meaning.vectors(sample)
     if not len(sample) or fresh.item_of.min() < 0 or fresh.vectors.shape[1] != stored.shape[1]:
         return False
     return bool((np.abs(fresh.vectors[fresh.item_of] - stored) <= meaning.scales[sample, None]).all())

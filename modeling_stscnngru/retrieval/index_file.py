@@ -51,12 +51,14 @@ class Strings(NamedTuple):
         return cls(np.zeros(1, np.int64), np.empty(0, np.uint8))
 
     def changed(self, kept: np.ndarray, added: Iterable[str]) -> "Strings":
-        new, sizes = [text.encode(errors="replace") for text in added], np.diff(self.starts)
+        new = [text.encode(errors="replace") for text in added]
+        sizes = np.diff(self.starts)
         starts = np.cumsum(np.concatenate([[0], sizes[kept], np.fromiter(map(len, new), np.int64)]))
         return Strings(starts, np.append(self.data[np.repeat(kept, sizes)], np.frombuffer(b"".join(new), np.uint8)))
 
     def take(self, positions: np.ndarray | slice = slice(None)) -> list[str]:
-        data, bounds = self.data.data, (self.starts[:-1][positions].tolist(), self.starts[1:][positions].tolist())
+        data = self.data.data
+        bounds = (self.starts[:-1][positions].tolist(), self.starts[1:][positions].tolist())
         return [str(data[start:end], "utf-8", "replace") for start, end in zip(*bounds, strict=True)]
 
 
@@ -198,7 +200,8 @@ def read(path: PathLike) -> Contents:
         raise StsError(f"{path}: index format {version} is newer than this release reads; upgrade stscnngru")
 
     def array(name: str) -> np.ndarray:
-        kind, (start, end) = np.dtype(_TYPES[layout[name]["dtype"]]), layout[name]["data_offsets"]
+        kind = np.dtype(_TYPES[layout[name]["dtype"]])
+        (start, end) = layout[name]["data_offsets"]
         flat = np.frombuffer(data, kind, (end - start) // kind.itemsize, start)
         return flat.reshape(layout[name]["shape"])
 

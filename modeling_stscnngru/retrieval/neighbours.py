@@ -15,15 +15,19 @@ Tile = tuple[np.ndarray, np.ndarray]
 
 REACH = 150_000
 """Vectors compared with a query, unless told otherwise. That many cost about what scoring its candidates does."""
-_QUERIES, _MEMBERS = 512, 2048
+_QUERIES = 512
+_MEMBERS = 2048
 """The sides of a tile, whose cosines then stay in the processor's cache."""
 _EMBEDDED = 16_384
 _WORTH_CELLS = 2048
 """Fewer queries than this are answered exactly in the time that making cells would take."""
-_LEAST_PROBES, _FIRST_PROBES = 24, 3
+_LEAST_PROBES = 24
+_FIRST_PROBES = 3
 _SMALLEST_CELL = 256
 """On average. Smaller ones would find more for the same reach, but make slow matrix products."""
-_SAMPLE_A_CELL, _LEAST_SAMPLE, _ROUNDS = 32, 4096, 4
+_SAMPLE_A_CELL = 32
+_LEAST_SAMPLE = 4096
+_ROUNDS = 4
 
 
 class Neighbours:
@@ -34,13 +38,17 @@ class Neighbours:
     """
 
     def __init__(self, codes: np.ndarray, scales: np.ndarray, centres: np.ndarray, cells: Buckets) -> None:
-        self.codes, self.scales, self.centres, self.cells = codes, scales, centres, cells
+        self.codes = codes
+        self.scales = scales
+        self.centres = centres
+        self.cells = cells
 
     @classmethod
     def of(cls, embed: Callable[[np.ndarray], np.ndarray], items: np.ndarray) -> "Neighbours":
         """Position i holds the vector of `items[i]`. They are asked for in parts, and never all held as floats."""
         none = embed(items[:0])
-        codes, scales = np.empty((len(items), none.shape[1]), np.int8), np.empty(len(items), np.float32)
+        codes = np.empty((len(items), none.shape[1]), np.int8)
+        scales = np.empty(len(items), np.float32)
         with progress("encoding", len(items)) as reached:
             for start in range(0, len(items), _EMBEDDED):
                 part = slice(start, start + _EMBEDDED)
@@ -116,7 +124,8 @@ class Neighbours:
 
         A query is compared with about `reach` vectors, so it is answered exactly if its span is no longer.
         """
-        count, reach = min(count, len(self)), max(reach or REACH, 8 * count)
+        reach = max(reach or REACH, 8 * count)
+        count = min(count, len(self))
         low, high = spans or (np.zeros(len(queries), dtype=np.int64), np.full(len(queries), len(self)))
         far = high - low > reach
         if not len(self.centres) and far.sum() >= _WORTH_CELLS:
@@ -191,7 +200,8 @@ class _Best:
 
     def __init__(self, queries: int, count: int) -> None:
         self.positions = np.full((queries, count), -1)
-        self._count, self._bar = count, np.full(queries, -np.inf, dtype=np.float32)
+        self._count = count
+        self._bar = np.full(queries, -np.inf, dtype=np.float32)
         self._held: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         self._size = 0
 
@@ -222,4 +232,5 @@ class _Best:
         self.positions[asking, places] = members
         last = places == self._count - 1
         self._bar[asking[last]] = cosines[last]
-        self._held, self._size = [(asking, members, cosines)], len(asking)
+        self._held = [(asking, members, cosines)]
+        self._size = len(asking)

@@ -15,7 +15,8 @@ from .neighbours import Neighbours, Spans
 from .ragged import Buckets, ranks, run_starts
 from .spelling import Spelling
 
-DEPTH, _BY_SPELLING = 64, 16
+DEPTH = 64
+_BY_SPELLING = 16
 _PAIRS_AT_ONCE = 1 << 18
 ItemPairs = tuple[Collection, np.ndarray, np.ndarray]
 """Texts that have been read, and pairs of their items."""

@@ -11,11 +11,14 @@ import numpy as np
 from .neighbours import Spans
 from .ragged import ranges, ranks, run_starts
 
-_RUN, _READ_CHARS, _AT_ONCE = 4, 2000, 1024
+_RUN = 4
+_READ_CHARS = 2000
+_AT_ONCE = 1024
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _POWERS = np.cumprod(np.full(64, _MIXER))
 _LOW = np.uint64(0xFFFFFFFF)
-_SPACE, _LETTER = 1, 2
+_SPACE = 1
+_LETTER = 2
 
 
 def _postings(texts: Sequence[str], thinning: int) -> np.ndarray:
@@ -30,7 +33,8 @@ def _postings(texts: Sequence[str], thinning: int) -> np.ndarray:
     table[present] = [_LETTER * c.isalnum() + _SPACE * c.isspace() for c in map(chr, present.tolist())]
     kinds = table[codes]
     letters = np.flatnonzero(kinds == _LETTER)
-    owners, words = np.cumsum(codes == 10, dtype=np.uint64)[letters], np.cumsum(kinds == _SPACE)[letters]
+    owners = np.cumsum(codes == 10, dtype=np.uint64)[letters]
+    words = np.cumsum(kinds == _SPACE)[letters]
     codes = codes[letters].astype(np.uint64)
 
     starts = run_starts(words)
@@ -49,7 +53,8 @@ class Spelling:
     """An inverted index of words and of runs of four characters, so that a part number or a typo finds its row."""
 
     def __init__(self, postings: np.ndarray, sizes: np.ndarray, thinning: int = 1) -> None:
-        self.postings, self.thinning = postings, thinning
+        self.postings = postings
+        self.thinning = thinning
         self.sizes = sizes
         """The number of features of each text."""
 
@@ -60,7 +65,9 @@ class Spelling:
 
     def changed(self, kept: np.ndarray, added: Sequence[str]) -> "Spelling":
         """The texts that the mask keeps, then new ones."""
-        parts, sizes, places = [], [self.sizes[kept]], (np.cumsum(kept) - 1).astype(np.uint64)
+        parts = []
+        sizes = [self.sizes[kept]]
+        places = (np.cumsum(kept) - 1).astype(np.uint64)
         for start in range(0, len(self.postings), 1 << 20):
             old = self.postings[start : start + (1 << 20)]
             old = old[kept[old & _LOW]]
@@ -94,7 +101,8 @@ class Spelling:
             # Sorting numbers that hold three fields is several times quicker than an argsort.
             keys = np.sort(asking << 52 | members << 20 | weights)
             starts = run_starts(keys >> 20)
-            asking, members = keys[starts] >> 52, keys[starts] >> 20 & 0xFFFFFFFF
+            asking = keys[starts] >> 52
+            members = keys[starts] >> 20 & 0xFFFFFFFF
             likeness = np.add.reduceat(keys & 0xFFFFF, starts) / np.sqrt(self.sizes[members])
             keys = np.sort(asking << 52 | (0xFFFFF - likeness.astype(np.int64)).clip(0) << 32 | members)
             places = ranks(keys >> 52)

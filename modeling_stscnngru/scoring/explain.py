@@ -119,7 +119,8 @@ def _match(words: list[Word], similarity: np.ndarray, meaning: np.ndarray) -> No
 
 
 def _read(runner: Runner, text: str) -> _ReadText:
-    limit, reader = runner.settings.max_tokens, runner.reader
+    limit = runner.settings.max_tokens
+    reader = runner.reader
     if reader:
         tokens, spans = runner.spell(reader, [text], _EVERY_TOKEN)
         assert tokens.marks is not None
@@ -127,10 +128,12 @@ def _read(runner: Runner, text: str) -> _ReadText:
     else:
         tokens, spans, begins = _stock_words(runner, text)
     begins[limit : limit + 1] = True
-    starts, unknown = np.flatnonzero(begins), is_unknown(tokens.ids, tokens.marks)
+    starts = np.flatnonzero(begins)
+    unknown = is_unknown(tokens.ids, tokens.marks)
     words = []
     for first, after in pairwise([*starts.tolist(), len(begins)]):
-        start, end = int(spans[first, 0]), int(spans[after - 1, 1])
+        start = int(spans[first, 0])
+        end = int(spans[after - 1, 1])
         while end < len(text) and unicodedata.combining(text[end]):  # marks that the tokenizer drops
             end += 1
         status = "cut" if first >= limit else "unknown" if unknown[first:after].all() else "unmatched"
@@ -145,7 +148,9 @@ def _read(runner: Runner, text: str) -> _ReadText:
 def _stock_words(runner: Runner, text: str) -> tuple[Tokens, np.ndarray, np.ndarray]:
     """The tokens, their spans, and which of them begin a word."""
     encoding = runner.stock_tokenizer.encode(without_surrogates(text), add_special_tokens=False)
-    spans, runs, begins = np.array(encoding.offsets, dtype=np.int64).reshape(-1, 2), encoding.word_ids, []
+    spans = np.array(encoding.offsets, dtype=np.int64).reshape(-1, 2)
+    runs = encoding.word_ids
+    begins = []
     for i, token in enumerate(encoding.tokens):
         # In Chinese and Japanese a run is a whole clause, and its tokens are the words.
         begins.append(i == 0 or runs[i] != runs[i - 1] or bool(_UNSPACED.match(token)))
@@ -160,6 +165,7 @@ def _scores_without_each(runner: Runner, own: _ReadText, other: _ReadText) -> li
     read = own.words[: len(own.vectors)]
     texts = [other.text, *(f"{own.text[: word.start]} {own.text[word.end : read[-1].end]}" for word in read)]
     engine = runner.engine(reading_work(texts, len(texts)))
-    tokens, shortened = runner.tokenize(texts), np.arange(1, len(texts))
+    tokens = runner.tokenize(texts)
+    shortened = np.arange(1, len(texts))
     scores = Scores.expected(engine.probabilities(tokens, shortened, np.zeros_like(shortened)))
     return (scores * (runner.flags(tokens)[1:] & runner.settings.blank_flags == 0)).tolist()

@@ -8,7 +8,8 @@ from .explain import Explanation, Word
 # From a cosine of 0 or less to one of 1. Each shade has its own text colour, so it reads on a light or a dark page.
 _SHADES = ("#f4f8fd", "#d9e7f9", "#b3cff3", "#84b1ea", "#2a6cc6", "#164a91")
 _FIRST_DARK = 4
-_LISTED_WORDS, _WORD_CHARS = 30, 24
+_LISTED_WORDS = 30
+_WORD_CHARS = 24
 STYLE = """
 .matches p {margin: .5em 0; overflow-wrap: anywhere}
 .matches .grid-frame {overflow: auto; max-height: 75vh}

@@ -36,7 +36,8 @@ _NLLB_TAGS = {
     "zh": "zho_Hans",
 }
 _SCRIPTS = {"ja": "[\u3040-\u30ff]", "zh": "[\u4e00-\u9fff]", "ar": "[\u0621-\u064a]", "ru": "[\u0410-\u044f]"}
-_BATCH, _MAX_TOKENS = 32, 256
+_BATCH = 32
+_MAX_TOKENS = 256
 
 
 def guess_language(text: str, expected: str | None = None) -> str:
@@ -61,7 +62,8 @@ class Translator:
     """
 
     def __init__(self, name: str, device: str = "cpu") -> None:
-        self.name, self._lock = name, threading.Lock()
+        self.name = name
+        self._lock = threading.Lock()
         try:
             model, self.tokenizer = load_pretrained(name, AutoModelForSeq2SeqLM)
         except ImportError:
@@ -101,7 +103,9 @@ class Translator:
 
     def _to_translate(self, texts: Sequence[str]) -> dict[str, str]:
         """The language of each text that needs the model and that it can read, shortest first."""
-        languages, left, cut = {}, Counter[str](), 0
+        languages = {}
+        left = Counter[str]()
+        cut = 0
         for text in sorted(dict.fromkeys(texts), key=len):
             if (language := guess_language(text, self._source)) == "en":
                 continue
@@ -126,9 +130,11 @@ class Translator:
         if "t5" in self.model.config.model_type:
             texts = [f"translate {LANGUAGE_NAMES[language]} to English: {text}" for text in texts]
         elif hasattr(self.tokenizer, "get_lang_id"):  # M2M-100
-            self.tokenizer.src_lang, options["forced_bos_token_id"] = language, self.tokenizer.get_lang_id("en")
+            self.tokenizer.src_lang = language
+            options["forced_bos_token_id"] = self.tokenizer.get_lang_id("en")
         elif (target := self.tokenizer.convert_tokens_to_ids("eng_Latn")) != self.tokenizer.unk_token_id:  # NLLB
-            self.tokenizer.src_lang, options["forced_bos_token_id"] = _NLLB_TAGS[language], target
+            self.tokenizer.src_lang = _NLLB_TAGS[language]
+            options["forced_bos_token_id"] = target
         inputs = self.tokenizer(texts, padding=True, truncation=True, max_length=self._max_tokens, return_tensors="pt")
         output = self.model.generate(
             input_ids=inputs["input_ids"].to(self.model.device),

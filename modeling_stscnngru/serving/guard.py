@@ -18,12 +18,14 @@ _NO_KEY = "send the server's key as 'Authorization: Bearer KEY', or in a browser
 
 class Guard:
     def __init__(self, app: ASGIApp, key: str | None) -> None:
-        self.app, self._key = app, key.encode() if key else None
+        self.app = app
+        self._key = key.encode() if key else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        path, headers = scope["path"], dict(scope["headers"])
+        path = scope["path"]
+        headers = dict(scope["headers"])
         if self._key and path != "/health" and not hmac.compare_digest(_offered_key(headers), self._key):
             return await refusal(path, 401, _NO_KEY, _CHALLENGE)(scope, receive, send)
         limit = MAX_UPLOAD_BYTES + (1 << 16) if path.endswith("/upload") else MAX_BODY_BYTES

@@ -13,7 +13,8 @@ from ..scoring.scorer import Scorer
 from .replies import encoded
 from .routes import Route, Scored, Work, parse
 
-_SMALL_BYTES, _SMALL_ITEMS = 32 << 10, 256
+_SMALL_BYTES = 32 << 10
+_SMALL_ITEMS = 256
 _WORTH_A_THREAD = 128
 """With fewer pairs in a batch, the fixed cost of a call outweighs the gain from another core."""
 
@@ -26,8 +27,11 @@ class Queues:
     """Used from the event loop alone, so its counts need no lock."""
 
     def __init__(self, scorer: Scorer, max_queue: int) -> None:
-        self._scorer, self._max_queue, self._threads = scorer, max_queue, thread_count()
-        self._small, self._large = ThreadPoolExecutor(self._threads, "small"), ThreadPoolExecutor(1, "large")
+        self._scorer = scorer
+        self._max_queue = max_queue
+        self._threads = thread_count()
+        self._small = ThreadPoolExecutor(self._threads, "small")
+        self._large = ThreadPoolExecutor(1, "large")
         self._gathered: list[tuple[Work, asyncio.Future[bytes]]] = []
         self._drains: set[object] = set()
         self._gathered_size = self._large_count = 0
@@ -62,7 +66,9 @@ class Queues:
         """What arrives while one batch is scored makes the next, so a lone request waits for nothing."""
         loop = asyncio.get_running_loop()
         while self._gathered:
-            batch, self._gathered, self._gathered_size = self._gathered, [], 0
+            batch = self._gathered
+            self._gathered = []
+            self._gathered_size = 0
             outcomes = await loop.run_in_executor(self._small, self._outcomes, [work for work, _ in batch])
             for (_, result), outcome in zip(batch, outcomes, strict=True):
                 if result.cancelled():
@@ -85,7 +91,8 @@ class Queues:
         result = score_in_turn(self._scorer.runner, texts)
         scores, intervals, flags = result.scores, result.intervals, result.flags
         same = np.ascontiguousarray(result.same)  # as orjson needs
-        answers, start = [], 0
+        answers = []
+        start = 0
         for work in batch:
             own = slice(start, start := start + len(work.texts) // 2)
             answers.append(encoded(work.answer(Scored(scores[own], intervals[own], flags[own], same[own]))))

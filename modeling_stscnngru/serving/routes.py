@@ -113,11 +113,13 @@ def rerank(body: Body) -> Work:
     """As in Text Embeddings Inference: best first, and from 0 to 1 unless `raw_scores` is set."""
     if not isinstance(body.get("query"), str):
         raise StsError('the body must be {"query": text, "texts": [text, ...]}')
-    texts, top = _texts(body.get("texts"), "texts"), 1 if _switch(body, "raw_scores") else 5
+    texts = _texts(body.get("texts"), "texts")
+    top = 1 if _switch(body, "raw_scores") else 5
     with_text = _switch(body, "return_text")
 
     def ranks(scored: Scored) -> list[Body]:
-        scores, order = (scored.scores / top).tolist(), np.argsort(-scored.scores, kind="stable").tolist()
+        scores = (scored.scores / top).tolist()
+        order = np.argsort(-scored.scores, kind="stable").tolist()
         return [{"index": i, "score": scores[i]} | ({"text": texts[i]} if with_text else {}) for i in order]
 
     return _against(body["query"], texts, ranks)
@@ -131,12 +133,14 @@ def embed(scorer: Scorer, body: Body) -> Work:
 
 def embeddings(scorer: Scorer, body: Body) -> Work:
     """As in OpenAI's API. Whatever `model` names, the server's one model answers."""
-    given, width = body.get("input"), scorer.config.hidden_size
+    given = body.get("input")
+    width = scorer.config.hidden_size
     if isinstance(given, list) and given and isinstance(given[0], int | list):
         raise StsError(
             "input must be text, not another model's token ids; in LangChain, set check_embedding_ctx_length=False"
         )
-    texts, form = _text_or_texts(body, "input"), body.get("encoding_format") or "float"
+    texts = _text_or_texts(body, "input")
+    form = body.get("encoding_format") or "float"
     if form not in ("float", "base64"):
         raise StsError("encoding_format must be float or base64")
     if body.get("dimensions") not in (None, width):
@@ -159,7 +163,9 @@ def embeddings(scorer: Scorer, body: Body) -> Work:
 def search(index: "Index", body: Body) -> Work:
     from ..tasks.search import search  # only a server with an index pays for these modules
 
-    queries, k, min_score = _text_or_texts(body, "queries"), body.get("k", 5), body.get("min_score")
+    queries = _text_or_texts(body, "queries")
+    k = body.get("k", 5)
+    min_score = body.get("min_score")
     if type(k) is not int or not 0 < k * max(len(queries), 1) <= MAX_ITEMS:
         raise StsError(f"k must be a whole number from 1, and k times the queries at most {MAX_ITEMS:,}")
     if type(min_score) not in (int, float, type(None)):

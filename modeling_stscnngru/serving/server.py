@@ -31,7 +31,8 @@ _GRACE_SECONDS = 60
 def build_app(
     scorer: Scorer, *, max_queue: int, key: str | None = None, page: bool = True, index: "Index | None" = None
 ) -> FastAPI:
-    app, queues = FastAPI(openapi_url=None), Queues(scorer, max_queue)
+    app = FastAPI(openapi_url=None)
+    queues = Queues(scorer, max_queue)
     posts: dict[str, routes.Route] = {
         "/score": routes.score,
         "/": routes.similarity,

@@ -52,7 +52,9 @@ def right_names(left: Sequence[Any], right: Sequence[Any]) -> list[Any]:
 
 class Frame:
     def __init__(self, frame: Any, name: str, *, dataset: bool) -> None:
-        self._frame, self.name, self._dataset = frame, name, dataset
+        self._frame = frame
+        self.name = name
+        self._dataset = dataset
         self.columns: list[Any] = frame.columns
 
     @classmethod
@@ -89,7 +91,8 @@ class Frame:
 
         from .table import free_name
 
-        frame, added = self._frame if rows is None else self._frame[rows], []
+        frame = self._frame if rows is None else self._frame[rows]
+        added = []
         if beside:
             other = self._alike(beside[0], beside[1])
             names = right_names(self.columns, other.columns)
@@ -109,7 +112,8 @@ class Frame:
         """Rows of another frame, in this one's kind. -1 gives a row of gaps."""
         import narwhals.stable.v2 as nw
 
-        frame, kind = other._frame, self._frame.implementation
+        frame = other._frame
+        kind = self._frame.implementation
         if frame.implementation != kind:
             try:
                 frame = nw.from_arrow(frame.to_arrow().select(list(map(str, other.columns))), backend=kind)
@@ -117,7 +121,8 @@ class Frame:
                 raise StsError(f"{other.name}: cannot be made a {kind} frame: {first_line(error)}") from None
         if (rows >= 0).all():
             return frame[rows]
-        native, places = frame.to_native(), [None if row < 0 else row for row in rows.tolist()]
+        native = frame.to_native()
+        places = [None if row < 0 else row for row in rows.tolist()]
         if kind.is_pandas_like():  # whose plain integers hold no gap, and would be rounded to floats
             native = native.reset_index(drop=True)
             for column in native.select_dtypes(["integer", "bool"], exclude="timedelta"):

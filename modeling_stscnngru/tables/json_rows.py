@@ -28,14 +28,16 @@ Objects = Iterable[tuple[int, dict[str, Any]]]
 
 def json_table(path: Path, suffix: str, first: str, lines: Iterator[str], encoding: str) -> Table:
     """`first` is the first line that holds something. Rows may differ in their keys, so all are read to list them."""
-    name, array = display_name(path), first.lstrip().startswith("[")
+    name = display_name(path)
+    array = first.lstrip().startswith("[")
     listed: Objects
     if first.strip() == "{":
         raise StsError(f"{name}: one JSON object, not a table; {_SHAPES}")
     if array:
         objects = listed = _array(lines, name)
     elif path.is_file():
-        objects, listed = _lines(lines, name), _lines(Lines(path, encoding), name)
+        objects = _lines(lines, name)
+        listed = _lines(Lines(path, encoding), name)
     else:  # a pipe can be read once, and shows its first rows only
         listed = list(islice(rest := _lines(lines, name), 1000))
         objects = chain(listed, rest)
@@ -65,7 +67,8 @@ def _lines(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[str, Any
 
 
 def _array(lines: Iterable[str], name: str) -> Objects:
-    parts, size = [], 0
+    parts = []
+    size = 0
     for line in lines:
         parts.append(line)
         if (size := size + len(line)) > MAX_ARRAY_CHARS:

@@ -42,14 +42,18 @@ def arrow_table(name: str, schema: pa.Schema, steps: Iterable[pa.RecordBatch], f
 
 def _joined(steps: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """An empty step ends a batch."""
-    held, rows, size = [], 0, 0
+    held = []
+    rows = 0
+    size = 0
     for step in steps:
         if len(step):
             held.append(step)
             rows, size = rows + len(step), size + _size(step)
         if held and (rows >= BATCH_ROWS or size >= BATCH_CHARS or not len(step)):
             yield pa.concat_batches(held)
-            held, rows, size = [], 0, 0
+            held = []
+            rows = 0
+            size = 0
     if held:
         yield pa.concat_batches(held)
 
@@ -76,7 +80,8 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def parquet_table(source: Path | Shard) -> Table:
-    path, first = Path(source), source.first if isinstance(source, Shard) else 0
+    path = Path(source)
+    first = source.first if isinstance(source, Shard) else 0
     with _reading(path):
         if isinstance(source, Shard) and source.folder:
             return arrow_table(str(path), source.folder[0], _part_steps([source]), first)
@@ -105,12 +110,16 @@ def _file(path: Path) -> pq.ParquetFile:
 
 
 def _shards(whole: Shard, metadata: pq.FileMetaData) -> list[Shard]:
-    shards, start, first, done = list[Shard](), 0, 0, 0
+    shards: list[Shard] = []
+    start = 0
+    first = 0
+    done = 0
     for group in range(metadata.num_row_groups):
         done += metadata.row_group(group).num_rows
         if done - first >= SHARD_ROWS or group + 1 == metadata.num_row_groups:
             shards.append(replace(whole, groups=list(range(start, group + 1)), first=first))
-            start, first = group + 1, done
+            start = group + 1
+            first = done
     return shards or [replace(whole, groups=[])]
 
 
@@ -133,7 +142,8 @@ def _with_index(
     try:
         pandas = schema.pandas_metadata
         (index,) = pandas["index_columns"]
-        labels, name = range(index["start"], index["stop"], index["step"]), index["name"]
+        labels = range(index["start"], index["stop"], index["step"])
+        name = index["name"]
     except (TypeError, ValueError, KeyError):
         return schema, steps
     if len(labels) != rows or (name is None and labels == range(rows)):

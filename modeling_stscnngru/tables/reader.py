@@ -58,7 +58,9 @@ def read_table(source: Source, role: Role, options: ReadOptions) -> Table:
         raise StsError(f"expected one input, or two line-aligned files of pairs; got {len(paths)}")
     if options.delimiter is not None and (len(options.delimiter) != 1 or options.delimiter in '"\r\n'):
         raise StsError(f"the delimiter must be one character, and no quote or line break, not {options.delimiter!r}")
-    path, name, suffix = paths[0], display_name(paths[0]), suffix_of(paths[0])
+    path = paths[0]
+    name = display_name(paths[0])
+    suffix = suffix_of(paths[0])
     if name == str(path) and not path.exists():
         if re.fullmatch(r"[\w.-]+/[\w-]+(:[\w.-]+)?", name) and not path.parent.exists():
             return _hub_table(name, options.split)
@@ -97,13 +99,16 @@ def _text_parts(path: Path) -> list[Path]:
 
 
 def _text_table(path: Path, suffix: str, role: Role, options: ReadOptions) -> Table:
-    name, source = display_name(path), Lines(path, options.encoding, whole=suffix == ".json")
-    lines, start = iter(source), [""]
+    name = display_name(path)
+    source = Lines(path, options.encoding, whole=suffix == ".json")
+    lines = iter(source)
+    start = [""]
     for line in lines:
         start.append(line)
         if line.strip():
             break
-    first, lines = start[-1], chain(start[1:], lines)
+    first = start[-1]
+    lines = chain(start[1:], lines)
     if suffix in _JSON or (not suffix and re.match(r'\s*(\{\s*"|\[\s*(\{|$))', first)):
         return json_table(path, suffix, first, lines, source.encoding)
     dialect = Dialect(

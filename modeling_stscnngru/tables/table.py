@@ -222,7 +222,8 @@ class Table:
 
     @cached_property
     def _head(self) -> list[Any]:
-        source, taken = iter(self.records), []
+        source = iter(self.records)
+        taken = []
         for record in islice(source, SAMPLE_ROWS):
             taken.append(record)
             if isinstance(record, Batch):
@@ -240,7 +241,8 @@ class Table:
 
     def _gathered(self, source: Iterator[Record]) -> Iterator[Batch]:
         width = len(self.columns)
-        batch, size = Batch([], [[] for _ in self.columns]), 0
+        batch = Batch([], [[] for _ in self.columns])
+        size = 0
         while step := list(islice(source, STEP_ROWS)):
             numbers, rows = zip(*step, strict=True)
             regular = self.all_text and set(map(len, rows)) == {width}
@@ -255,7 +257,8 @@ class Table:
                 target += cells  # type: ignore[operator]
             if len(batch.numbers) >= BATCH_ROWS or size >= BATCH_CHARS:
                 yield batch
-                batch, size = Batch([], [[] for _ in self.columns]), 0
+                batch = Batch([], [[] for _ in self.columns])
+                size = 0
         if batch.numbers:
             yield batch
 

@@ -103,13 +103,17 @@ class Lines:
     def __init__(self, path: PathLike, encoding: str = "utf-8", *, whole: bool = False) -> None:
         self.whole = whole
         try:
-            self.path, self.encoding, self.mark = path, codecs.lookup(encoding).name, False
+            self.path = path
+            self.encoding = codecs.lookup(encoding).name
+            self.mark = False
             io.TextIOWrapper(io.BytesIO(), encoding)  # refuses codecs that are not for text, such as hex
         except LookupError:
             raise StsError(f"unknown encoding {encoding!r}") from None
 
     def __iter__(self) -> Iterator[str]:
-        name, done, size = display_name(self.path), 0, 0
+        name = display_name(self.path)
+        done = 0
+        size = 0
         advice = "text; name the file's encoding with --encoding, such as cp1252 or utf-16"
         try:
             with _reading(self.path), ExitStack() as stack:

@@ -55,7 +55,8 @@ def output_format(output: PathLike | None, inputs: Iterable[PathLike] = ()) -> s
 
 def output_name(source: PathLike) -> str:
     """The input's name, changed if need be to one whose format can be written."""
-    path, suffix = Path(source), suffix_of(source)
+    path = Path(source)
+    suffix = suffix_of(source)
     if suffix in _FORMATS and (_is_gzip(path) or not is_packed(path)):
         return path.name
     return Path(path.stem if is_packed(path) else path).stem + (suffix if suffix in _FORMATS else ".csv")
@@ -126,7 +127,8 @@ def write_table(
 
     With no `output`, plain CSV goes to standard output. Returns the number of guarded cells.
     """
-    kind, guarded = output_format(output), 0
+    kind = output_format(output)
+    guarded = 0
     suffix = "" if is_stream(output) else suffix_of(str(output))
     read = like.dialect if like and suffix else Dialect()
     if suffix == ".xlsm":

@@ -14,8 +14,10 @@ from ..scoring.scorer import Scorer
 from ..tables.frames import Added, AnyFrame, Frame, FrameT
 
 Names = str | int | Sequence[str | int | Sequence[str | int]] | None
-_CHOICES, _ROUNDS = 16, 8
-"""For one-to-one, a left row has this many right rows to choose from, and this many tries if others take them all."""
+_CHOICES = 16
+"""For one-to-one, the right rows that a left row has to choose from."""
+_ROUNDS = 8
+"""Its tries, if others take them all."""
 
 
 class Match(NamedTuple):
@@ -140,7 +142,8 @@ def _one_to_one(ranker: Ranker, least: float) -> tuple[Candidates, Candidates]:
     asked, stored = ranker.asked, ranker.stored
     lefts, rights = asked.sizes.tolist(), stored.sizes.tolist()  # the rows of each entry that are still free
     pairs = ranker.entries(_CHOICES)
-    ranked, parts = pairs.of_rows(asked, stored, 2), []
+    ranked = pairs.of_rows(asked, stored, 2)
+    parts = []
     for tries_left in reversed(range(_ROUNDS)):
         pairs = pairs.take(pairs.scores >= least)
         by_score = pairs.take(np.argsort(-pairs.scores, kind="stable"))

@@ -94,7 +94,8 @@ def search(
         pairs = Ranker.of_index(scorer, asked, queries, contents).rows(k)
         rows = contents.rows(pairs.found)
         # From here on, the rows that were found stand for the collection.
-        pairs, texts = pairs._replace(found=np.arange(len(rows))), [row.text for row in rows]
+        pairs = pairs._replace(found=np.arange(len(rows)))
+        texts = [row.text for row in rows]
         labels = None if labels is None else [row.columns[labels] for row in rows]
     else:
         frame, texts = texts_of(texts, "texts", column, "column")

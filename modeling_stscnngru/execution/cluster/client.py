@@ -79,7 +79,8 @@ class Cluster:
 @contextmanager
 def started(address: str, shards: list[Shard], output: Path, settings: object) -> Iterator[Cluster]:
     """On success the job's parts become the folder `output`. `settings` is all that a task depends on but its shard."""
-    ending, target = _ending(output, shards[0].path), output.resolve()
+    ending = _ending(output, shards[0].path)
+    target = output.resolve()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise StsError(f"{output} exists, and a job on a cluster replaces nothing; remove it or choose another name")
     with _connected(address) as client, resumable(target) as done:

@@ -32,7 +32,9 @@ from .worker import Model
 PARTITION_ROWS = 100_000
 _MOST_PARTITIONS = 1024
 """Past that many, partitions grow instead: the batches between two stages are the square of their number."""
-_SAMPLE, _SAMPLED_CHARS, _AT_ONCE = 32_768, 1000, 4096
+_SAMPLE = 32_768
+_SAMPLED_CHARS = 1000
+_AT_ONCE = 4096
 _KINDS = {"group": int, "keep": bool, "score": float, "same": float, "likely": bool, "match_row": int}
 Run = Callable[[str, Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any]]
 
@@ -89,7 +91,8 @@ def _learn_centres(plan: Plan, sample: list[str]) -> None:
     items = Collection(plan.model.scorer(), sample)
     keys, counts = np.unique(items.fact_keys, return_counts=True)
     common = keys[counts * 4 * plan.partitions > len(items.fact_keys)]
-    among, centres = np.flatnonzero(np.isin(items.fact_keys, common) | plan.job.rule.topics), dict[str, np.ndarray]()
+    among = np.flatnonzero(np.isin(items.fact_keys, common) | plan.job.rule.topics)
+    centres: dict[str, np.ndarray] = {}
     for stage in range(plan.rounds if len(among) else 0):
         centres[str(stage)] = Neighbours.of(items.embed, among).k_means(plan.partitions, stage)
     with atomic(plan.folder / "centres.safetensors") as scratch:
@@ -98,7 +101,8 @@ def _learn_centres(plan: Plan, sample: list[str]) -> None:
 
 def _partitions(plan: Plan, stage: int, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """The partition and the flags of each text. One with nothing to compare may go anywhere."""
-    items, partitions = Collection(plan.model.scorer(), texts), np.arange(len(texts)) % plan.partitions
+    items = Collection(plan.model.scorer(), texts)
+    partitions = np.arange(len(texts)) % plan.partitions
     if plan.partitions > 1:
         learnt = load_file(plan.folder / "centres.safetensors")
         of_item = np.zeros_like(items.fact_keys) if plan.job.rule.topics else items.fact_keys % plan.partitions
@@ -112,7 +116,8 @@ def _partitions(plan: Plan, stage: int, texts: list[str]) -> tuple[np.ndarray, n
 
 
 def _send(path: Path, columns: dict[str, pa.Array], readers: np.ndarray, count: int) -> None:
-    rows, buckets = pa.record_batch(columns), Buckets.of(readers)
+    rows = pa.record_batch(columns)
+    buckets = Buckets.of(readers)
     starts = np.pad(buckets.starts, (0, count + 1 - len(buckets.starts)), "edge").tolist()
     with atomic(path) as scratch, pa.ipc.new_file(str(scratch), rows.schema) as writer:
         for reader in range(count):

@@ -37,7 +37,9 @@ def _offer(
     def run(values: Values) -> Iterator[tuple[str, Any]]:
         paths = [path for upload in uploads for path in upload.paths(values)]
         with tempfile.TemporaryDirectory() as scratch:  # Gradio copies the result while this generator waits
-            messages, html, output = Messages([*paths, Path(scratch, "output")]), "", None
+            messages = Messages([*paths, Path(scratch, "output")])
+            html = ""
+            output = None
             with messages.collect():
                 readings = [upload.reading(values) for upload in uploads]
                 messages.mark_as_shown()  # above the first rows

@@ -28,8 +28,10 @@ def preview(path: Source, role: Role = PAIR, options: ReadOptions | None = None,
     table = open_table(path, role, options or ReadOptions())
     first = [[cell_text(cell) for cell in row] for row in table.head(rows)]
     try:
-        chosen, problem = table.find(role), None
+        chosen = table.find(role)
+        problem = None
     except StsError as error:
-        chosen, problem = None, str(error)
+        chosen = None
+        problem = str(error)
     sheets, sheet = (table.sheet.titles, table.sheet.title) if table.sheet else ([], None)
     return Preview(sheets, sheet, table.header_row, table.columns, first, chosen, problem)

@@ -10,7 +10,9 @@ from ...scoring.results import LEVELS
 from ...scoring.scorer import Scorer
 from .parts import languages_read, panel, paragraph, shortened
 
-_MAX_SENTENCES, _SHOWN_CHARS, _GRID_WORDS = 200, 300, 40
+_MAX_SENTENCES = 200
+_SHOWN_CHARS = 300
+_GRID_WORDS = 40
 _EXAMPLES = {
     "Across languages": (
         "How do I change my password?",
@@ -85,7 +87,9 @@ def comparison_html(scorer: Scorer, source: str, others: str) -> str:
     if not source.strip() or not 0 < len(sentences) <= _MAX_SENTENCES:
         return paragraph("problem", f"Enter a sentence, and 1 to {_MAX_SENTENCES} others, one a line.")
     result = scorer.score_details([(source, sentence) for sentence in sentences])
-    scores, intervals, flags = result.scores.tolist(), result.intervals.tolist(), result.flags
+    scores = result.scores.tolist()
+    intervals = result.intervals.tolist()
+    flags = result.flags
     readable = [i for i in range(len(sentences)) if not {"empty", "unreadable"} & set(flags[i])]
     best = max(readable, key=scores.__getitem__, default=None)
     rows = ""

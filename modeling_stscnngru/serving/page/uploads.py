@@ -25,7 +25,8 @@ _ENCODINGS = [
     ("Japanese", "cp932"),
 ]
 _DELIMITERS = [("Automatic", ""), ("Comma", ","), ("Semicolon", ";"), ("Tab", "\t"), ("Bar", "|")]
-_HEADER_ROWS, _SHOWN_COLUMNS = 20, 30
+_HEADER_ROWS = 20
+_SHOWN_COLUMNS = 30
 
 
 def _rows_html(shown: Preview, chosen: Sequence[int | None]) -> str:
@@ -45,7 +46,8 @@ class Reading(NamedTuple):
 class Upload:
     def __init__(self, name: str, labels: Sequence[str], columns: Sequence[str]) -> None:
         """`labels` has one for each file that the table may come in, and `columns` one for each column of text."""
-        self._name, self._role = name, PAIR if len(columns) == 2 else TEXT
+        self._name = name
+        self._role = PAIR if len(columns) == 2 else TEXT
         self._choose = "Choose the two columns of text." if len(columns) == 2 else "Choose the column of text."
         with gr.Row():
             self._files = [gr.File(label=label, height=150, elem_id=f"{name}-{i}") for i, label in enumerate(labels, 1)]
@@ -77,7 +79,9 @@ class Upload:
         gr.on([control.input for control in self._order], self._change, self.inputs, outputs, **options)
 
     def reading(self, values: Values) -> Reading:
-        paths, options, chosen = self.paths(values), self._options(values), [values[each] for each in self._columns]
+        paths = self.paths(values)
+        options = self._options(values)
+        chosen = [values[each] for each in self._columns]
         if not paths:
             raise StsError("Choose a file first.")
         shown = self._read(paths, options)
@@ -105,10 +109,12 @@ class Upload:
         return gr.skip()
 
     def _show(self, values: Values, kept: int) -> Values:
-        paths, choices = self.paths(values), {control: values[control] for control in self._order[:kept]}
+        paths = self.paths(values)
+        choices = {control: values[control] for control in self._order[:kept]}
         updates = self._cleared()
         updates[self._controls] = gr.update(visible=bool(paths))
-        messages, shown = Messages(paths), Preview([], None, None, [], [], None, None)
+        messages = Messages(paths)
+        shown = Preview([], None, None, [], [], None, None)
         if paths:
             with messages.collect():
                 shown = self._read(paths, self._options(choices))

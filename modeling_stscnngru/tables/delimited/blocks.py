@@ -22,7 +22,10 @@ RowParser = Callable[[Iterable[str], int, int], Generator[Record, None, int]]
 
 class BlockReader:
     def __init__(self, lines: Iterable[str], parse_rows: RowParser, delimiter: str, *, quoting: bool) -> None:
-        self.lines, self.parse_rows, self.delimiter, self.quoting = iter(lines), parse_rows, delimiter, quoting
+        self.lines = iter(lines)
+        self.parse_rows = parse_rows
+        self.delimiter = delimiter
+        self.quoting = quoting
         self.width = 0
         """The number of columns. Until the header is found and this is set, only single rows come out."""
 
@@ -37,7 +40,9 @@ class BlockReader:
                 number = yield from self.parse_rows(chain(block, self.lines), number, end)
 
     def _take(self) -> list[str]:
-        block, size, wanted = list[str](), 0, BATCH_ROWS if self.width else 1
+        block: list[str] = []
+        size = 0
+        wanted = BATCH_ROWS if self.width else 1
         while len(block) < wanted and size < BATCH_CHARS and (step := list(islice(self.lines, STEP_ROWS))):
             block += step
             size += sum(map(len, step)) + 16 * self.width * len(step)
@@ -48,7 +53,8 @@ class BlockReader:
             return None
         if block[0][0] == "\ufeff" or max(map(len, block)) > MAX_CELL_CHARS:
             return None
-        data, names = b"".join(map(str.encode, block)), [str(position) for position in range(self.width)]
+        data = b"".join(map(str.encode, block))
+        names = [str(position) for position in range(self.width)]
         if not self._quotes_are_plain([line for line in block if '"' in line]):
             return None
         try:

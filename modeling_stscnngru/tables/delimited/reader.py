@@ -20,7 +20,8 @@ _NO_DELIMITER = "\x1f"
 
 def delimited_table(lines: Iterator[str], name: str, role: Role, dialect: Dialect, header: bool | int) -> Table:
     """`dialect` is what is known of the file so far: its delimiter only if the user gave one."""
-    sample, size = [], 0
+    sample = []
+    size = 0
     for line in lines:
         sample.append(line)
         size += len(line)
@@ -45,7 +46,8 @@ def delimited_table(lines: Iterator[str], name: str, role: Role, dialect: Dialec
     if dialect.stated:
         next(records)
     table = headed_table(records, name, role, header)
-    table.all_text, reader.width = True, len(table.columns)
+    table.all_text = True
+    reader.width = len(table.columns)
     if len(top[1]) > 1:
         dialect = replace(dialect, delimiter=delimiter, decimal=_decimal_mark(rows, delimiter, dialect.mark))
     table.dialect = dialect

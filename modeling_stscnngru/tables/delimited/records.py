@@ -29,12 +29,14 @@ def csv_records(
 ) -> Generator[Record, None, int]:
     """The rows that start before line `stop`. Returns the number of the first line that it has not read."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARS + 1))
-    source, started = iter(lines), list[str]()
+    source = iter(lines)
+    started: list[str] = []
     # The csv module gets only the rows that hold a quote: splitting the rest is several times faster.
     feed = iter(lambda: started.pop() if started else next(source, ""), "")
     exact, spaced = (csv.reader(feed, delimiter=delimiter, strict=True, skipinitialspace=on) for on in (False, True))
     # As people type it: "a, b", "c, d". In any other row a cell's leading spaces are its own.
-    end, quoted = re.escape(delimiter), r'"(?:[^"]++|"")*+"'
+    end = re.escape(delimiter)
+    quoted = r'"(?:[^"]++|"")*+"'
     typed = re.compile(rf'(?:(?:{quoted}|(?! *")[^{end}]*+){end})*+ +{quoted}(?:{end}|[\r\n]|\Z)')
     number = first
     try:
@@ -64,9 +66,12 @@ def tsv_records(lines: Iterable[str], first: int, stop: int, *, width: int) -> G
     tab or line break) and give a row of `width` cells. Lines that are each a full row stay separate rows.
     Stops and returns as `csv_records` does, once it has used the lines that it read ahead.
     """
-    source, ahead, number = iter(lines), deque[str](), first
+    source = iter(lines)
+    ahead = deque[str]()
+    number = first
     while (ahead or number < stop) and (line := ahead.popleft() if ahead else next(source, "")):
-        cells, used = line.rstrip("\r\n").split("\t"), 1
+        cells = line.rstrip("\r\n").split("\t")
+        used = 1
         if '"' in line and (line[0] == '"' or '\t"' in line):
             cells, used = _quoted_row(line, source, ahead, width) or (cells, 1)
             for _ in range(used - 1):
@@ -78,7 +83,9 @@ def tsv_records(lines: Iterable[str], first: int, stop: int, *, width: int) -> G
 
 def _quoted_row(line: str, source: Iterator[str], ahead: deque[str], width: int) -> tuple[list[str], int] | None:
     """The row that starts at `line` and the lines that it takes, or None if its quotes are text."""
-    text, used, at = line, 1, 0
+    text = line
+    used = 1
+    at = 0
     found: list[tuple[str, str | None]] = []  # each cell as written, and unquoted if it is quoted
     while True:
         while used < _MAX_CELL_LINES and len(text) <= MAX_CELL_CHARS * width and _OPEN.match(text, at):

@@ -31,7 +31,8 @@ def write_delimited(
     file: IO[bytes], names: Sequence[str], batches: Iterable[Columns], dialect: Dialect, *, verbatim: bool
 ) -> int:
     """Returns the number of cells that got an apostrophe."""
-    delimiter, guarded = dialect.delimiter or ",", 0
+    delimiter = dialect.delimiter or ","
+    guarded = 0
 
     def put(text: bytes | pa.Buffer) -> None:
         file.write(text if dialect.encoding == "utf-8" else bytes(text).decode().encode(dialect.encoding))
@@ -98,10 +99,8 @@ def _guarded(column: pa.Array) -> tuple[pa.Array, int]:
 def _holding(column: pa.Array, characters: str) -> pa.Array:
     """Which cells hold any of these. One pass over the column's bytes is far quicker than a search of each cell."""
     ends = np.frombuffer(column.buffers()[1], np.int32, len(column) + 1, 4 * column.offset)
-    data, found = (
-        np.frombuffer(column.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]],
-        np.zeros(len(column), np.uint8),
-    )
+    data = np.frombuffer(column.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]]
+    found = np.zeros(len(column), np.uint8)
     for first, *rest in map(str.encode, characters):
         places = np.flatnonzero(data == first)
         for step, byte in enumerate(rest, 1):

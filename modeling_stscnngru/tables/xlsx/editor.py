@@ -46,7 +46,11 @@ def write_workbook(path: Path, table: Table, names: Sequence[str], rows: Iterabl
 
 class _Edit:
     def __init__(self, source: zipfile.ZipFile, sheet: Sheet, header: int, width: int, names: Sequence[str]) -> None:
-        self.source, self.sheet, self.header, self.width, self.names = source, sheet, header, width, names
+        self.source = source
+        self.sheet = sheet
+        self.header = header
+        self.width = width
+        self.names = names
         self.xml = source.read(sheet.part)
 
     def with_new_columns(self, rows: Iterable[Record]) -> Parts:
@@ -59,14 +63,16 @@ class _Edit:
         return parts
 
     def _extended_sheet(self, rows: Iterable[Record]) -> Iterator[bytes]:
-        stored, done = rows_of(self.xml), 0
+        stored = rows_of(self.xml)
+        done = 0
         for number, values in self._with_header(rows):
             row = next((row for at, row in stored if at == number), None)
             if row is None:
                 raise StsError(f"{self.sheet.path}, row {number}: not found again in the workbook; write CSV")
             between = self.xml[done : row.start()]
             yield between if done else element(b"dimension").sub(lambda old: self._wider(old[0], always=True), between)
-            cells, last = list(cells_in(row)), self.width + len(values)
+            cells = list(cells_in(row))
+            last = self.width + len(values)
             before = b"".join(cell[0] for column, cell in cells if column <= self.width)
             after = b"".join(cell[0] for column, cell in cells if column > last and attribute(cell[2], b"r"))
             ours = self._cells(row, number, values, header=number == self.header)
@@ -93,7 +99,8 @@ class _Edit:
         if wider == xml or not columns:
             return xml
         ids = [int(attribute(old[2], b"id")) for old in element(b"tableColumn").finditer(columns[3])]
-        prefix, count = columns[1], len(ids) + len(self.names)
+        prefix = columns[1]
+        count = len(ids) + len(self.names)
         ours = b"".join(
             b'<%btableColumn id="%d" name="%b"/>' % (prefix, number, _escaped(name))
             for number, name in enumerate(self.names, max(ids) + 1)
@@ -116,7 +123,8 @@ class _Edit:
         book = attribute_pattern(b"localSheetId").sub(lambda old: b' localSheetId="%d"' % (int(old[1]) + 1), book)
         relation = b'Id="%b" Type="%b/worksheet" Target="/%b"' % (key, _RELATIONS, part.encode())
         kind = b'PartName="/%b" ContentType="%b"' % (part.encode(), _SHEET_TYPE)
-        relations, kinds = _relations_part(self.sheet.book_part), "[Content_Types].xml"
+        relations = _relations_part(self.sheet.book_part)
+        kinds = "[Content_Types].xml"
         return {
             **{name: self._unselected(name) for name in self._related(self.sheet.book_part, b"/worksheet")},
             self.sheet.book_part: [book],
@@ -133,7 +141,8 @@ class _Edit:
     def _new_sheet(self, rows: Iterable[Record]) -> Iterator[bytes]:
         root = re.search(rb"<(%b)worksheet\b[^<>]*>" % PREFIX, self.xml)
         assert root is not None
-        prefix, widths = root[1], element(b"cols").search(self.xml)
+        prefix = root[1]
+        widths = element(b"cols").search(self.xml)
         stored = dict(rows_of(self.xml))
         yield b"%b%b<%bsheetData>" % (
             attribute_pattern(rb"\w+:uid").sub(b"", root[0]),
@@ -157,7 +166,9 @@ class _Edit:
     def _cells(self, row: re.Match[bytes], place: int, values: Sequence[Any], *, header: bool) -> bytes:
         """Our cells as XML, to stand in row `place`. Names get the style of the header's last name."""
         styles = [attribute(cell[2], b"s") for _, cell in cells_in(row) if cell[3]] if header else []
-        style, prefix, xml = b' s="%b"' % styles[-1] if styles and styles[-1] else b"", row[1], b""
+        style = b' s="%b"' % styles[-1] if styles and styles[-1] else b""
+        prefix = row[1]
+        xml = b""
         for column, value in enumerate(values, self.width + 1):
             text = cell_text(value)
             check_fits(str(self.sheet.path), place, column, text)
@@ -171,7 +182,8 @@ class _Edit:
 
     def _related(self, part: str, kind: bytes) -> list[str]:
         """The parts of a kind that `part` refers to."""
-        names, listing = set(self.source.namelist()), _relations_part(part)
+        names = set(self.source.namelist())
+        listing = _relations_part(part)
         found = element(b"Relationship").finditer(self.source.read(listing)) if listing in names else ()
         targets = [
             attribute(each[2], b"Target").decode() for each in found if attribute(each[2], b"Type").endswith(kind)

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
+MAX_ROWS = 1_048_576
+MAX_COLUMNS = 16_384
 PREFIX = rb"(?:[\w.-]+:)?"
 
 
@@ -42,7 +43,8 @@ def column_letters(number: int) -> bytes:
 
 def rows_of(xml: bytes) -> Iterator[tuple[int, re.Match[bytes]]]:
     """Each stored row with its number. A row or cell that states no place follows the one before."""
-    number, end = 0, xml.rfind(b"sheetData")
+    number = 0
+    end = xml.rfind(b"sheetData")
     for row in element(b"row").finditer(xml, 0, end):
         number = int(float(attribute(row[2], b"r") or number + 1))
         yield number, row

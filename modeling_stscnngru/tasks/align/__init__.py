@@ -57,7 +57,9 @@ def align(
     sides = [Document(vectors[item_of[side]], np.array(list(map(len, spans[side])))) for side in (0, 1)]
 
     def score(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        firsts, seconds, scores = item_of[0][a], item_of[1][b], np.zeros(len(a))
+        firsts = item_of[0][a]
+        seconds = item_of[1][b]
+        scores = np.zeros(len(a))
         usable = (firsts >= 0) & (seconds >= 0)
         scores[usable] = items.score(firsts[usable], seconds[usable])
         return scores

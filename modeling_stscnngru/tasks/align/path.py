@@ -17,7 +17,8 @@ Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _FULL_SEARCH_CELLS = 40_000
 _RADIUS = 10
-_SHUFFLED, _FEW_PAIRS = 1000, 30
+_SHUFFLED = 1000
+_FEW_PAIRS = 30
 _CHUNK = 8192
 
 # Gains are on a scale from 0, a wrong pair of these documents, to 1, a usual true one. Leaving a sentence out gains 0.
@@ -141,7 +142,8 @@ class _Band:
         totals = np.append(np.zeros(len(self.rows)), -np.inf)
         for start, end in zip(self._offsets[1:-1].tolist(), self._offsets[2:].tolist(), strict=True):
             totals[start:end] = np.maximum.accumulate((totals[origins[:, start:end]] + gains[:, start:end]).max(0))
-        path, cell = [], len(self.rows) - 1
+        path = []
+        cell = len(self.rows) - 1
         while self.rows[cell]:
             reached = totals[origins[:, cell]] + gains[:, cell]
             step = int(reached.argmax())

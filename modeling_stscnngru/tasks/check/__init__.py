@@ -78,7 +78,8 @@ def check_entries(
             place = f"line {entry.line}" if entry.line else f"key {entry.key!r}"
             raise StsError(f"{file or 'pairs'}, {place}: over the limit of {MAX_ENTRY_CHARS:,} characters")
         by_language[entry.language.lower()].append(entry)
-    found, unreadable = [], 0
+    found = []
+    unreadable = 0
     for group in by_language.values():
         pairs = [(parse(entry.source), parse(entry.target)) for entry in group]
         meanings = compare(scorer, pairs, min_score)

@@ -58,7 +58,8 @@ def parse(message: str) -> Message:
         return " "
 
     def take_tag(found: re.Match[str]) -> str:
-        name, rest = found["name"].lower(), found["rest"]
+        name = found["name"].lower()
+        rest = found["rest"]
         if not (name in closed or name in _UNCLOSED_TAGS or "=" in rest or rest.endswith("/")):
             return found[0]  # such as "<file>" in a usage line, which is there to be translated
         identity = re.search(r'\sid="[^"]*"', rest)
@@ -74,7 +75,8 @@ def parse(message: str) -> Message:
     closed = {found["name"].lower() for found in _TAG.finditer(text) if found["end"]}
     text = _TAG.sub(take_tag, text)
     if chooses:  # languages differ in how many branches they need
-        text, tags = re.sub(r"[{}#]", " ", text), Counter(set(tags))
+        text = re.sub(r"[{}#]", " ", text)
+        tags = Counter(set(tags))
     text = _ACCESS_KEY.sub("", html.unescape(text))
     text = " ".join(unicodedata.normalize("NFKC", text.replace("_", "") if text.count("_") == 1 else text).split())
     return Message(text, _WORD.findall(text), placeholders, tags)

@@ -19,7 +19,8 @@ from .rules import Faults
 SENTENCE_WORDS = 4
 """A shorter source is a label. One word that the model lacks sinks a label's score, so that alone proves nothing."""
 _BANDS = (SENTENCE_WORDS, 8, 16, 32)
-_WRONG_PAIRS, _WRONG_SHARE = 1500, 0.97
+_WRONG_PAIRS = 1500
+_WRONG_SHARE = 0.97
 _FEW_PAIRS = 100
 _LIMITS = (1.0, 1.5, 3.0)
 """The lowest threshold, the one for a file too small to shuffle, and the highest: points of the human scale."""
@@ -77,7 +78,8 @@ def compare(scorer: Scorer, pairs: Sequence[tuple[Message, Message]], min_score:
 
     rivals, rival_scores = _rivals(items, sources, targets)
     outscored = (rival_scores > scores + _CLEARLY) & (rival_scores >= max(np.median(scores), _LIMITS[-1]))
-    low, judged = scores < limits, (words >= SENTENCE_WORDS) | (min_score is not None)
+    low = scores < limits
+    judged = (words >= SENTENCE_WORDS) | (min_score is not None)
     # A label must fit the other source as well as that one's own translation does. Abbreviations fit anything.
     spelt_out = np.array([sum(map(len, source.words)) > 3 for source, _ in pairs])
     misplaced = outscored & (rival_scores >= scores[rivals] - 0.1) & spelt_out
@@ -100,7 +102,8 @@ def _thresholds(
     """For each band of lengths, the score that few sources reach with the translation of another of their length."""
     order = np.array(sorted(range(len(pairs)), key=lambda i: (len(pairs[i][0].words), pairs[i][0].text)))
     bands = np.digitize([len(pairs[i][0].words) for i in order], _BANDS)
-    limits, random = np.empty(len(pairs)), np.random.default_rng(0)
+    limits = np.empty(len(pairs))
+    random = np.random.default_rng(0)
     for band in np.unique(bands):
         ranks = random.choice(np.flatnonzero(bands == band), _WRONG_PAIRS)
         others = random.integers(np.maximum(ranks - _NEARBY, 0), np.minimum(ranks + _NEARBY, len(pairs)))

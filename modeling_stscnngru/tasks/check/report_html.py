@@ -27,7 +27,8 @@ def write_page(report: Report, output: PathLike) -> None:
 
 def fragment(report: Report, rows: int | None = FRAGMENT_ROWS) -> str:
     """For use inside a page, light or dark."""
-    shown, name = report.suspects[:rows], PurePath(report.file).name
+    shown = report.suspects[:rows]
+    name = PurePath(report.file).name
     summary = f"{name}: {report.describe()}." if name else f"{report.describe()}."
     if len(shown) < len(report.suspects):
         summary += f" These are the worst {len(shown):,}."

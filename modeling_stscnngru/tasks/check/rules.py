@@ -98,7 +98,8 @@ class _Usage:
     """Which words this file's translator translates, and which stay as they are."""
 
     def __init__(self, pairs: Iterable[tuple[Message, Message]]) -> None:
-        self._translated, self._kept = Counter[str](), Counter[str]()
+        self._translated = Counter[str]()
+        self._kept = Counter[str]()
         for source, target in pairs:
             if target.words and not self._is_copy(source, target):
                 translation = target.text.casefold()  # searched as text: a name may take an ending

@@ -20,8 +20,11 @@ _MARGIN = 0.75
 _CROWD = 6
 """An item with this many repeats in the last wave may have many more."""
 _REACH = 6144
-_SPELT, _SPELLING_REACH, _THINNING = 2, 128, 3
-_FIRST_BLOCK, _LARGEST_BLOCK = 256, 49_152
+_SPELT = 2
+_SPELLING_REACH = 128
+_THINNING = 3
+_FIRST_BLOCK = 256
+_LARGEST_BLOCK = 49_152
 
 
 class _Found(NamedTuple):
@@ -112,7 +115,8 @@ class Grouping:
             spans=(block + 1, self._ends[block]),
             alive=self._free,
         )
-        parts, seen = [], spelt[:, :0]
+        parts = []
+        seen = spelt[:, :0]
         for depth in _WAVES:
             near = self._nearest(block, depth) if depth == _WAVES[-1] else near
             wave = _unseen(near[:, :depth], seen)
@@ -127,7 +131,9 @@ class Grouping:
                 if depth != _WAVES[-2]:
                     promising = promising | (verdicts.scores >= self._rule.close_score - _MARGIN)
                 going = np.bincount(rows[promising], minlength=len(block)) > 0
-            block, near, seen = block[going], near[going], np.concatenate([seen, wave], 1)[going]
+            block = block[going]
+            near = near[going]
+            seen = np.concatenate([seen, wave], 1)[going]
         return _Found(*map(np.concatenate, zip(*parts, strict=True))), set(block.tolist())
 
     def _exhaust(self, keeper: int) -> None:
@@ -143,13 +149,15 @@ class Grouping:
             taken = int(found.repeats.sum())
 
     def _nearest(self, block: np.ndarray, count: int) -> np.ndarray:
-        vectors, spans = self._meaning.vectors(block), (block + 1, self._ends[block])
+        vectors = self._meaning.vectors(block)
+        spans = (block + 1, self._ends[block])
         return self._meaning.nearest(vectors, count, reach=_REACH, spans=spans, alive=self._free)
 
     def _score(self, block: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, Verdicts, _Found]:
         """For a row of candidates for each item: each pair's row, the verdicts, and the pairs that match."""
         rows, columns = np.nonzero(near >= 0)
-        firsts, seconds = block[rows], near[rows, columns]
+        firsts = block[rows]
+        seconds = near[rows, columns]
         verdicts = self._rule.judge(self._items, self._item[firsts], self._item[seconds])
         fields = (firsts, seconds, verdicts.repeats, links_of(self._item[firsts], verdicts))
         return rows, verdicts, _Found(*(field[verdicts.resembles] for field in fields))
