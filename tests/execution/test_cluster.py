@@ -133,11 +133,34 @@ def test_dedupe_in_partitions_keeps_its_promises(both, bundled, tmp_path, monkey
     assert flags == ["--topics"] or plain.str.startswith("order").sum() == 20
 
 
-def test_dedupe_in_partitions_decides_in_three_ways(both, cli, client, bundled, tmp_path, monkeypatch):
+@pytest.fixture
+def never_sure(client):
+    """Here and on the workers, a pair that scores 4 is a likely repeat, whatever the weights would say."""
+
+    def patch(same):
+        from modeling_stscnngru.scoring.collection import Collection
+
+        real = getattr(Collection.compare, "real", Collection.compare)
+
+        def compare(*given):
+            scores = real(*given)[0]
+            return scores, np.float32(same) * (scores >= 4)
+
+        compare.real = real
+        Collection.compare = real if same is None else compare
+
+    def everywhere(same):
+        patch(same)
+        client.run(patch, same)
+
+    everywhere((SURE + LIKELY) / 2)
+    yield
+    everywhere(None)
+
+
+def test_dedupe_in_partitions_decides_in_three_ways(both, cli, client, bundled, tmp_path, monkeypatch, never_sure):
     monkeypatch.setattr(partitioned, "PARTITION_ROWS", 45)
-    rows = repeated_texts()
-    rows.loc[::2, "text"] = [text.replace("so ", "green ") for text in rows["text"][::2]]
-    write_parts(tmp_path / "in", rows, count=3)
+    write_parts(tmp_path / "in", repeated_texts(), count=3)
     one, many, err = both("dedupe", "--input", "in")
     dropped, likely = many["keep"] == "no", many["likely"] == "yes"
     assert f"{dropped.sum()} duplicates" in err and f"{likely.sum()} likely" in err

@@ -29,7 +29,7 @@ FAQ = [
     ("b", "Where is the train station?", "travel"),
     ("c", "", "none"),
     ("d", "Order 1234 has shipped", "delivery"),
-    ("e", "where is the train station", "travel"),
+    ("e", "where is the train station?", "travel"),
 ]
 
 

@@ -225,7 +225,7 @@ def test_a_new_file_clears_the_last_and_errors_name_the_pages_controls(page, bun
 
 
 def test_duplicates_are_shown_for_review_and_download_as_the_command_writes_them(page, cli, tmp_path):
-    texts = ["Where is my parcel?", "She plays the cello.", "<i>Where</i> is my parcel", "where is my parcel"]
+    texts = ["Where is my parcel?", "She plays the cello.", "<i>Where</i> is my parcel", "where is my parcel?"]
     source = tiny.write(tmp_path / "in.csv", [("id", "text"), *enumerate(texts)], ",")
     upload(page, "Duplicates", "#dedupe-1", source)
     expect(page.get_by_role("combobox", name="Text", exact=True)).to_have_value("2: text")

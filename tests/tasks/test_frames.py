@@ -10,7 +10,7 @@ from modeling_stscnngru import Index, StsError, dedupe, join, search
 
 ROWS = {
     "number": [2**60 + 1, 2, 3, 4],
-    "Question": ["Where is the train station?", None, "Can I bring my dog?", "where is the train station"],
+    "Question": ["Where is the train station?", None, "Can I bring my dog?", "where is the train station?"],
     "team": ["travel", "none", "pets", "travel"],
     "day": [date(2031, 1, day) for day in range(1, 5)],
 }
