@@ -16,13 +16,14 @@ from modeling_stscnngru import Scorer, align
 from modeling_stscnngru.corpora import jobs, sts_files
 from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.names import TEACHER
-from modeling_stscnngru.tasks.align_search import Side, joined, search, spans_of
+from modeling_stscnngru.tasks.align.path import Document, best_pairing, joined, spans_of
 
 from .common import measure_command, parser_with_data, seconds
 
 CHOSEN_ON = ("de", "es", "ja", "tr")
 LANGUAGES = (*CHOSEN_ON, "ar", "fr", "it", "nl", "pl", "pt", "ru", "zh")
-_SAMPLE_LANGUAGES, _SAMPLE_SENTENCES = ("ar", "fr", "ru", "zh"), 100
+_SAMPLE_LANGUAGES = ("ar", "fr", "ru", "zh")
+_SAMPLE_SENTENCES = 100
 """The peers are slow, so they get the start of four documents."""
 Links = set[tuple[tuple[int, ...], tuple[int, ...]]]
 """Each pair's sentences on both sides, numbered from 1. Sentences without a partner are left out."""
@@ -42,9 +43,13 @@ def translations(data_dir: Path, language: str) -> list[tuple[str, str]]:
 
 def damaged(pairs: list[tuple[str, str]], seed: str) -> Documents:
     """One sentence in five is dropped from one side or merged with the next there."""
-    rng, sides, gold, i = random.Random(seed), (list[str](), list[str]()), Links(), 0
+    rng = random.Random(seed)
+    sides = (list[str](), list[str]())
+    gold = Links()
+    i = 0
     while i < len(pairs):
-        change, side = rng.choice(["drop", "merge", *[""] * 8]), rng.randrange(2)
+        change = rng.choice(["drop", "merge", *[""] * 8])
+        side = rng.randrange(2)
         taken = pairs[i : i + 1 + (change == "merge")]
         texts = [[pair[0] for pair in taken], [pair[1] for pair in taken]]
         if change:
@@ -86,8 +91,8 @@ def teacher(documents: Documents) -> Links:
     left, right = spans_of(documents.left), spans_of(documents.right)
     vectors = embed(left + right)
     parts = np.split(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), [len(left)])
-    path = search(
-        *(Side(part, np.array(list(map(len, spans)))) for part, spans in zip(parts, (left, right), strict=True))
+    path = best_pairing(
+        *(Document(part, np.array(list(map(len, spans)))) for part, spans in zip(parts, (left, right), strict=True))
     )
     return {(tuple(range(i - a + 1, i + 1)), tuple(range(j - b + 1, j + 1))) for i, j, a, b in path.tolist()}
 
@@ -108,7 +113,8 @@ def peers(scorer: Scorer, samples: list[Documents]) -> str:
 
 
 def books(data_dir: Path, model: str | None) -> str:
-    pairs, rows = list(dict(sts_files.tatoeba(data_dir, "tr")).items()), []
+    pairs = list(dict(sts_files.tatoeba(data_dir, "tr")).items())
+    rows = []
     random.Random(0).shuffle(pairs)
     with tempfile.TemporaryDirectory() as scratch:
         left, right, output = (Path(scratch, name) for name in ("left.txt", "right.txt", "out.csv"))

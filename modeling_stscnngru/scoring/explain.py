@@ -43,6 +43,8 @@ class Word:
 @dataclass
 class Explanation:
     score: float
+    same: float
+    """The probability that either text can stand in for the other."""
     interval: tuple[float, float]
     """Should hold a human's score 80% of the time."""
     probabilities: list[float]
@@ -71,7 +73,7 @@ class Explanation:
         return asdict(self) | {"meaning": self.meaning, "levels": list(LEVELS), "matches": self.matches, **lists}
 
 
-class _Side(NamedTuple):
+class _ReadText(NamedTuple):
     text: str
     words: list[Word]
     vectors: np.ndarray
@@ -96,6 +98,7 @@ def explain(runner: Runner, a: str, b: str, result: Scores) -> Explanation:
     low, high = result.intervals[0].tolist()
     return Explanation(
         score,
+        float(result.same[0]),
         (low, high),
         result.probabilities[0].tolist(),
         result.flags[0],
@@ -115,8 +118,9 @@ def _match(words: list[Word], similarity: np.ndarray, meaning: np.ndarray) -> No
             word.status = "matched" if word.status == "unmatched" else word.status
 
 
-def _read(runner: Runner, text: str) -> _Side:
-    limit, reader = runner.settings.max_tokens, runner.reader
+def _read(runner: Runner, text: str) -> _ReadText:
+    limit = runner.settings.max_tokens
+    reader = runner.reader
     if reader:
         tokens, spans = runner.spell(reader, [text], _EVERY_TOKEN)
         assert tokens.marks is not None
@@ -124,17 +128,19 @@ def _read(runner: Runner, text: str) -> _Side:
     else:
         tokens, spans, begins = _stock_words(runner, text)
     begins[limit : limit + 1] = True
-    starts, unknown = np.flatnonzero(begins), is_unknown(tokens.ids, tokens.marks)
+    starts = np.flatnonzero(begins)
+    unknown = is_unknown(tokens.ids, tokens.marks)
     words = []
     for first, after in pairwise([*starts.tolist(), len(begins)]):
-        start, end = int(spans[first, 0]), int(spans[after - 1, 1])
+        start = int(spans[first, 0])
+        end = int(spans[after - 1, 1])
         while end < len(text) and unicodedata.combining(text[end]):  # marks that the tokenizer drops
             end += 1
         status = "cut" if first >= limit else "unknown" if unknown[first:after].all() else "unmatched"
         words.append(Word(text[start:end], start, end, status))
     starts = starts[starts < limit]
     vectors = runner.engine(0).word_vectors(tokens.padded(np.arange(1), limit))[0]
-    return _Side(
+    return _ReadText(
         text, words, unit(np.add.reduceat(vectors, starts)), None if tokens.marks is None else tokens.marks[starts]
     )
 
@@ -142,7 +148,9 @@ def _read(runner: Runner, text: str) -> _Side:
 def _stock_words(runner: Runner, text: str) -> tuple[Tokens, np.ndarray, np.ndarray]:
     """The tokens, their spans, and which of them begin a word."""
     encoding = runner.tokenizer.encode(without_surrogates(text), add_special_tokens=False)
-    spans, runs, begins = np.array(encoding.offsets, dtype=np.int64).reshape(-1, 2), encoding.word_ids, []
+    spans = np.array(encoding.offsets, dtype=np.int64).reshape(-1, 2)
+    runs = encoding.word_ids
+    begins = []
     for i, token in enumerate(encoding.tokens):
         # In Chinese and Japanese a run is a whole clause, and its tokens are the words.
         begins.append(i == 0 or runs[i] != runs[i - 1] or bool(_UNSPACED.match(token)))
@@ -153,10 +161,11 @@ def _stock_words(runner: Runner, text: str) -> tuple[Tokens, np.ndarray, np.ndar
     return tokens, spans, np.array(begins, dtype=bool)
 
 
-def _scores_without_each(runner: Runner, own: _Side, other: _Side) -> list[float]:
+def _scores_without_each(runner: Runner, own: _ReadText, other: _ReadText) -> list[float]:
     read = own.words[: len(own.vectors)]
     texts = [other.text, *(f"{own.text[: word.start]} {own.text[word.end : read[-1].end]}" for word in read)]
     engine = runner.engine(reading_work(texts, len(texts)))
-    tokens, shortened = runner.tokenize(texts), np.arange(1, len(texts))
+    tokens = runner.tokenize(texts)
+    shortened = np.arange(1, len(texts))
     scores = Scores.expected(engine.probabilities(tokens, shortened, np.zeros_like(shortened)))
     return (scores * (runner.flags(tokens)[1:] & runner.settings.blank_flags == 0)).tolist()

@@ -2,15 +2,30 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from ..errors import StsError, first_line
 from ..scoring.inputs import as_frame, checked_texts, is_instance, listing, series_cells, series_texts, text_columns
 
-Own = dict[str, tuple[type | None, Sequence[Any]]]
-"""Columns that a job adds: each one's Python type, if that is known, and its cells."""
+Added = dict[str, tuple[Any, Sequence[Any]]]
+"""Columns that a job adds: each one's Python type, Arrow type or None if it is not known, and its cells."""
+
+
+class _DataFrame(Protocol):
+    @property
+    def columns(self) -> object: ...
+
+
+class _Dataset(Protocol):
+    @property
+    def column_names(self) -> object: ...
+
+
+AnyFrame = _DataFrame | _Dataset
+"""A pandas, polars, Arrow or `datasets` table, told by its shape so that none of those libraries is imported."""
+FrameT = TypeVar("FrameT", bound=AnyFrame)
 
 
 def texts_of(data: Any, name: str, column: Any, argument: str) -> tuple["Frame | None", list[str]]:
@@ -26,7 +41,8 @@ def right_names(left: Sequence[Any], right: Sequence[Any]) -> list[Any]:
     """The names of a second table's columns, when they stand beside a first's."""
     from .table import free_name
 
-    names, taken = list[Any](), {str(name).strip().casefold() for name in left}
+    names: list[Any] = []
+    taken = {str(name).strip().casefold() for name in left}
     for name in right:
         clash = str(name).strip().casefold() in taken
         names.append(free_name(f"{name}_right", map(str, [*left, *right, *names])) if clash else name)
@@ -36,7 +52,9 @@ def right_names(left: Sequence[Any], right: Sequence[Any]) -> list[Any]:
 
 class Frame:
     def __init__(self, frame: Any, name: str, *, dataset: bool) -> None:
-        self._frame, self.name, self._dataset = frame, name, dataset
+        self._frame = frame
+        self.name = name
+        self._dataset = dataset
         self.columns: list[Any] = frame.columns
 
     @classmethod
@@ -67,21 +85,26 @@ class Frame:
     def texts(self, column: Any) -> list[str]:
         return series_texts(self._frame.get_column(self._checked(column)), f"{self.name}[{column!r}]")
 
-    def result(self, rows: np.ndarray | None, own: Own, beside: "tuple[Frame, np.ndarray] | None" = None) -> Any:
+    def result(self, rows: np.ndarray | None, own: Added, beside: "tuple[Frame, np.ndarray] | None" = None) -> Any:
         """Some rows, or all, in the caller's kind of frame; then rows of another frame (-1 for none); then our own."""
         import narwhals.stable.v2 as nw
 
         from .table import free_name
 
-        frame, added = self._frame if rows is None else self._frame[rows], []
+        frame = self._frame if rows is None else self._frame[rows]
+        added = []
         if beside:
             other = self._alike(beside[0], beside[1])
             names = right_names(self.columns, other.columns)
             added = [series.alias(name) for series, name in zip(other.iter_columns(), names, strict=True)]
-        kinds = {str: nw.String, int: nw.Int64, float: nw.Float64, bool: nw.Boolean}
+        kinds: dict[Any, Any] = {None: None, str: nw.String, int: nw.Int64, float: nw.Float64, bool: nw.Boolean}
         for name, (kind, cells) in own.items():
             name = free_name(name, map(str, [*self.columns, *(series.name for series in added)]))
-            added.append(nw.new_series(name, cells, kind and kinds[kind], backend=frame.implementation))
+            if kind is int and frame.implementation.is_pandas_like() and None in cells:  # plain integers hold no gap
+                native = frame.implementation.to_native_namespace().Series(cells, name=name, dtype="Int64")
+                added.append(nw.from_native(native, series_only=True))
+            else:
+                added.append(nw.new_series(name, cells, kinds[kind], backend=frame.implementation))
         native = frame.with_columns(added).to_native()
         return sys.modules["datasets"].Dataset(native) if self._dataset else native
 
@@ -89,7 +112,8 @@ class Frame:
         """Rows of another frame, in this one's kind. -1 gives a row of gaps."""
         import narwhals.stable.v2 as nw
 
-        frame, kind = other._frame, self._frame.implementation
+        frame = other._frame
+        kind = self._frame.implementation
         if frame.implementation != kind:
             try:
                 frame = nw.from_arrow(frame.to_arrow().select(list(map(str, other.columns))), backend=kind)
@@ -97,7 +121,8 @@ class Frame:
                 raise StsError(f"{other.name}: cannot be made a {kind} frame: {first_line(error)}") from None
         if (rows >= 0).all():
             return frame[rows]
-        native, places = frame.to_native(), [None if row < 0 else row for row in rows.tolist()]
+        native = frame.to_native()
+        places = [None if row < 0 else row for row in rows.tolist()]
         if kind.is_pandas_like():  # whose plain integers hold no gap, and would be rounded to floats
             native = native.reset_index(drop=True)
             for column in native.select_dtypes(["integer", "bool"], exclude="timedelta"):

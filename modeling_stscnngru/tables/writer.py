@@ -16,12 +16,12 @@ import pyarrow as pa
 from ..errors import StsError
 from ..storage import PathLike, atomic
 from .cells import Columns, cells_of
-from .delimited_writer import write_delimited
+from .delimited.writer import write_delimited
 from .json_rows import write_json
-from .parts import would_be_part
-from .sheet_writer import write_sheet
+from .shards import would_be_part
 from .table import Batch, Dialect, Table, free_name
 from .text import is_packed, suffix_of
+from .xlsx.writer import write_sheet
 
 log = logging.getLogger(__name__)
 _FORMATS = {
@@ -55,7 +55,8 @@ def output_format(output: PathLike | None, inputs: Iterable[PathLike] = ()) -> s
 
 def output_name(source: PathLike) -> str:
     """The input's name, changed if need be to one whose format can be written."""
-    path, suffix = Path(source), suffix_of(source)
+    path = Path(source)
+    suffix = suffix_of(source)
     if suffix in _FORMATS and (_is_gzip(path) or not is_packed(path)):
         return path.name
     return Path(path.stem if is_packed(path) else path).stem + (suffix if suffix in _FORMATS else ".csv")
@@ -96,7 +97,7 @@ def write_extended(
         if names[-1] != name:
             log.warning("%s has a %s column, which is kept; the new one is %s", table.name, name, names[-1])
     if table.sheet and not is_stream(output) and suffix_of(str(output)) == suffix_of(table.sheet.path):
-        from .workbook import write_workbook
+        from .xlsx.editor import write_workbook
 
         def rows() -> Iterator[tuple[int, Any]]:
             for batch in batches:
@@ -126,10 +127,10 @@ def write_table(
 
     With no `output`, plain CSV goes to standard output. Returns the number of guarded cells.
     """
-    kind, guarded = output_format(output), 0
-    suffix, read = (
-        ("", Dialect()) if is_stream(output) else (suffix_of(str(output)), like.dialect if like else Dialect())
-    )
+    kind = output_format(output)
+    guarded = 0
+    suffix = "" if is_stream(output) else suffix_of(str(output))
+    read = like.dialect if like and suffix else Dialect()
     if suffix == ".xlsm":
         raise StsError(f"{output}: only an .xlsm input can be written as .xlsm; use .xlsx")
     with _destination(output, scratch_dir) as path:

@@ -127,6 +127,8 @@ def test_any_row_shows_its_word_matches_and_text_stays_text(page, bundled):
     assert first > second, "Arabic reads from the right"
     assert page.evaluate("window.ran") is None and page.locator("#answer img").count() == 0
 
+    expect(rows.first.locator(".meaning")).to_contain_text("likely to be interchangeable")
+
     rows = compare(page, "Tea is ready.", *others)
     expect(page.locator("#scores details[open]")).to_have_count(1)
     expect(page.locator("#scores tbody th", has_text="dog")).to_have_count(0)
@@ -223,13 +225,14 @@ def test_a_new_file_clears_the_last_and_errors_name_the_pages_controls(page, bun
 
 
 def test_duplicates_are_shown_for_review_and_download_as_the_command_writes_them(page, cli, tmp_path):
-    texts = ["Where is my parcel?", "She plays the cello.", "<i>Where</i> is my parcel", "where is my parcel"]
+    texts = ["Where is my parcel?", "She plays the cello.", "<i>Where</i> is my parcel", "where is my parcel?"]
     source = tiny.write(tmp_path / "in.csv", [("id", "text"), *enumerate(texts)], ",")
     upload(page, "Duplicates", "#dedupe-1", source)
     expect(page.get_by_role("combobox", name="Text", exact=True)).to_have_value("2: text")
     page.get_by_label("Download only the kept rows").check()
     page.get_by_role("button", name="Find the duplicates").click()
     expect(page.locator("#dedupe-result tr", has_text=texts[3]).last).to_contain_text(texts[0])
+    expect(page.locator("#dedupe-result")).to_contain_text("likely repeats kept")
     assert "cello" not in page.locator("#dedupe-result").inner_text()
     assert_readable(page, 20)
     assert cli("dedupe", "--input", source, "--kept-only", "--output", tmp_path / "theirs.csv")[0] == 0

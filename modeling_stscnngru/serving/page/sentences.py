@@ -10,7 +10,9 @@ from ...scoring.results import LEVELS
 from ...scoring.scorer import Scorer
 from .parts import languages_read, panel, paragraph, shortened
 
-_MAX_SENTENCES, _SHOWN_CHARS, _GRID_WORDS = 200, 300, 40
+_MAX_SENTENCES = 200
+_SHOWN_CHARS = 300
+_GRID_WORDS = 40
 _EXAMPLES = {
     "Across languages": (
         "How do I change my password?",
@@ -70,13 +72,14 @@ def _notices(scorer: Scorer, texts: list[str]) -> str:
     return notices
 
 
-def _verdict(score: float, interval: list[float], flags: list[str]) -> tuple[str, str]:
+def _verdict(score: float, same: float, interval: list[float], flags: list[str]) -> tuple[str, str]:
     if "empty" in flags:
         return "–", "no score: nothing to compare"
     if "unreadable" in flags:
         return f"({score:.2f})", "could not be read"
     cut = "; a text was cut" if "cut" in flags else ""
-    return f"{score:.2f}", f"{LEVELS[round(score)]} (80% interval {interval[0]:.1f} to {interval[1]:.1f}){cut}"
+    meaning = f"{LEVELS[round(score)]} (80% interval {interval[0]:.1f} to {interval[1]:.1f})"
+    return f"{score:.2f}", f"{meaning}; {same:.0%} likely to be interchangeable{cut}"
 
 
 def comparison_html(scorer: Scorer, source: str, others: str) -> str:
@@ -84,12 +87,14 @@ def comparison_html(scorer: Scorer, source: str, others: str) -> str:
     if not source.strip() or not 0 < len(sentences) <= _MAX_SENTENCES:
         return paragraph("problem", f"Enter a sentence, and 1 to {_MAX_SENTENCES} others, one a line.")
     result = scorer.score_details([(source, sentence) for sentence in sentences])
-    scores, intervals, flags = result.scores.tolist(), result.intervals.tolist(), result.flags
+    scores = result.scores.tolist()
+    intervals = result.intervals.tolist()
+    flags = result.flags
     readable = [i for i in range(len(sentences)) if not {"empty", "unreadable"} & set(flags[i])]
     best = max(readable, key=scores.__getitem__, default=None)
     rows = ""
     for i, sentence in enumerate(sentences):
-        score, meaning = _verdict(scores[i], intervals[i], flags[i])
+        score, meaning = _verdict(scores[i], float(result.same[i]), intervals[i], flags[i])
         closest = i == best and len(sentences) > 1
         rows += (
             f"<details {_kept(sentence)}{' open' * (i == best)}{' class=closest' * closest}><summary>"

@@ -24,7 +24,7 @@ from ...tables.reader import ReadOptions
 from ...tasks.search import search
 from .. import run
 from ..trainer import Settings
-from .inputs import read_examples
+from .inputs import Sample, read_examples
 from .learning import MATCH, learn
 from .targets import TEACHER_BYTES, Domain, category_vectors, on_the_same_scale, teacher_vectors
 

@@ -1,0 +1,248 @@
+"""`Index`: a collection that is encoded once, saved, changed by id, and searched from its file."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace as with_fields
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from ..errors import StsError, first_line
+from ..scoring.collection import Collection
+from ..scoring.inputs import report_flags
+from ..scoring.scorer import Scorer
+from ..storage import PathLike
+from ..tables.frames import AnyFrame
+from . import index_file
+from .index_file import Contents, Header, IndexRow, Strings
+from .neighbours import Neighbours
+from .ragged import Buckets
+from .spelling import Spelling
+
+if TYPE_CHECKING:
+    from .index_rows import NewRows
+
+log = logging.getLogger(__name__)
+Rows: TypeAlias = "PathLike | AnyFrame | Iterable[str] | NewRows"
+_AT_ONCE = 65_536
+_PROBED = 64
+
+
+class Index:
+    """Rows with their vectors. Pass it to `search` or `dedupe`. Threads may search it while one changes it."""
+
+    def __init__(self, contents: Contents, scorer: Scorer | None, path: PathLike | None = None) -> None:
+        """Use `build` or `open`."""
+        self._contents = contents
+        self._scorer = scorer
+        self._path = path
+        self._accepted: Scorer | None = None
+
+    @classmethod
+    def build(
+        cls, rows: Rows, *, column: str | None = None, id_column: str | None = None, scorer: Scorer | None = None
+    ) -> "Index":
+        """From a file's path, a frame or a list of texts. With no id column, rows are numbered from 1."""
+        from ..tables.table import free_name
+        from .index_rows import NewRows
+
+        scorer = scorer or Scorer.from_pretrained()
+        nothing = Strings.empty()
+        source = NewRows.of(rows, column)
+        columns = list(source.columns)
+        own_ids = source.id_column(id_column)
+        if own_ids is None:
+            columns.insert(0, free_name("id", columns))
+        header = Header(scorer.fingerprint, columns, source.text_column, own_ids or columns[0], None if own_ids else 1)
+        index = cls(Contents(header, nothing, nothing, nothing, **_no_vectors(scorer)), scorer)
+        index.add(source)
+        return index
+
+    @classmethod
+    def open(cls, path: PathLike, *, scorer: Scorer | None = None) -> "Index":
+        """Maps the file. What is opened stays as it is, whatever is later saved to that path."""
+        return cls(index_file.read(path), scorer, path)
+
+    @classmethod
+    @contextmanager
+    def edit(cls, path: PathLike, *, scorer: Scorer | None = None) -> Iterator["Index"]:
+        """Opens, and saves if the block succeeds. Other writers wait their turn, so no change is lost."""
+        index_file.read(path)  # before a lock file is left beside a mistyped name
+        with index_file.locked(path):
+            index = cls.open(path, scorer=scorer)
+            yield index
+            index_file.write(index._contents, path)
+
+    def save(self, path: PathLike) -> None:
+        """The file is whole or as it was, even after a kill. Only an index is ever replaced."""
+        index_file.check_replaceable(path)
+        with index_file.locked(path):
+            index_file.write(self._contents, path)
+
+    def add(self, rows: Rows, *, column: str | None = None, replace: bool = False) -> list[Any]:
+        """Rows in any form that `build` takes; returns their ids. A stored id is refused, unless `replace`."""
+        from .index_rows import NewRows, json_rows
+
+        old = self._contents
+        header = self._contents.header
+        source = NewRows.of(rows, column, header.text_column)
+        texts = list(source.columns[source.text_column])
+        cells = source.placed(header.columns, header.text_column, header.id_column if header.next_id else None)
+        if header.next_id:
+            cells[header.id_column] = range(header.next_id, header.next_id + len(texts))
+            ids = list(map(str, cells[header.id_column]))
+            kept = np.ones(len(old), dtype=bool)
+            header = with_fields(header, next_id=header.next_id + len(texts))
+        else:
+            ids = source.ids(header.id_column)
+            kept = ~_among(old.ids.take(), set(ids))
+            if not replace and not kept.all():
+                (first,) = old.ids.take(np.flatnonzero(~kept)[:1])
+                raise StsError(
+                    f"{source.name}: {(~kept).sum():,} ids are in the index already, such as {first[:40]!r}; "
+                    "to change those rows use --replace, or replace=True"
+                )
+        header = with_fields(header, columns=list(dict.fromkeys([*header.columns, *cells])))
+        gaps = [None] * len(texts)
+        self._change(header, kept, texts, ids, json_rows([cells.get(name, gaps) for name in header.columns]))
+        return list(cells.get(header.id_column, texts))
+
+    def remove(self, ids: Iterable[Any]) -> None:
+        """An id that is not stored is refused, and then nothing is removed."""
+        from ..tables.cells import id_text
+
+        if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
+            raise StsError(f"ids must be a list of ids, not {type(ids).__name__}")
+        wanted = set(map(id_text, ids))
+        stored = self._contents.ids.take()
+        if missing := wanted.difference(stored):
+            raise StsError(f"{len(missing):,} ids are not in the index, such as {min(missing)[:40]!r}")
+        self._change(self._contents.header, ~_among(stored, wanted), [], [], [])
+
+    def rebuild(self, scorer: Scorer) -> None:
+        """Encode the stored texts anew, for use with other weights."""
+        self._contents = _rebuilt(self._contents, scorer)
+        self._scorer = self._accepted = scorer
+
+    def __len__(self) -> int:
+        return len(self._contents)
+
+    def __iter__(self) -> Iterator[IndexRow]:
+        contents = self._contents
+        for start in range(0, len(contents), _AT_ONCE):
+            yield from contents.rows(np.arange(start, min(start + _AT_ONCE, len(contents))))
+
+    def info(self) -> dict[str, Any]:
+        header = self._contents.header
+        return {
+            "format": index_file.FORMAT_VERSION,
+            "rows": len(self),
+            "searchable_rows": len(self._contents.items.members),
+            "columns": list(header.columns),
+            "text_column": header.text_column,
+            "id_column": header.id_column,
+            "weights": header.weights,
+        }
+
+    def snapshot(self, scorer: Scorer | None) -> tuple[Contents, Scorer]:
+        """For the jobs: the index as it is now, and a scorer that would make its vectors."""
+        if scorer is None:
+            scorer = self._scorer = self._scorer or Scorer.from_pretrained()
+        contents = self._contents
+        if scorer is self._accepted or scorer.fingerprint == contents.header.weights:
+            self._accepted = scorer
+        elif contents.bundled and _is_bundled(scorer):
+            contents = self._upgraded(contents, scorer)
+        elif _same_vectors(scorer, contents):
+            log.warning("the index was built with other weights, but a sample of its vectors is the same under these")
+            self._accepted = scorer
+        else:
+            raise StsError(
+                f"{self._path or 'the index'} was built with other weights ({contents.header.weights}, not "
+                f"{scorer.fingerprint}); use that model, or rebuild it with: stscnngru index build --index "
+                f"{self._path or 'PATH'} [--model MODEL], or index.rebuild(scorer)"
+            )
+        return contents, scorer
+
+    def _upgraded(self, old: Contents, scorer: Scorer) -> Contents:
+        """Encode the rows with today's bundled model, and spare the next reader of the file that work."""
+        name = self._path or "the index"
+        log.warning("%s was built with another release's model; encoding its %s rows again", name, f"{len(old):,}")
+        new = _rebuilt(old, scorer)
+        if self._contents is old:  # or another thread has changed it since
+            self._contents = new
+        try:
+            if self._path is not None:
+                index_file.replace_unchanged(old, new, self._path)
+        except (StsError, OSError) as error:
+            log.warning("%s; working from memory, so the next run encodes the rows again", first_line(error))
+        return new
+
+    def _change(self, header: Header, kept: np.ndarray, texts: list[str], ids: list[str], cells: Iterable[str]) -> None:
+        old, scorer = self.snapshot(None) if texts else (self._contents, None)
+        self._contents = with_fields(
+            _encoded(old, scorer, old.items.labels(len(old))[kept], texts),
+            header=with_fields(header, weights=old.header.weights),
+            texts=old.texts.changed(kept, texts),
+            ids=old.ids.changed(kept, ids),
+            cells=old.cells.changed(kept, cells),
+        )
+
+
+@cache
+def _bundled_fingerprint() -> str:
+    return Scorer.from_pretrained().fingerprint
+
+
+def _is_bundled(scorer: Scorer) -> bool:
+    return scorer.fingerprint == _bundled_fingerprint()
+
+
+def _no_vectors(scorer: Scorer) -> dict[str, Any]:
+    """The fields of `Contents` that depend on the scorer, before any row is encoded."""
+    return {
+        "items": Buckets.of(np.empty(0, np.int64)),
+        "meaning": Neighbours.among(scorer.encode([])),
+        "spelling": Spelling.of([]),
+        "bundled": _is_bundled(scorer),
+    }
+
+
+def _rebuilt(old: Contents, scorer: Scorer) -> Contents:
+    blank = with_fields(old, header=with_fields(old.header, weights=scorer.fingerprint), **_no_vectors(scorer))
+    return _encoded(blank, scorer, np.empty(0, np.int64), old.texts.take())
+
+
+def _encoded(old: Contents, scorer: Scorer | None, item_of: np.ndarray, texts: list[str]) -> Contents:
+    """With the vectors of the rows that stay, which `item_of` lists, and of new texts after them."""
+    kept = np.zeros(len(old.meaning), dtype=bool)
+    kept[item_of[item_of >= 0]] = True
+    labels = [np.append(np.cumsum(kept) - 1, -1)[item_of]]
+    if scorer is None:
+        meaning = old.meaning.changed(kept, old.meaning.vectors(item_of[:0]))
+    else:
+        new = Collection(scorer, texts)
+        report_flags(new.flags, "texts")
+        labels.append(np.where(new.item_of < 0, -1, new.item_of + kept.sum()))
+        meaning = old.meaning.changed(kept, new.vectors)
+        texts = Buckets.of(new.item_of).first_of(texts)
+        del new  # the spelling needs the room
+    spelling = old.spelling.changed(kept, texts)
+    return with_fields(old, items=Buckets.of(np.concatenate(labels)), meaning=meaning, spelling=spelling)
+
+
+def _same_vectors(scorer: Scorer, contents: Contents) -> bool:
+    """Only vectors depend on the weights, and training that leaves them alone leaves the index good."""
+    meaning = contents.meaning
+    sample = np.linspace(0, len(meaning) - 1, min(len(meaning), _PROBED), dtype=np.int64)
+    fresh = Collection(scorer, contents.texts.take(contents.items.firsts(sample)))
+    stored = meaning.vectors(sample)
+    if not len(sample) or fresh.item_of.min() < 0 or fresh.vectors.shape[1] != stored.shape[1]:
+        return False
+    return bool((np.abs(fresh.vectors[fresh.item_of] - stored) <= meaning.scales[sample, None]).all())
+
+
+def _among(ids: list[str], wanted: set[str]) -> np.ndarray:
+    return np.fromiter((each in wanted for each in ids), dtype=bool, count=len(ids))
