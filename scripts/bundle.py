@@ -19,7 +19,8 @@ def bundle(args: argparse.Namespace) -> None:
     if measuring:
         with needs_extra("train"):
             from modeling_stscnngru.evaluation.suite import measure_model
-        results = measure_model(scorer, require_data_dir(args.data_dir, "measuring a model"))
+        recorded = Scorer.from_pretrained().config.results if args.keep_peers else None
+        results = measure_model(scorer, require_data_dir(args.data_dir, "measuring a model"), recorded)
         scorer.model.config.results = results
     with tempfile.TemporaryDirectory() as scratch:
         scorer.save_pretrained(scratch)
@@ -32,4 +33,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="(default: the bundled model)")
     parser.add_argument("--data-dir", help="with neither this nor a folder, the recorded results are kept")
+    parser.add_argument("--keep-peers", action="store_true", help="keep the peers' recorded figures, which take long")
     run(lambda: bundle(parser.parse_args()))

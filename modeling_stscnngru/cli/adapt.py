@@ -8,7 +8,8 @@ from .options import add_json, add_reading
 from .train import add_training
 
 _MEASURES = {"pearson": "Pearson", "spearman": "Spearman", "mae": "mean error", "best_match_right": "best match right"}
-_THRESHOLDS = {"categories": "two texts of one category", "teacher": "duplicates", "pairs": "a match"}
+_MEASURES["agrees_with_teacher"] = "best match among the teacher's five"
+_THRESHOLDS = {"categories": "two texts of one category", "pairs": "a match"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,7 +36,7 @@ def run(args: Namespace) -> None:
     if args.json:
         return print_json(summary)
     _print_change(summary)
-    print(f"Saved in {args.output_dir}")
+    print(f"Saved {'the unchanged model ' * summary['worse']}in {args.output_dir}")
 
 
 def _print_change(summary: dict[str, Any]) -> None:
@@ -43,4 +44,5 @@ def _print_change(summary: dict[str, Any]) -> None:
     print(f"Trained on {summary[f'train_{unit}']:,} {unit}; on the {summary[f'dev_{unit}']:,} held out:")
     for when in ("before", "after"):
         print(f"{when:7}" + ", ".join(f"{_MEASURES[name]} {value:.3f}" for name, value in summary[when].items()))
-    print(f"Use --min-score {summary['threshold']:.2f} for {_THRESHOLDS[summary['learnt_from']]}.")
+    if purpose := _THRESHOLDS.get(summary["learnt_from"]):
+        print(f"Use --min-score {summary['threshold']:.2f} for {purpose}.")

@@ -54,6 +54,20 @@ def keyed(data_dir: Path, name: str, part: str = "corpus", split: str = "dev") -
     return [(row[0], row[1]) for _, row in _rows(data_dir, f"{name}.{part}", split, 2)]
 
 
+def translation_pairs(data_dir: Path, name: str) -> list[tuple[str, str, float]]:
+    """Each translation with its source, labelled 1, and then with the next sentence's, labelled 0.
+
+    The corpus is in the source's order, so the next sentence is often a neighbour in one news story.
+    """
+    english, translated = (dict(keyed(data_dir, name, part)) for part in ("corpus", "queries"))
+    sources = list(english.values())
+    return [
+        (translated[key], source, label)
+        for label, others in ((1.0, sources), (0.0, sources[1:] + sources[:1]))
+        for key, source in zip(english, others, strict=True)
+    ]
+
+
 def merges(data_dir: Path) -> list[tuple[str, str, float]]:
     """Pairs that a score of 4 would merge, model-labelled 1 where either text can stand in for the other."""
     path = data_dir / "jobs/dev-merges.tsv"

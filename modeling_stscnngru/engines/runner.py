@@ -15,6 +15,7 @@ from ..model.settings import ModelSettings
 from ..model.tokens import CUT, MAX_TEXT_CHARS, Reader, Tokens, is_unknown, text_flags
 from ..storage import Arrays, digest
 from ..text import stock
+from .compiled import source_version
 from .numpy_engine import NumpyEngine, check_shapes, fits
 from .protocol import Engine
 
@@ -180,7 +181,7 @@ def _loops_on_disk() -> bool:
     """Looks where numba keeps them, without the cost of importing it."""
     beside = Path(__file__).with_name("compiled") / "__pycache__"
     elsewhere = Path(os.environ.get("NUMBA_CACHE_DIR") or Path.home() / ".cache/numba")
-    name = f"network.score_pairs*.py{sys.version_info.major}{sys.version_info.minor}*.nbc"
+    name = f"network.score_pairs_{source_version()}*.py{sys.version_info.major}{sys.version_info.minor}*.nbc"
     if "NUMBA_CACHE_DIR" not in os.environ and os.access(beside.parent, os.W_OK):
         return any(beside.glob(name))
     return any(elsewhere.glob(f"compiled_*/{name}"))

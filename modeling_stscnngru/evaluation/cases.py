@@ -14,6 +14,7 @@ import numpy as np
 
 from ..errors import StsError
 from ..scoring.scorer import Scorer
+from .sameness import decide
 
 SPLITS = ("dev", "test")
 _CHOICE = re.compile(r"\[([^\[\]]*)\]")
@@ -25,12 +26,16 @@ class Rule(NamedTuple):
     holds: Callable[..., np.ndarray]
     """Gets the first text's scores against each other text. Of three texts, the second keeps the meaning."""
     flag: str | None = None
+    by_dedupe: bool = False
+    """Instead of scores, it gets whether `dedupe` drops the second text."""
 
 
 _EQUAL = Rule("4.8 or more", lambda score: score >= 4.8)
 _SAME = Rule("4 or more", lambda score: score >= 4)
 _DIFFERENT = Rule("under 4", lambda score: score < 4)
 _CLEARLY_LOWER = Rule("0.5 below a rewording", lambda reworded, changed: changed <= reworded - 0.5)
+_KEPT = Rule("Kept apart", np.logical_not, by_dedupe=True)
+_MERGED = Rule("Merged", np.asarray, by_dedupe=True)
 RULES = {
     "itself": _EQUAL,
     "negation": _CLEARLY_LOWER,
@@ -38,11 +43,21 @@ RULES = {
     "roles": Rule("below a rewording", lambda reworded, changed: changed < reworded),
     "Turkish case": _EQUAL,
     "Arabic marks": _EQUAL,
-    **dict.fromkeys(("digit order", "symbols", "separators", "emoji", "opposites", "names", "boilerplate"), _DIFFERENT),
-    **dict.fromkeys(("typing errors", "accents", "traditional Chinese", "acronyms", "entities and tags"), _SAME),
-    **dict.fromkeys(("spacing", "short translations"), _SAME),
+    **dict.fromkeys(("digit order", "symbols", "separators", "emoji"), _DIFFERENT),
+    **dict.fromkeys(("opposites, listed", "opposites, unlisted", "names", "boilerplate"), _DIFFERENT),
+    **dict.fromkeys(
+        ("typing errors", "accents", "traditional Chinese", "acronyms, listed", "acronyms, unlisted"), _SAME
+    ),
+    **dict.fromkeys(("entities and tags", "spacing", "short translations"), _SAME),
     "unknown scripts": Rule("4 or more, flagged", _SAME.holds, "unreadable"),
+    **dict.fromkeys(("another word", "tense and mood", "an order and its result", "one text says more"), _KEPT),
+    **dict.fromkeys(("units", "ambiguous numbers", "numbers in words", "numerals and letters"), _KEPT),
+    **dict.fromkeys(("directions and places of numbers", "names that look alike", "other languages"), _KEPT),
+    **dict.fromkeys(
+        ("one quantity two ways", "abbreviations, listed", "initials", "emphasis", "two keyboards"), _MERGED
+    ),
 }
+"""`listed` cases turn on a word in one of the model-written lists that the model is taught."""
 
 
 def _filled(line: str, fillers: dict[str, list[str]]) -> Iterator[str]:
@@ -75,8 +90,11 @@ def cases(split: str) -> dict[str, list[tuple[str, ...]]]:
 
 
 def judge(scorer: Scorer, kind: str, items: list[tuple[str, ...]]) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each case holds, and its scores: (cases,) and (cases, texts - 1)."""
+    """Whether each case holds, and its scores or its `same`: (cases,) and (cases, texts - 1)."""
     rule = RULES[kind]
+    if rule.by_dedupe:
+        decisions = decide(scorer, items)
+        return rule.holds(decisions.dropped), decisions.same[:, None]
     results = [scorer.score_details([(item[0], item[side]) for item in items]) for side in range(1, len(items[0]))]
     holds = rule.holds(*(result.scores for result in results))
     if rule.flag:
@@ -90,11 +108,3 @@ def measure_cases(scorer: Scorer, split: str) -> dict[str, dict[str, Any]]:
         kind: {"rule": RULES[kind].wording, "cases": len(items), "right": float(judge(scorer, kind, items)[0].mean())}
         for kind, items in cases(split).items()
     }
-
-
-def failures(scorer: Scorer) -> Iterator[tuple[str, tuple[str, ...], list[float]]]:
-    """The kind, texts and scores of each dev case that does not hold."""
-    for kind, items in cases("dev").items():
-        for item, holds, scores in zip(items, *judge(scorer, kind, items), strict=True):
-            if not holds:
-                yield kind, item, scores.tolist()

@@ -12,8 +12,7 @@ from .agreement import average_precision, spearman
 from .systems import Ours, System
 
 MEASURES = {"graded": "Spearman", "binary": "average precision", "retrieval": "first hit"}
-SAME = 4.0
-"""The score from which two texts count as saying the same, as in `dedupe`."""
+_MOSTLY_THE_SAME = 4.0
 
 
 def measure_set(system: System, data_dir: Path, name: str, shape: str) -> float:
@@ -43,12 +42,8 @@ def translations_accepted(system: System, data_dir: Path) -> dict[str, dict[str,
     """The share that scores 4 or more, of true translations and of each against the next sentence's translation."""
     accepted: dict[str, list[np.ndarray]] = {}
     for name in jobs.JOBS["translations"].sets:
-        english, translated = (dict(jobs.keyed(data_dir, name, part)) for part in ("corpus", "queries"))
-        # The corpus is in the source's order, so a shifted pair is often a neighbour in one news story.
-        texts = [translated[key] for key in english]
-        sources = list(english.values())
-        both = [list(zip(texts, others, strict=True)) for others in (sources, sources[1:] + sources[:1])]
-        accepted.setdefault(name.partition("-")[0], []).append(np.stack([system.score(p) >= SAME for p in both]))
+        scores = system.score(jobs.translation_pairs(data_dir, name))
+        accepted.setdefault(name.partition("-")[0], []).append(scores.reshape(2, -1) >= _MOSTLY_THE_SAME)
     accepted["all"] = [part for parts in accepted.values() for part in parts]
     return {
         source: dict(zip(("true", "shifted"), np.hstack(parts).mean(1).tolist(), strict=True))

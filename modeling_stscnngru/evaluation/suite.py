@@ -15,6 +15,7 @@ from .agreement import agreement, pearson
 from .cases import SPLITS, measure_cases
 from .jobs import measure_jobs, measure_system
 from .report import evaluate_sets
+from .sameness import measure_sameness
 from .systems import Ours, System
 from .templated import measure_templated
 
@@ -48,17 +49,24 @@ def _teacher_of(*sets: list[Row]) -> System:
     return peers.teacher(text for rows in sets for row in rows for text in row[:2])
 
 
-def _with_peers(scorer: Scorer, sets: dict[str, list[Row]]) -> dict[str, Any]:
-    """As `evaluate_sets`. A peer's Pearson stands under its name, and its Spearman beside that."""
-    report = evaluate_sets(scorer, {name: to_dataset(rows) for name, rows in sets.items()})
+def _peers_on(sets: dict[str, list[Row]]) -> dict[str, dict[str, Any]]:
+    """By set. A peer's Pearson stands under its name, and its Spearman and mean error beside that."""
+    found: dict[str, dict[str, Any]] = {name: {} for name in sets}
     for peer, system in (("teacher", _teacher_of(*sets.values())), ("tfidf", peers.tfidf())):
         for name, rows in sets.items():
             theirs = agreement(5 * system.score(rows), [row[2] for row in rows])
-            report["sets"][name] |= {
+            found[name] |= {
                 peer: theirs["pearson"],
                 f"{peer}_spearman": theirs["spearman"],
                 f"{peer}_mae": theirs["mae"],
             }
+    return found
+
+
+def _with_peers(scorer: Scorer, sets: dict[str, list[Row]], recorded: dict[str, Any] | None) -> dict[str, Any]:
+    report = evaluate_sets(scorer, {name: to_dataset(rows) for name, rows in sets.items()})
+    theirs = recorded or _peers_on(sets)
+    report["sets"] = {name: theirs[name] | ours for name, ours in report["sets"].items()}
     return report
 
 
@@ -67,41 +75,44 @@ def _against_english(data_dir: Path, split: str, language: str) -> list[Row]:
     return [(a[0], b[1], a[2]) for a, b in zip(english, other, strict=True)]
 
 
-def _ours_and_teachers(scorer: Scorer, sets: dict[Any, list[Row]]) -> dict[Any, list[np.ndarray]]:
-    systems = Ours(scorer), _teacher_of(*sets.values())
-    return {
-        name: [pearson(system.score(rows), [row[2] for row in rows]) for system in systems]
-        for name, rows in sets.items()
-    }
-
-
-def _languages(scorer: Scorer, data_dir: Path) -> dict[str, Any]:
+def _languages(scorer: Scorer, data_dir: Path, recorded: dict[str, Any] | None) -> dict[str, Any]:
     tested = sts_files.STSB_LANGUAGES[1:]
     sets = {(code, "alone"): sts_files.stsb(data_dir, "test", code) for code in tested}
     sets |= {(code, "with_english"): _against_english(data_dir, "test", code) for code in tested}
     for code in (*tested, *sts_files.STSB_DEV_LANGUAGES):
         sets[code, "dev_with_english"] = _against_english(data_dir, "dev", code)
     languages: dict[str, Any] = {}
-    for (code, column), figures in _ours_and_teachers(scorer, sets).items():
-        languages.setdefault(code, {})[column] = figures
+    teacher = None if recorded else _teacher_of(*sets.values())
+    for (code, column), rows in sets.items():
+        gold = [row[2] for row in rows]
+        theirs = pearson(teacher.score(rows), gold) if teacher else (recorded or {})[code][column][1]
+        languages.setdefault(code, {})[column] = [pearson(Ours(scorer).score(rows), gold), theirs]
     return languages
 
 
-def measure_model(scorer: Scorer, data_dir: Path) -> dict[str, Any]:
-    """The figures that a model's card shows. Correlations and shares run from 0 to 1."""
+def _jobs_of_peers(data_dir: Path) -> dict[str, Any]:
+    systems = {"tfidf": peers.tfidf(), "teacher": peers.teacher(jobs.dev_texts(data_dir))}
+    return {name: measure_system(system, data_dir) for name, system in systems.items()}
+
+
+def measure_model(scorer: Scorer, data_dir: Path, recorded: dict[str, Any] | None = None) -> dict[str, Any]:
+    """The figures that a model's card shows. Correlations and shares run from 0 to 1.
+
+    The peers take most of the time and do not change, so theirs may come from another model's `recorded` results.
+    """
     test = sts_files.stsb(data_dir, "test")
-    stsb = _with_peers(scorer, {"test": test, "unshared": unshared(test, sts_files.stsb(data_dir, "train"))})["sets"]
-    semeval = _with_peers(scorer, {name: sts_files.track(data_dir, name) for name in TRACKS})
-    job_peers = {"tfidf": peers.tfidf(), "teacher": peers.teacher(jobs.dev_texts(data_dir))}
+    parts = {"stsb": test, "stsb_unshared": unshared(test, sts_files.stsb(data_dir, "train"))}
+    tracks = {name: sts_files.track(data_dir, name) for name in TRACKS}
+    semeval = _with_peers(scorer, tracks, recorded and recorded["semeval2017"]["tracks"])
     hard = Ours(scorer).score([row[1:3] for row in _HARD_PAIRS])
     return _rounded(
         {
-            "stsb": stsb["test"],
-            "stsb_unshared": stsb["unshared"],
+            **_with_peers(scorer, parts, recorded)["sets"],
             "semeval2017": {"primary": semeval["primary"], "tracks": semeval["sets"]},
-            "languages": _languages(scorer, data_dir),
+            "languages": _languages(scorer, data_dir, recorded and recorded["languages"]),
             "jobs": measure_jobs(scorer, data_dir),
-            "jobs_of_peers": {name: measure_system(system, data_dir) for name, system in job_peers.items()},
+            "jobs_of_peers": recorded["jobs_of_peers"] if recorded else _jobs_of_peers(data_dir),
+            "same": measure_sameness(scorer, data_dir),
             "cases": [
                 {"half": split, "kind": kind, **figures}
                 for split in SPLITS

@@ -32,7 +32,8 @@ _NOT_IN_AN_ID = re.compile(r"[^\w.-]+", re.ASCII)
 def render_card(config: Any) -> str:
     """`config` is a model's configuration, or anything with its attributes."""
     multilingual = config.preset == "multilingual"
-    wanted = ("all", "multilingual", f"format {config.format_version}") if multilingual else ("all", "english")
+    since = [f"since format {version}" for version in range(2, config.format_version + 1)]
+    wanted = ["all", "multilingual", f"format {config.format_version}", *since] if multilingual else ["all", "english"]
     # The template's parts start at lines such as "<!-- english -->".
     template = Path(__file__).with_name("card_template.md").read_text(encoding="utf-8")
     parts = [part.split(" -->\n", 1) for part in template.split("<!-- ")[1:]]

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..markdown import markdown_table
 from ..names import LANGUAGE_NAMES, TEACHER, TRACKS
-from .card_tables import group_table, points, set_table, translation_table
+from .card_tables import group_table, points, sameness_table, set_table, translation_table
 
 _CORRELATIONS = {
     "pearson": "Pearson",
@@ -26,7 +26,7 @@ _CROSS_LINGUAL = [name for name, languages in TRACKS.items() if len(set(language
 
 def results_markdown(results: dict[str, Any]) -> str:
     if "stsb" in results:
-        parts = (_peers, _jobs, _sts, _languages, _cases, _hard_pairs)
+        parts = (_peers, _sameness, _jobs, _sts, _languages, _cases, _hard_pairs)
         return "\n\n".join(paragraph for part in parts for paragraph in part(results))
     if dev := results.get("dev"):
         return (
@@ -44,6 +44,20 @@ def _peers(results: dict[str, Any]) -> Iterator[str]:
     if "tfidf" in results["stsb"]:
         lines.append("TF-IDF is the cosine of sublinear character 3- to 5-grams, fitted on each set's own texts.")
     yield "\n".join(lines)
+
+
+def _sameness(results: dict[str, Any]) -> Iterator[str]:
+    if "same" not in results:
+        return
+    yield "### The same or not"
+    yield (
+        "What `dedupe` does with each pair at its default: it drops a row when sure, and marks a likely repeat.\n"
+        "The top hits are pairs from five collections that an earlier model scored 4 or more. These dev sets also\n"
+        "guided the choice of this model and of those two lines. `same` is calibrated on top hits, and is stricter\n"
+        "than people's idea of a duplicate question. Calibration error is the mean gap between `same` and the share\n"
+        "that is the same, in five bins."
+    )
+    yield sameness_table(results["same"])
 
 
 def _jobs(results: dict[str, Any]) -> Iterator[str]:
@@ -131,11 +145,12 @@ def _cases(results: dict[str, Any]) -> Iterator[str]:
     templated = results["templated"]
     yield "### Small changes of writing"
     yield (
-        "The share of cases that score as they should. They are model-written and model-labelled, apart from the\n"
-        "training generators, and many are one pattern with several fillers. Only the dev half guided the choice of\n"
-        "this model. The generators have some of the role cases' constructions, in other words."
+        "The share of cases that come out as they should, by the score or by `dedupe` at its default. They are\n"
+        "model-written and model-labelled, and many are one pattern with several fillers. Only the dev half guided\n"
+        "the choice of this model. The training generators make pairs of most of these kinds, in other words.\n"
+        "A *listed* case turns on a word in a model-written list that the model is taught: it shows memory, not skill."
     )
-    yield markdown_table(["Kind", "Should score", "Dev half", "Test half"], rows.values())
+    yield markdown_table(["Kind", "Should be", "Dev half", "Test half"], rows.values())
     yield (
         f"Of {templated['rows']:,} rows from {len(templated['templates'])} templates, each with its own date, number, "
         f"code or name, `dedupe` drops {templated['dropped']:.1%}\nat its default. "

@@ -249,6 +249,17 @@ def spell(chars: Any, start: int, end: int, kind: int, word: Any) -> tuple[int, 
     return size, key
 
 
+def _accents(chars: Any, start: int, end: int) -> int:
+    """A code for a word's accents and the letters that bear them. Two on one letter may be typed in either order."""
+    code = letters = 0
+    for i in range(start, end):
+        if class_of(chars[i]) == ACCENT:
+            code += (chars[i] & CODE) * (2 * letters + 1) ** 2 % 65521
+        else:
+            letters += 1
+    return code & CODE
+
+
 def _guess(t: Tables, word: Any, size: int) -> int:
     """The commonest word that is one slip away: a letter added, left out or wrong, or two swapped."""
     best, head = _NEVER, SEED
@@ -349,7 +360,7 @@ def read_word(t: Tables, w: Work, out: Output, first: int, at: int, stop: int, s
     spelt = size
     if t.reads_facts and not as_written and key != hash_of(SEED, w.word, 0, size):
         # In a word that we do not know, the accents may be all that tells it from another: they become a letter.
-        w.word[size] = key & CODE
+        w.word[size] = _accents(w.chars, start, end)
         spelt += 1
         kind = kind or GUESSED
     kind |= CAPITAL if w.chars[start] & UPPER else 0

@@ -91,6 +91,8 @@ def fit_verdict(model: StsCnnGruModel, batches: Sequence[Batch], epochs: int, ra
 def calibrate_verdict(model: StsCnnGruModel, batches: Sequence[Batch]) -> None:
     """Platt's scaling on pairs that it did not learn from, folded into the last layer."""
     assert model.verdict is not None
+    if not batches:
+        return
     with torch.no_grad():
         odds = torch.cat([_odds(model, batch) for batch in batches])
     labels = torch.cat([batch.labels for batch in batches])

@@ -72,8 +72,10 @@ def test_the_loops_load_once_the_work_repays_them(monkeypatch, on_disk, pairs):
     assert (kinds[0], kinds[-1]) == (NumpyEngine, CompiledEngine)
 
 
-def test_the_cache_of_the_loops_is_found(bundled):
+def test_the_cache_of_the_loops_is_found_until_their_source_changes(bundled, monkeypatch):
     assert runner._loops_loaded() and runner._loops_on_disk()
+    monkeypatch.setattr(runner, "source_version", lambda: "upgraded")
+    assert not runner._loops_on_disk()
 
 
 @given(pairs=st.lists(st.tuples(SENTENCES, SENTENCES), min_size=1, max_size=6))

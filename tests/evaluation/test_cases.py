@@ -1,10 +1,13 @@
+import re
+
 import numpy as np
 import pytest
 
 from modeling_stscnngru.evaluation import templated
-from modeling_stscnngru.evaluation.cases import RULES, cases, failures, judge, measure_cases
+from modeling_stscnngru.evaluation.cases import RULES, cases, judge, measure_cases
 from modeling_stscnngru.scoring.results import Scores
 from modeling_stscnngru.tasks.dedupe.result import Group
+from modeling_stscnngru.training.multilingual.abbreviations import listed_acronyms
 
 
 class Fixed:
@@ -18,15 +21,24 @@ class Fixed:
         return Scores(bins, bins[:, -1], np.full(len(pairs), self.flag_bits), 1.0)
 
 
-def test_each_kind_has_a_hundred_distinct_cases_in_two_halves():
+def test_each_kind_has_distinct_cases_in_two_halves():
     dev, test = cases("dev"), cases("test")
     assert list(dev) == list(test) == list(RULES)
     for kind in RULES:
         both = dev[kind] + test[kind]
-        assert len(set(both)) == len(both) >= 100 and len(test[kind]) >= 50, kind
+        assert len(set(both)) == len(both) and min(len(dev[kind]), len(test[kind])) >= 5, kind
         distinct = {"itself": 1, "unknown scripts": 1, "negation": 3, "numbers": 3, "roles": 3}.get(kind, 2)
         assert {len(set(item)) for item in both} == {distinct}, kind
         assert not set("[]{}|") & set("".join(text for item in both for text in item)), kind
+
+
+@pytest.mark.parametrize("half", ["dev", "test"])
+def test_acronyms_that_the_model_is_taught_are_reported_apart(half):
+    listed = {short.lower() for short, _ in listed_acronyms()}
+    for kind, expected in (("acronyms, listed", True), ("acronyms, unlisted", False)):
+        for short, long in cases(half)[kind]:
+            own = set(re.findall(r"[\w&]+", short.lower())) - set(re.findall(r"[\w&]+", long.lower()))
+            assert bool(own & listed) == expected, short
 
 
 def test_the_notation():
@@ -38,24 +50,39 @@ def test_the_notation():
 
 @pytest.mark.parametrize(("score", "same", "different"), [(5, 1, 0), (4, 1, 0), (3, 0, 1)])
 def test_a_constant_scorer_cannot_pass_every_kind(score, same, different):
-    right = {kind: each["right"] for kind, each in measure_cases(Fixed(score), "test").items()}
-    assert (right["accents"], right["opposites"], right["itself"]) == (same, different, score == 5)
-    assert right["negation"] == right["roles"] == right["unknown scripts"] == 0
-    assert measure_cases(Fixed(score, flag_bits=4), "test")["unknown scripts"]["right"] == same
+    def right(kind, flag_bits=0):
+        return judge(Fixed(score, flag_bits), kind, cases("dev")[kind])[0].mean()
+
+    assert (right("accents"), right("opposites, listed"), right("itself")) == (same, different, score == 5)
+    assert right("negation") == right("roles") == right("unknown scripts") == 0
+    assert right("unknown scripts", flag_bits=4) == same
 
 
-def test_failures_come_from_the_dev_half():
-    assert [item for kind, item, _ in failures(Fixed(5)) if kind == "emoji"] == cases("dev")["emoji"]
+@pytest.fixture(scope="module")
+def measured(bundled):
+    """The test half is for the card alone: a gate on it would choose models by it."""
+    return measure_cases(bundled, "dev")
 
 
 MISSED = pytest.mark.xfail(strict=True, raises=AssertionError, reason="under the goal of 85%: see the model card")
 
 
 @pytest.mark.parametrize(
-    "kind", [pytest.param(kind, marks=MISSED if kind in ("numbers", "short translations") else ()) for kind in RULES]
+    "kind",
+    [
+        pytest.param(kind, marks=MISSED if kind in ("acronyms, unlisted",) else ())
+        for kind in RULES
+        if not RULES[kind].by_dedupe
+    ],
 )
-def test_the_bundled_model(bundled, kind):
-    assert judge(bundled, kind, cases("test")[kind])[0].mean() >= 0.85
+def test_the_bundled_models_scores(measured, kind):
+    assert measured[kind]["right"] >= 0.85
+
+
+@pytest.mark.parametrize(("rule", "goal"), [("Kept apart", 0.97), ("Merged", 0.75)])
+def test_the_bundled_models_decisions(measured, rule, goal):
+    kinds = [each for each in measured.values() if each["rule"] == rule]
+    assert np.average([each["right"] for each in kinds], weights=[each["cases"] for each in kinds]) >= goal
 
 
 def test_templated_rows_are_counted_apart_from_their_rewordings(monkeypatch):

@@ -1,14 +1,15 @@
 """The reader's rules, on a table of forty words."""
 
 import unicodedata
+from decimal import Decimal
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from modeling_stscnngru.model import reading
-from modeling_stscnngru.model.characters import without_markup
+from modeling_stscnngru.model.characters import without_emphasis, without_markup
 from modeling_stscnngru.model.tokens import NO_BYTE, Reader
 from modeling_stscnngru.text.carrier import carrier
 
@@ -39,7 +40,7 @@ def test_facts_are_whole_words(words):
 
 
 def test_what_is_written_together_may_be_two_words():
-    assert [token[0] for token in read("5kg")][:2] == ["5", "kg"]
+    assert [token[0] for token in read("5kg")] == ["5", "kg"]
     assert [token[0] for token in read("19-dog-tea, red-cat 我喜欢猫")] == "19 dog tea red cat 我 喜欢 猫".split()
 
 
@@ -51,6 +52,9 @@ def test_what_is_written_together_may_be_two_words():
         ("CLI-221BK", "cli221bk"), ("cafe", "café"), ("書", "书"), ("isn’t", "isnt"), ("👍🏽", "👍"), ("tea™", "tea"),
         ("isn&#39;t", "isn't"), ("a &amp;amp; dog", "a & dog"), ('<p class="x">red</p><br/>dog', "red dog"),
         ("tea - dog", "tea dog"), ("Vi\u00ea\u0323t", "Vi\u1ec7t"),
+        ("1 kg", "1000g"), ("1.50 KG", "1500 g"), ("fifteen kg", "15000 g"), ("4x200g", "4 x 0.2 kg"),
+        ("K.L.T.", "KLT"),
+               ("**The dog** runs", "The dog runs"), ("**a *red* dog**", "a red dog"), ("_tea_ `dog`", "tea dog"),
     ],
 )  # fmt: skip
 def test_ways_to_write_one_thing(a, b):
@@ -63,6 +67,7 @@ def test_ways_to_write_one_thing(a, b):
         ("0.125", "0125"), ("0.125", "125"), ("2.1.3", "2.3.1"), ("3-1", "1-3"), ("1/2", "1-2"), ("-500", "500"),
         ("-$5", "$5"), ("a < 5", "a > 5"), ("a != 5", "a = 5"), ("a ≠ 5", "a = 5"), ("C#", "C"), ("10²", "102"),
         ("1½", "11/2"), ("A-1-23", "A-12-3"), ("a<tea and cat>5", "a 5"), ("1234.567", "1234567"),
+        ("3.10", "3.1"), ("5 g", "5 kg"), ("2*3*4", "2 3 4"), ("0x1", "0 x 1"), ("dưa", "dừa"),
     ],
 )  # fmt: skip
 def test_ways_to_write_two_things(a, b):
@@ -81,11 +86,34 @@ def test_pieces_phrases_and_number_words():
     assert apart[0, reading.AHEAD] == apart[1, reading.BEHIND] == joined[0, reading.KEY]
 
 
+@given(digits=st.integers(0, 10**9), places=st.integers(0, 6), sign=st.sampled_from(["", "-"]))
+def test_a_measure_is_read_in_its_base_unit(digits, places, sign):
+    value = Decimal(digits).scaleb(-places)
+    assume(places != 3 and (value * 1000).normalize().as_tuple().exponent != -3)  # those may be thousands
+    assert meant(f"{sign}{value:f} kg")[0] == meant(f"{sign}{(value * 1000).normalize():f}")[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "marks"),
+    [
+        ("1.250", reading.WITH_DOT), ("-12,500 g", reading.WITH_COMMA), ("0.250", 0), ("1250.000", 0), ("1.25", 0),
+        ("1,250,000", 0), ("1,250.500", 0), ("tea?", reading.ASKS), ("tea!", reading.STATES), ("“tea？”", reading.ASKS),
+    ],
+)  # fmt: skip
+def test_ambiguous_numbers_and_endings_are_marked(text, marks):
+    assert READER([text], 9)[0].marks[0, reading.KIND] & (reading.AMBIGUOUS | reading.ASKS | reading.STATES) == marks
+
+
+def test_a_folder_of_format_2_is_read_as_it_was():
+    tokens, _ = Reader(READER.entries, READER.folds, reads_facts=False)(["**fifteen** kg K.L.?"], 99)
+    assert len(tokens.ids) == 9 and not (tokens.marks[:, reading.KIND] & (reading.NUMBER | reading.ASKS)).any()
+
+
 @given(text=st.text(max_size=40))
 def test_neighbours_change_nothing(text):
     together, _ = READER(["-", text, "5"], 1000)
     assert together.ids[:-1].tolist() == [token[1] for token in read(text)]
-    assert len(without_markup(text)) == len(text)
+    assert len(without_markup(text)) == len(without_emphasis(f"*{text}*")) - 2 == len(text)
 
 
 @given(text=st.text("aeBcéÀñü 1-.ệがЙ", max_size=30))

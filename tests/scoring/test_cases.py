@@ -4,9 +4,14 @@ import unicodedata
 
 import numpy as np
 import pytest
+from num2words import num2words
 
-from modeling_stscnngru import StsError
+from modeling_stscnngru import Scorer, StsError, dedupe
 from modeling_stscnngru.corpora import jobs
+from modeling_stscnngru.scoring.results import SURE
+
+from ..support import tiny
+from ..support.processes import ROOT
 
 KETTLE = ("The kettle boiled", "The tea is ready")
 
@@ -199,3 +204,56 @@ def test_long_unrelated_texts_score_low(bundled, real_data):
     news = [text for _, text in jobs.keyed(real_data, "ntrex-de")]
     texts = [" ".join(news[start : start + 9]) for start in range(0, 450, 9)]
     assert np.median(bundled.score(zip(texts[:25], texts[25:], strict=True))) < 1
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Tom felt trapped.", "Tom slipped."), ("Tuesday", "Thursday"),
+        ("Tom wasn't at home.", "Tom isn't at home."), ("I study French.", "I'd like to study French."),
+        ("Create New Calendar", "Calendar Created"), ("Verify", "Verified"),
+        ("What is plastic?", "What is plastic fabrication?"),
+        ("Take 5 mg daily", "Take 5 mcg daily"), ("Bolt 20 mm", "Bolt 20 cm"), ("Output 5 mW", "Output 5 MW"),
+        ("Dose: 1.250 mg", "Dose: 1250 mg"), ("It costs two hundred euros", "It costs two thousand euros"),
+        ("Phase II trial", "Phase III trial"), ("48 N Alder St", "48 S Alder St"),
+        ("Hartmann Bau GmbH", "Hofmann Bau GmbH"), ("Daniel Ortiz", "Daniela Ortiz"),
+        ("Dörren är öppen", "Dörren är inte öppen"), ("Tôi muốn ăn dưa", "Tôi muốn ăn dừa"),
+    ],
+)  # fmt: skip
+def test_similar_is_not_the_same(bundled, pair):
+    assert bundled.score_details([pair]).same[0] < SURE and dedupe(pair, scorer=bundled) == []
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Flour 1 kg", "Flour 1000 g"), ("Cola 1.5 l", "Cola 1.50 l"), ("Juice 4x200ml", "Juice 4 x 200 ml"),
+        ("Phase II", "Phase 2"), ("Kestrel Tools Ltd", "Kestrel Tools Limited"), ("8 Mill Rd", "8 Mill Road"),
+        ("K.L.T. Freight", "KLT Freight"), ("Vance Bros. Intl.", "Vance Brothers International"), ("کیک", "كيك"),
+        ("The package came late.", "**The package came late.**"),
+    ],
+)  # fmt: skip
+def test_one_thing_written_in_two_ways_is_the_same(bundled, pair):
+    assert dedupe(pair, scorer=bundled).kept == [0]
+
+
+def test_same_is_settled_by_the_facts():
+    pairs = [("tea 15", "Tea fifteen."), ("tea 1 2", "tea 2 1"), ("1.250 g", "1250 g"), ("", ""), ("tea " * 300,) * 2]
+    assert tiny.scorer("multilingual").score_details(pairs).same.tolist() == [1, 0, 0.5, 0, 0.5]
+
+
+@pytest.mark.parametrize("folder", ["format-1/paper", "format-2/multilingual"])
+def test_a_model_without_a_verdict_gives_its_top_bin(folder):
+    result = Scorer.from_pretrained(ROOT / "tests/saved" / folder).score_details(
+        [row[:2] for row in tiny.labelled(9, 0)]
+    )
+    np.testing.assert_array_equal(result.same, result.probabilities[:, 5])
+
+
+@pytest.mark.parametrize("language", ["en", "de", "es", "fr", "it", "pt", "nl", "pl", "ru"])
+def test_numbers_in_words_are_read_as_num2words_meant_them(bundled, language):
+    values = [17, 21, 24, 48, 71, 80, 99, 2000, 5_000_000]
+    values += [230, 4512, 87_654] if language in ("en", "es", "pl", "ru") else []
+    assert bundled.score_details((num2words(n, lang=language), str(n)) for n in values).same.tolist() == [1] * len(
+        values
+    )

@@ -42,6 +42,12 @@ def test_categories_teach_jargon_and_keep_the_scale(cli, bundled, tmp_path):
     np.testing.assert_allclose(scorer.score(GENERAL), bundled.score(GENERAL), atol=0.5)
     before, after = (len(dedupe([text for text, _ in rows], topics=True, scorer=each)) for each in (bundled, scorer))
     assert abs(after - before) <= 0.1 * len(rows)
+    hits = [
+        (text, found[1].text)
+        for (text, _), found in zip(rows, search(*[[row[0] for row in rows]] * 2, 2, scorer=scorer), strict=True)
+    ]
+    before, after = (each.score_details(hits).same for each in (bundled, scorer))
+    assert abs(after - before).mean() < 0.05  # one category is not one meaning
     with torch.no_grad():  # the new words are in the folder, for every client
         ids = torch.tensor([scorer.tokenizer.encode("zorblex", "quimvat").ids])
         assert scorer.model(ids).logits.item() == pytest.approx(scorer.score([("zorblex", "quimvat")])[0], abs=1e-4)
@@ -95,7 +101,8 @@ def test_leaning_on_the_cosine_tilts_the_bins_by_it():
     scorer = Scorer.from_pretrained()
     pairs = [("My card was declined", "The payment failed"), ("My card was declined", "Why was my card refused?")]
     before, cosines = scorer.score_details(pairs).probabilities, [np.dot(*scorer.encode(pair)) for pair in pairs]
-    lean_on_cosine(scorer, 3)
+    lean_on_cosine(scorer.model, 3)
+    scorer = Scorer(scorer.model, scorer.tokenizer)
     odds = before * np.exp(3 * np.tanh(np.subtract(cosines, 0.8))[:, None] * np.arange(6))
     assert abs(odds / odds.sum(1, keepdims=True) - before).max() > 0.1
     np.testing.assert_allclose(scorer.score_details(pairs).probabilities, odds / odds.sum(1, keepdims=True), atol=0.01)

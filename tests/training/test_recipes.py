@@ -1,26 +1,26 @@
 import dataclasses
 import random
 import string
+from itertools import pairwise
 
 import numpy as np
 import pytest
 import torch
-from modeling_stscnngru.training.multilingual.retouching import turn_toward_meanings
 from safetensors.torch import load_file
-from transformers import BertConfig, BertForSequenceClassification, BertModel, BertTokenizer
+from transformers import AutoModel, AutoModelForSequenceClassification, BertConfig, BertTokenizer, DebertaV2Config
 
 from modeling_stscnngru import Scorer
 from modeling_stscnngru.corpora.overlap import sentence_key
-from modeling_stscnngru.evaluation import teachers as teacher
+from modeling_stscnngru.evaluation import encoders
 from modeling_stscnngru.evaluation.cases import cases
 from modeling_stscnngru.model.tokens import Reader
 from modeling_stscnngru.scoring.facts import token_keys
 from modeling_stscnngru.text.words import count_words
+from modeling_stscnngru.training import teachers
 from modeling_stscnngru.training.multilingual import edits, families, mining, pairs, recipe, words
 from modeling_stscnngru.training.multilingual.corpus import load_corpus
 from modeling_stscnngru.training.multilingual.fillers import any_fact
 from modeling_stscnngru.training.multilingual.lexicon import Lexicon
-from modeling_stscnngru.training.multilingual.links import KINDS
 from modeling_stscnngru.training.multilingual.opposites import opposites
 from modeling_stscnngru.training.multilingual.roles import role_pairs
 from modeling_stscnngru.training.paper.reproduce import paper_tables
@@ -47,24 +47,45 @@ def small_teachers(monkeypatch, tmp_path):
             "num_attention_heads": 2,
             "intermediate_size": 8,
         }
-        config = BertConfig(vocab_size=len(tokens), num_labels=1, **shape)
-        return (BertForSequenceClassification if judge else BertModel)(config).eval(), tokenizer
+        if "nli" in name:
+            relative = {"relative_attention": True, "position_buckets": 256, "pos_att_type": ["p2c", "c2p"]}
+            labels = {
+                "id2label": {0: "contradiction", 1: "entailment"},
+                "label2id": {"contradiction": 0, "entailment": 1},
+            }
+            config = DebertaV2Config(
+                vocab_size=len(tokens),
+                pooler_hidden_size=16,
+                initializer_range=0.3,
+                share_att_key=True,
+                **relative,
+                **labels,
+                **shape,
+            )
+        else:
+            config = BertConfig(vocab_size=len(tokens), num_labels=1, **shape)
+        return auto_class.from_config(config).eval(), tokenizer
 
-    monkeypatch.setattr(teacher, "load_pretrained", load)
+    for module in (teachers, encoders):
+        monkeypatch.setattr(module, "load_pretrained", load)
     monkeypatch.setenv("STS_CACHE_DIR", str(tmp_path / "cache"))
     return loaded
 
 
-def test_teachers_give_what_the_unaltered_models_give(small_teachers, monkeypatch):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+def test_teachers_give_what_the_unaltered_models_give(small_teachers):
     texts = ["a cat", "the man is playing a guitar", "dog", "zebu 7 keeper"]
-    model, tokenizer = teacher.load_pretrained("encoder", BertModel)
+    model, tokenizer = teachers.load_pretrained("encoder", AutoModel)
+    judge, _ = teachers.load_pretrained("nli", AutoModelForSequenceClassification)
+    pairs = list(pairwise(texts))
     with torch.no_grad():
         outputs = [model(**tokenizer(text, return_tensors="pt")) for text in texts]
+        logits = torch.cat([judge(tokenizer(*pair, return_tensors="pt")["input_ids"]).logits for pair in pairs])
     pooled = torch.cat([output.pooler_output for output in outputs])
     means = torch.cat([output.last_hidden_state.mean(1) for output in outputs])
-    np.testing.assert_allclose(teacher.embed(texts, "encoder", pooler=True), pooled, atol=1e-3)
-    np.testing.assert_allclose(teacher.embed(texts, "encoder"), means, atol=2e-3)
+    np.testing.assert_allclose(encoders.embed(texts, "encoder"), means, atol=2e-3)
+    np.testing.assert_allclose(teachers.embed(texts, "encoder", pooler=True), pooled, atol=0.01)  # in int8
+    np.testing.assert_allclose(teachers.embed(texts, "encoder"), means, atol=0.03)
+    np.testing.assert_allclose(teachers.entails(pairs, "nli"), logits[:, 1] - logits[:, 0], atol=0.1)
 
 
 def test_teacher_vectors_are_centred_scaled_and_cached(small_teachers):
@@ -104,6 +125,7 @@ def wide_data(tmp_path, monkeypatch):
         "text/english/questions-web.tsv.gz": [(f"{text} or not?",) for text in texts[:40]],
         "text/english/nli-small.tsv.gz": [(a, b, "neutral") for a, b, _ in tiny.labelled(20, 31)],
         "jobs/dev/quora-en.tsv": [("text_a", "text_b", "label"), (texts[0], "Secret question", 1)],
+        "jobs/dev-merges.tsv": [("collection", "text_a", "text_b", "same"), ("everyday", texts[1], "Merged", 0)],
         "jobs/train/jsts-ja.tsv.gz": [("text_a", "text_b", "score"), *tiny.labelled(9, 32)],
         "jobs/train/mlqe-en-de.tsv.gz": [("text_a", "text_b", "score"), ("tea", "Tee", -0.5)],
         "jobs/train/banking77-en.corpus.tsv.gz": [("key", "text"), ("card", "Only for adapting")],
@@ -138,6 +160,8 @@ def test_the_multilingual_recipe_from_end_to_end(small_teachers, wide_data, cli,
     torch.testing.assert_close(first, second, rtol=0, atol=0)
     scorer = Scorer.from_pretrained(tmp_path / "first")
     assert scorer.config.senses > 0 and scorer.config.results["dev"]["pearson"] > 0.5
+    same = scorer.score_details([("the dog runs", "The dog runs."), ("the red dog runs", "the red cat runs")]).same
+    assert scorer.config.verdict_width and same[0] == 1 and same[1] < 0.5
     phrase = scorer.runner.tokenize(["eau qui chante"])
     assert len(set(phrase.ids)) < len(phrase.ids)
 
@@ -187,7 +211,8 @@ def test_a_generated_fact_differs_from_its_other():
     rng, reader = random.Random(0), Reader(tiny.lexicon()[0], tiny.FOLDS)
     facts = [any_fact(rng) for _ in range(2000)]
     values, others = (token_keys(reader([fact[side] for fact in facts], 20)[0]) for side in (0, 2))
-    assert (values == others).mean() < 0.002
+    alike = [fact for fact, a, b in zip(facts, values, others, strict=True) if a == b]
+    assert len([fact for fact in alike if fact.value.lower() != fact.other.lower()]) < 4  # this reader lacks MB and Mb
 
 
 def test_edits_change_what_they_claim_to():
@@ -206,18 +231,3 @@ def test_edits_change_what_they_claim_to():
 def test_generated_roles_share_no_sentence_with_the_test_patterns():
     generated = {sentence_key(text) for row in role_pairs(20_000, random.Random(0)) for text in row[:2]}
     assert not generated & {sentence_key(text) for item in cases("dev")["roles"] for text in item[:3]}
-
-
-def test_a_word_with_two_meanings_is_turned_toward_the_second():
-    tomorrow, morning, neighbour, word = [1, 0, 0], [0.6, 0.8, 0], [0, 0, 1], [2, 0, 0]
-    table = torch.tensor([tomorrow, morning, neighbour, word, word])
-    known = {
-        "kind": np.full(5, KINDS.index("word")),
-        "partners": np.array([[0, 1, 2]] * 5),
-        "dice": np.array([[0, 0, 0]] * 3 + [[0.8, 0.5, 0.5], [0.8, 0.1, 0.1]]),
-    }
-    turn_toward_meanings(turned := table.clone(), known)
-    first, second, unrelated = turned[:3] @ turned[3] / 2
-    assert first > 0.9 and second > 0.7 and unrelated == 0
-    assert turned[3].norm() == pytest.approx(2)
-    torch.testing.assert_close(turned[[0, 1, 2, 4]], table[[0, 1, 2, 4]])

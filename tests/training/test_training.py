@@ -9,7 +9,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from modeling_stscnngru import Scorer, fine_tune
+from modeling_stscnngru import Scorer, adapt
 from modeling_stscnngru.corpora.pairs import to_dataset
 from modeling_stscnngru.training.trainer import Settings, TokenisedPairs, described, fit, training_arguments
 
@@ -109,28 +109,29 @@ def test_fine_tuning_learns_a_users_labels(cli, tmp_path, bundled):
     rows = [(a, b, "yes" if "dog" in a + b or "tea" in a + b else "no") for a, b, _ in tiny.labelled(400, 0)]
     path = tiny.write(tmp_path / "mine.tsv", [("a", "b", "label"), *rows])
     settings = "--learning-rate", 0.005, "--epochs", 24  # labels that keep the scale pull more gently than 0 and 5
-    code, out, _ = cli("train", "--from", "bundled", "--train-file", path, "--output-dir", tmp_path / "out", *settings)
+    code, out, _ = cli("adapt", "--input", path, "--output-dir", tmp_path / "out", *settings)
     before, after = (float(line.split()[2].strip(",")) for line in out.splitlines()[1:3])
     assert code == 0 and after > before + 0.3
     config = Scorer.from_pretrained(tmp_path / "out").model.config
-    assert config.trained_on[:-1] == bundled.model.config.trained_on and config.trained_on[-1]["pairs"] == 320
+    assert config.trained_on[:-1] == bundled.model.config.trained_on and config.trained_on[-1]["pairs"] == 280
+    assert not any("mine.tsv" in (tmp_path / "out" / name).read_text() for name in ("config.json", "README.md"))
     assert "stsb" not in config.results
 
 
-def test_fine_tuning_says_when_it_made_things_worse(tmp_path, caplog):
+def test_a_model_that_got_worse_is_not_saved(tmp_path, caplog, bundled):
     path = tiny.write(tmp_path / "mine.tsv", [("a", "b", "label"), *tiny.labelled(100, 0)])
-    assert fine_tune(path, tmp_path / "out", epochs=1, learning_rate=3.0)["worse"]
-    assert "worse on the dev pairs" in caplog.text
+    assert adapt(path, tmp_path / "out", epochs=1, learning_rate=3.0)["worse"]
+    assert "holds the original" in caplog.text
+    assert Scorer.from_pretrained(tmp_path / "out").fingerprint == bundled.fingerprint
 
 
 def test_flags_that_do_not_apply_are_refused(refused, tmp_path):
     out = ["--output-dir", tmp_path / "out"]
-    assert "--from needs --train-file" in refused("train", "--from", "bundled", *out)
+    assert "use `adapt`" in refused("train", "--train-file", "mine.csv", *out)
     assert "--vectors does not apply" in refused("train", "--preset", "multilingual", "--vectors", "x", *out)
     assert "must be 1 or more" in refused("train", "--epochs", 0, *out)
-    assert "at least 20" in refused(
-        "train", "--train-file", tiny.write(tmp_path / "few.tsv", [("a", "b", "label"), *tiny.labelled(9, 0)]), *out
-    )
+    few = tiny.write(tmp_path / "few.tsv", [("a", "b", "label"), *tiny.labelled(9, 0)])
+    assert "at least 20" in refused("train", "--preset", "paper", "--train-file", few, *out)
 
 
 def test_a_lone_process_under_accelerate_gets_every_core(tmp_path):
@@ -143,8 +144,9 @@ def test_a_lone_process_under_accelerate_gets_every_core(tmp_path):
     assert run([sys.executable, "-m", "accelerate.commands.launch", script]).stdout.split()[-1:] == usual
 
 
-def test_checkpoints_of_format_1_keep_their_name():
+@pytest.mark.parametrize("name", ["format-1/paper", "format-2/multilingual"])
+def test_checkpoints_of_earlier_formats_keep_their_name(name):
     """A run is named by its configuration, and resumes only under that name."""
-    folder = ROOT / "tests/saved/format-1/paper"
+    folder = ROOT / "tests/saved" / name
     now, then = described(Scorer.from_pretrained(folder).model.config), json.loads((folder / "config.json").read_text())
     assert json.loads(json.dumps(now)) | {"transformers_version": ""} == then | {"transformers_version": ""}

@@ -1,7 +1,4 @@
-"""`model/encoder.py` as loops over a block of unpadded texts, a layer at a time, so that its weights stay in the cache.
-
-Numba's disk cache notices changes only to a kernel's own file, so touch `network.py` after editing this one.
-"""
+"""`model/encoder.py` as loops over a block of unpadded texts, a layer at a time, so its weights stay cached."""
 
 import math
 from typing import Any, NamedTuple

@@ -1,8 +1,7 @@
 """Numba types for floats held in vector registers, and plain pointers to arrays.
 
 Left to itself the compiler keeps small accumulators in memory, which is several times slower. LLVM maps
-these types onto whatever the processor has: AVX-512, AVX2, NEON or plain floats. Numba's disk cache does
-not notice changes to this file, so touch the kernels' files after editing it.
+these types onto whatever the processor has: AVX-512, AVX2, NEON or plain floats.
 """
 
 import operator
@@ -14,6 +13,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
+from . import source_version
+
 WIDTH, WORDS = 32, 16
 """The two sizes: a layer's units, and the words of a sentence that are matched at once."""
 _OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -23,6 +24,7 @@ _INT = ir.IntType(32)
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile without the GIL or reference counting (so it may not allocate), and keep the result on disk."""
+    function.__qualname__ += f"_{source_version()}"  # it names the cache's files
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no writable folder for the cache

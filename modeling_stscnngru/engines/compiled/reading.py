@@ -1,4 +1,4 @@
-"""The functions of the model's reader, compiled as they stand. Touch this file after editing them."""
+"""The functions of the model's reader, compiled as they stand."""
 
 import inspect
 from typing import Any

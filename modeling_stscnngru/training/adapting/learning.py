@@ -106,6 +106,6 @@ def _restore_verdict(original: Scorer, adapted: Scorer, hits: list[tuple[str, st
     rows = [(a, b, same) for (a, b), same in zip(hits, original.score_details(hits).same.tolist(), strict=True)]
     held_out = batches_of(adapted, rows[::5])
     taught = batches_of(adapted, [row for i, row in enumerate(rows) if i % 5])
-    if taught and held_out:
+    if taught:
         fit_verdict(adapted.model, taught, _VERDICT_EPOCHS, _VERDICT_RATE, seed)
         calibrate_verdict(adapted.model, held_out)

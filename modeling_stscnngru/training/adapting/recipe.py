@@ -4,8 +4,7 @@ import dataclasses
 import logging
 import random
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from transformers import TrainingArguments
@@ -31,6 +30,8 @@ from .targets import TEACHER_BYTES, Domain, category_vectors, on_the_same_scale,
 log = logging.getLogger(__name__)
 FOR_PAIRS = Settings(epochs=8, batch_size=32, learning_rate=1e-3, l2=1e-5, schedule="linear")
 FOR_TEXTS = Settings(epochs=1, batch_size=96, learning_rate=1.25e-4, l2=0, schedule="linear", group_by_length=True)
+OWN_PAIRS = "the user's own labelled pairs"
+"""What a model records of a training file. Its name may be private, and a model may be published."""
 MIN_PAIRS = 20
 _MIN_TRAINED = 12
 _PAIR_PACE, _TEXT_PACE = 0.5, 80.0
@@ -65,18 +66,47 @@ def adapt(
 ) -> dict[str, Any]:
     """Fit `model` (by default the bundled one) to a file of texts, of texts with categories, or of labelled pairs.
 
-    Saves it, and returns figures on held-out rows `before` and `after`, and the `threshold` to use.
+    Returns figures on held-out rows `before` and `after`, and the `threshold` to use. If the model got `worse`, the
+    one that it started from is saved instead.
     """
     check_free(output_dir)
     data = read_examples(source, column, columns, label_column, scale, ReadOptions(**read), seed)
     if teacher and (isinstance(data, Labelled) or data.categories):
         raise StsError(f"{source} has labels, so no teacher is needed; leave out --teacher")
-    scorer = Scorer.from_pretrained(model)
     options = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate, "seed": seed}
     chosen: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    scorer = Scorer.from_pretrained(model)
     if isinstance(data, Labelled):
-        return _from_pairs(data, source, output_dir, scorer, chosen)
-    return _from_texts(data, source, output_dir, scorer, dataclasses.replace(FOR_TEXTS, **chosen), teacher or TEACHER)
+        attempt = _from_pairs(data, source, output_dir, scorer, chosen)
+    else:
+        settings = dataclasses.replace(FOR_TEXTS, **chosen)
+        attempt = _from_texts(data, source, output_dir, scorer, settings, teacher or TEACHER)
+
+    after = attempt.measure(attempt.scorer)
+    headline = next(iter(after))
+    if worse := not after[headline] >= attempt.before[headline]:
+        log.warning("adapting made the model worse on the held-out rows, so %s holds the original", output_dir)
+        scorer = Scorer.from_pretrained(model)
+    else:
+        scorer = attempt.scorer
+        run.calibrate(scorer.model, scorer.tokenizer, to_dataset(attempt.dev), OWN_PAIRS)
+    run.finish(scorer.model, scorer.tokenizer, attempt.args)
+    threshold = MATCH
+    if attempt.matches is not None and attempt.matches.any():
+        threshold = best_threshold(_scores(scorer, attempt.dev), attempt.matches)["min_score"]
+    return attempt.summary | {"threshold": threshold, "before": attempt.before, "after": after, "worse": worse}
+
+
+class _Attempt(NamedTuple):
+    scorer: Scorer
+    args: TrainingArguments
+    summary: dict[str, Any]
+    measure: Callable[[Scorer], dict[str, float]]
+    """On held-out rows. The first figure decides whether the model got worse."""
+    before: dict[str, float]
+    dev: list[Row]
+    matches: np.ndarray | None
+    """Which of the dev pairs match, if the file says so."""
 
 
 def _within(items: list[Any], budget: int, cost: Callable[[Any], int]) -> list[Any]:
@@ -97,7 +127,7 @@ def _pair_cost(row: Row) -> int:
 
 def _from_pairs(
     data: Labelled, name: PathLike, output_dir: PathLike, scorer: Scorer, chosen: dict[str, Any]
-) -> dict[str, Any]:
+) -> _Attempt:
     rows = random.Random(chosen["seed"]).sample(data.rows, len(data.rows))
     if "epochs" not in chosen:
         rows = _within(rows, _TRAINED_CHARS, _pair_cost)
@@ -107,24 +137,26 @@ def _from_pairs(
     # The dev pairs choose the epoch and the threshold, so others give the figures.
     rest, test = split_labelled(rows, name, settings.seed)
     train, dev = split_labelled(rest, name, settings.seed, max(1 / 8, min(1 / 4, 20 / len(rest))))
-    gold = np.array([row[2] for row in test])
-    before = agreement(_scores(scorer, test), gold)
-    matches = np.array([row[2] > 0 for row in dev])
+
+    def measure(scorer: Scorer) -> dict[str, float]:
+        return agreement(_scores(scorer, test), np.array([row[2] for row in test]))
+
+    before = measure(scorer)
+    matches = np.array([row[2] > 0 for row in dev]) if data.yes_no else None
     if data.yes_no:
         labels = on_the_same_scale(_scores(scorer, train + dev), np.array([row[2] for row in train + dev]))
         rows = [(a, b, label) for (a, b, _), label in zip(train + dev, labels.tolist(), strict=True)]
         train, dev = rows[: len(train)], rows[len(train) :]
-    run.record_data(scorer.model, f"fine-tuning pairs from {Path(name).name}", train)
+    run.record_data(scorer.model, OWN_PAIRS, train)
     texts = list(dict.fromkeys(text for row in train for text in row[:2]))
     scorer = learn(scorer, texts, train, dev, settings, args, _PAIR_PACE, keep_scale=data.yes_no)
-    threshold = best_threshold(_scores(scorer, dev), matches)["min_score"] if data.yes_no else MATCH
-    summary = {"learnt_from": "pairs", "train_pairs": len(train), "dev_pairs": len(test), "threshold": threshold}
-    return _finish(scorer, dev, name, args, summary, before, agreement(_scores(scorer, test), gold))
+    summary = {"learnt_from": "pairs", "train_pairs": len(train), "dev_pairs": len(test)}
+    return _Attempt(scorer, args, summary, measure, before, dev, matches)
 
 
 def _from_texts(
     data: Sample, name: PathLike, output_dir: PathLike, scorer: Scorer, settings: Settings, teacher: str
-) -> dict[str, Any]:
+) -> _Attempt:
     args = run.start(output_dir, settings)
     if not scorer.config.match_width:
         raise StsError(f"the {scorer.config.preset} preset learns only from labelled pairs")
@@ -147,7 +179,7 @@ def _from_texts(
         chosen = cosines[np.arange(len(found)), [hit.position for _, hit in found]]
         right = chosen > 0.99 if data.categories else (cosines > chosen[:, None] + 1e-6).sum(1) < 5
         return {
-            "best_match_right": float(right.mean()),
+            "best_match_right" if data.categories else "agrees_with_teacher": float(right.mean()),
             "spearman": float(spearman(_scores(scorer, dev_rows), likeness)),
         }
 
@@ -155,42 +187,17 @@ def _from_texts(
     # Longer texts take longer, and a few texts are soon learnt by heart.
     steps = min(_TEXT_STEPS * min(1, 14 / train.tokens.lengths.mean()), 20 + len(train.texts) / 8)
     rows = train.pairs(int(steps + 1) * settings.batch_size)[0]
-    origin = "categories" if data.categories else f"labels by {teacher}"
+    origin = "categories" if data.categories else "a teacher's labels"
     scorer.model.config.trained_on = [
         *scorer.config.trained_on,
-        {"name": f"texts from {Path(name).name}, with {origin}", "pairs": len(rows)},
+        {"name": f"the user's own texts, with {origin}", "pairs": len(rows)},
     ]
     words = scorer.config.vocab_size
     scorer = learn(scorer, train.texts, rows, dev_rows, settings, args, _TEXT_PACE, keep_scale=True, further=train)
-    new_words = scorer.config.vocab_size - words
-    after = measure(scorer)
-    threshold = (
-        best_threshold(_scores(scorer, dev_rows), likeness)["min_score"]
-        if data.categories and likeness.any()
-        else MATCH
-    )
     summary = {
         "learnt_from": "categories" if data.categories else "teacher",
         "train_texts": len(train.texts),
         "dev_texts": held,
+        "new_words": scorer.config.vocab_size - words,
     }
-    return _finish(
-        scorer, dev_rows, name, args, summary | {"new_words": new_words, "threshold": threshold}, before, after
-    )
-
-
-def _finish(
-    scorer: Scorer,
-    dev: list[Row],
-    name: PathLike,
-    args: TrainingArguments,
-    summary: dict[str, Any],
-    before: dict[str, float],
-    after: dict[str, float],
-) -> dict[str, Any]:
-    run.calibrate(scorer.model, scorer.tokenizer, to_dataset(dev), Path(name).name)
-    run.finish(scorer.model, scorer.tokenizer, args)
-    headline = next(iter(before))
-    if worse := after[headline] < before[headline]:
-        log.warning("the adapted model is worse on the held-out rows than the one it started from; keep using that one")
-    return summary | {"before": before, "after": after, "worse": worse}
+    return _Attempt(scorer, args, summary, measure, before, dev_rows, likeness if data.categories else None)

@@ -219,7 +219,8 @@ def train_multilingual(
     log.info("training the network")
     _fit_once(model, tokenizer, materials.rows, dev, settings, checkpoints, Teaching(materials, settings.seed))
     polish(model, tokenizer, materials, dev, settings, checkpoints / "checkpoint-polishing")
-    labelled = learn_sameness(Scorer(model, tokenizer), materials.maker, settings.seed)
+    with args.main_process_first():  # the others then find the teacher's labels in the cache
+        labelled = learn_sameness(Scorer(model, tokenizer), materials.maker, settings.seed)
 
     corpus = materials.corpus
     translated = [row for code in sts_files.STSB_LANGUAGES[1:] for row in sts_files.stsb(data_dir, "train", code)]
