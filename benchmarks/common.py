@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-Pairs = list[tuple[str, str]]
+Workload = list[tuple[str, str]]
 
 
 def parser_with_data(description: str | None) -> argparse.ArgumentParser:
@@ -84,7 +84,7 @@ def write_csv(path: Path, header: list[str], rows: Iterable[Iterable[object]]) -
     return path
 
 
-def _distinct(pairs: Iterable[tuple[str, str]]) -> Pairs:
+def _distinct(pairs: Iterable[tuple[str, str]]) -> Workload:
     """Shuffled, and with no sentence twice, so that no cache of sentences can help."""
     seen: set[str] = set()
     kept = []
@@ -95,10 +95,10 @@ def _distinct(pairs: Iterable[tuple[str, str]]) -> Pairs:
     return random.Random(0).sample(kept, len(kept))
 
 
-def workloads(data_dir: Path) -> dict[str, Pairs]:
+def workloads(data_dir: Path) -> dict[str, Workload]:
     from modeling_stscnngru.corpora import sts_files
 
-    def benchmark(language: str) -> Pairs:
+    def benchmark(language: str) -> Workload:
         return [row[:2] for split in ("train", "dev", "test") for row in sts_files.stsb(data_dir, split, language)]
 
     english = benchmark("en") + [row[:2] for rows in sts_files.semeval_years(data_dir).values() for row in rows]

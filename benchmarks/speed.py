@@ -19,7 +19,7 @@ from modeling_stscnngru.markdown import markdown_table
 
 from . import systems
 from .common import (
-    Pairs,
+    Workload,
     add_work_dir,
     machine,
     measure_command,
@@ -29,7 +29,7 @@ from .common import (
     workloads,
     write_csv,
 )
-from .systems import BASELINE, ENCODE, OURS, WORDPIECE, System
+from .systems import BASELINE, DETAILS, ENCODE, OURS, WORDPIECE, System
 
 _ROUNDS = 4
 _RUN_SECONDS = 1.2
@@ -40,7 +40,7 @@ Rates = dict[str, dict[str, float]]
 """Pairs a second, by workload and system."""
 
 
-def blocks_of(pairs: Pairs, count: int) -> Pairs:
+def blocks_of(pairs: Workload, count: int) -> Workload:
     """About `count` pairs, as evenly spaced blocks of the texts sorted by length.
 
     A transformer pads a small random sample far more than a whole job. These blocks are the whole job's own batches.
@@ -52,7 +52,7 @@ def blocks_of(pairs: Pairs, count: int) -> Pairs:
     return [(texts[i], texts[i + 1]) for start in starts for i in range(start, start + 2 * _BLOCK, 2)]
 
 
-def _sample(system: System, pairs: Pairs) -> Pairs:
+def _sample(system: System, pairs: Workload) -> Workload:
     """Warms the system up, and returns as much of the workload as it can score in a run."""
     if system.kind == "ours":
         system.score(pairs)
@@ -63,7 +63,7 @@ def _sample(system: System, pairs: Pairs) -> Pairs:
     return blocks_of(pairs, count) if system.batches else pairs[:count]
 
 
-def throughput(loaded: dict[str, System], pairs: Pairs) -> dict[str, float]:
+def throughput(loaded: dict[str, System], pairs: Workload) -> dict[str, float]:
     """Each system's best rate. One with batches tries each size, then its best again."""
     samples = {name: _sample(system, pairs) for name, system in loaded.items()}
     runs: dict[str, list[tuple[float, tuple[int, ...]]]] = {name: [] for name in loaded}
@@ -110,7 +110,7 @@ def _static_table(rates: Rates) -> str:
     return markdown_table([f"Rate against {WORDPIECE}", *map(str.title, rates)], rows)
 
 
-def _latency_table(loaded: dict[str, System], pairs: Pairs) -> str:
+def _latency_table(loaded: dict[str, System], pairs: Workload) -> str:
     taken = {
         name: median(seconds(system.score, [pair], *system.batches[:1]) for pair in pairs[:31])
         for name, system in loaded.items()
@@ -123,12 +123,12 @@ def _latency_table(loaded: dict[str, System], pairs: Pairs) -> str:
     return markdown_table(["System", "One pair, loaded, ms", "Disk MB"], rows)
 
 
-def _many(pairs: Pairs, count: int) -> Pairs:
+def _many(pairs: Workload, count: int) -> Workload:
     """More pairs than there are sentences: each pass gives every sentence a new partner."""
     return [(pairs[i % len(pairs)][0], pairs[(i + i // len(pairs)) % len(pairs)][1]) for i in range(count)]
 
 
-def _file_table(pairs: Pairs) -> str:
+def _file_table(pairs: Workload) -> str:
     """In one warm process, each the best of runs taken in turn."""
     many, scorer = _many(pairs, _FILE_PAIRS), Scorer.from_pretrained()
     with tempfile.TemporaryDirectory() as scratch:
@@ -141,7 +141,7 @@ def _file_table(pairs: Pairs) -> str:
     return markdown_table([f"{len(many):,} short pairs, file to file", "Rate against in memory"], rows)
 
 
-def _growth_table(score: Callable[[Pairs], object], pairs: Pairs) -> str:
+def _growth_table(score: Callable[[Workload], object], pairs: Workload) -> str:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for count in (50_000, 500_000):
@@ -161,6 +161,8 @@ def _plot(loaded: dict[str, System], rates: Rates, correlations: dict[str, dict[
     axes = figure.subplots()
     label = partial(axes.annotate, textcoords="offset points", fontsize=8, ha="center")
     for name, figures in correlations.items():
+        if name == DETAILS:
+            continue
         ours, point = loaded[name].kind == "ours", (rates["short"][name], 100 * figures["spearman"])
         axes.scatter(*point, s=50, color="#1d4ed8" if ours else "#6b7280")
         below = name in (BASELINE, ENCODE) or "Unigram" in name
@@ -179,7 +181,7 @@ def main() -> None:
     import torch
 
     torch.set_num_threads(threads)
-    logging.getLogger("modeling_stscnngru").setLevel(logging.ERROR)  # `encode` would report each cut text
+    logging.getLogger("modeling_stscnngru").setLevel(logging.ERROR)  # or we would report each cut text
     work, loaded = workloads(args.data_dir), systems.load(args.work_dir)
     rates = {name: throughput(loaded, pairs) for name, pairs in work.items()}
     correlations = {name: accuracy(each, args.data_dir) for name, each in loaded.items() if each.kind != "untrained"}

@@ -14,13 +14,14 @@ from modeling_stscnngru import Scorer
 from modeling_stscnngru.folders.stored import BUNDLED
 from modeling_stscnngru.names import TEACHER
 
-from .common import Pairs, add_work_dir
+from .common import Workload, add_work_dir
 
 OURS = "multilingual"
 ENCODE = "multilingual, cosine of encode()"
 BASELINE = "all-MiniLM-L6-v2"
 WORDPIECE = "model2vec of L6, WordPiece"
 _L6 = f"sentence-transformers/{BASELINE}"
+DETAILS = "multilingual, with same"
 
 
 @dataclass
@@ -96,7 +97,7 @@ def prepare(work_dir: Path) -> dict[str, Path]:
 
 
 def _by_cosine(encode: Callable[..., Any]) -> Callable[..., np.ndarray]:
-    def score(pairs: Pairs, *batch: int) -> np.ndarray:
+    def score(pairs: Workload, *batch: int) -> np.ndarray:
         vectors = np.asarray(encode([text for pair in pairs for text in pair], *batch), dtype=np.float32)
         first = vectors[::2]
         second = vectors[1::2]
@@ -117,7 +118,7 @@ def load(work_dir: Path) -> dict[str, System]:
     bundled.runner.engine(10**9)  # as for a large job, or the engine would change between runs
 
     def ours(scorer: Scorer, folder: Path, kind: str) -> System:
-        return System(lambda pairs: scorer.score_details(pairs).scores, folder, kind)
+        return System(scorer.score, folder, kind)
 
     def transformer(folder: Path) -> System:
         model = SentenceTransformer(str(folder), device="cpu")
@@ -130,6 +131,7 @@ def load(work_dir: Path) -> dict[str, System]:
     int8 = folders["int8"]
     return {
         OURS: ours(bundled, BUNDLED, "ours"),
+        DETAILS: System(lambda pairs: bundled.score_details(pairs).scores, BUNDLED, "ours"),
         ENCODE: System(_by_cosine(bundled.encode), BUNDLED, "ours"),
         **{name: ours(Scorer.from_pretrained(folders[name]), folders[name], "untrained") for name in ("paper", "hcti")},
         BASELINE: transformer(folders["l6"]),
