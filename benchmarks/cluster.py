@@ -21,7 +21,7 @@ from modeling_stscnngru.tables.reader import ReadOptions, shards_of
 from modeling_stscnngru.tables.table import TEXT
 from modeling_stscnngru.tasks.dedupe.rule import Rule
 
-from .common import Pairs, machine, parser_with_data, workloads
+from .common import Workload, machine, parser_with_data, workloads
 
 _PARTS = 4
 
@@ -42,7 +42,7 @@ def _write_parts(folder: Path, table: pa.Table) -> Path:
     return folder
 
 
-def cost(client: Client, scorer: Scorer, pairs: Pairs, count: int, folder: Path) -> str:
+def cost(client: Client, scorer: Scorer, pairs: Workload, count: int, folder: Path) -> str:
     def source(name: str, rows: int) -> Path:
         return _write_parts(folder / name, pa.table(list(zip(*islice(cycle(pairs), rows), strict=True)), ["a", "b"]))
 
