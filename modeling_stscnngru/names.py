@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+PRIVATE_SOURCE = "a private source"
+"""What a model records in place of the name of a user's file, since the model may be published."""
 LANGUAGE_NAMES = {
     "en": "English",
     "es": "Spanish",

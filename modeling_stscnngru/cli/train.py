@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import StsError, needs_extra
+from ..names import PRIVATE_SOURCE
 from .common import label_options, print_json, read_options
 from .options import add_data_dir, add_json, add_reading, add_translator, count, number
 
@@ -91,14 +92,14 @@ def _data(args: Namespace) -> tuple[Any, str]:
     from ..corpora.pairs import to_dataset
     from ..corpora.protocols import load_training_data
     from ..tables.reader import ReadOptions
-    from ..training.adapting.recipe import OWN_PAIRS, split_labelled
+    from ..training.adapting.recipe import split_labelled
 
     if not args.train_file:
         return load_training_data(args.dataset or "stsb", args.data_dir), args.dataset or "stsb"
     scale, options = label_options(args)["scale"], ReadOptions(**read_options(args))
     rows = read_labelled(args.train_file, args.columns, args.label_column, scale, options).rows
     train_rows, dev_rows = split_labelled(rows, args.train_file, args.seed)
-    return DatasetDict(train=to_dataset(train_rows), dev=to_dataset(dev_rows)), OWN_PAIRS
+    return DatasetDict(train=to_dataset(train_rows), dev=to_dataset(dev_rows)), PRIVATE_SOURCE
 
 
 def _print(summary: dict[str, Any], args: Namespace) -> None:

@@ -119,7 +119,8 @@ class StsCnnGruModel(PreTrainedModel):
     ) -> tuple[Encoded, Matches | None, Tensor, Tensor]:
         first, second = self.encoder(ids, mask).halves()
         matches = self.matcher(first, second, marks) if self.matcher else None
-        return first, matches, *self.head(first.sentence, second.sentence, matches and matches.pooled)
+        log_probabilities, state = self.head(first.sentence, second.sentence, matches and matches.pooled)
+        return first, matches, log_probabilities, state
 
     def _same(
         self, ids: Tensor, marks: Tensor | None, matches: Matches | None, state: Tensor, top_bin: Tensor

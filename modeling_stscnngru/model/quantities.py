@@ -44,8 +44,9 @@ from .reading import (
 
 LARGE = (*range(100, 1000, 100), *range(1000, 10_000, 1000), 10**4, 10**6, 10**8, 10**9)
 """The numbers that have rows after those of 0 to 99."""
-POWER, LINK = 1, 2
-"""In place of a row, for words that count only beside a number: ten to the power of the entry's rarity, and "and"."""
+LINK = 1000
+"""A word that counts only beside a number has its digits in place of a row, and its power of ten as its rarity. A word
+such as "and" has this instead."""
 PREFIXES = (-12, -9, -6, -3, -2, -1, 0, 2, 3, 6, 9, 12)
 """A unit's entry holds its power of ten, by its place here, and in place of a row the sign of its base unit."""
 _NO_NUMBER, _AND = -1, -2
@@ -73,9 +74,9 @@ def _value(t: Tables, out: Output, token: int) -> int:
     if value != _NO_NUMBER:
         return value
     found = find(t, extend(key_of(out.marks, token), AS_NUMERAL))
-    if found & ROW != POWER:
+    value = found & ROW
+    if not 0 < value < LINK:
         return _AND if found else _NO_NUMBER
-    value = 1
     for _ in range(found >> RARITY_SHIFT):
         value *= 10
     return value
@@ -144,10 +145,10 @@ def _unit_at(t: Tables, chars: Any, out: Output, token: int, stop: int) -> int:
     return find_unit(t, chars, out.spans[2 * token], out.spans[2 * token + 1])
 
 
-def _counts_one(t: Tables, w: Work, out: Output, token: int, stop: int) -> bool:
-    """Whether a word such as "one" or "un" stands before a multiplier or a unit. Elsewhere it is often no number."""
+def _starts_number(t: Tables, w: Work, out: Output, token: int, stop: int) -> bool:
+    """Whether a word such as "one" or "dos" stands before a multiplier or a unit. Elsewhere it may be no number."""
     after = token + 1
-    if after == stop or find_quickly(t, extend(key_of(out.marks, token), AS_NUMERAL)) != POWER:
+    if after == stop or not 0 < find_quickly(t, extend(key_of(out.marks, token), AS_NUMERAL)) < LINK:
         return False
     multiplies = _is_multiplier(_numeral(out, after)) and _follows(w.chars, out, after)
     return multiplies or _unit_at(t, w.chars, out, after, stop) != 0
@@ -166,7 +167,7 @@ def _number_at(t: Tables, w: Work, out: Output, token: int, stop: int) -> tuple[
             times, power = times // 10, power + 1
         return digits, power, after + 1
     if _kind(out, token) & CONTINUES or (
-        _numeral(out, token) == _NO_NUMBER and not _counts_one(t, w, out, token, stop)
+        _numeral(out, token) == _NO_NUMBER and not _starts_number(t, w, out, token, stop)
     ):
         return _NO_NUMBER, 0, after
     digits, end = _in_words(t, w.chars, out, token, stop)

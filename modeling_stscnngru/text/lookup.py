@@ -6,7 +6,7 @@ from functools import cache, reduce
 import numpy as np
 
 from ..model.characters import ACCENT, CLASS_SHIFT, CODE, IGNORED
-from ..model.quantities import LINK, POWER, PREFIXES
+from ..model.quantities import LINK, PREFIXES
 from ..model.reading import (
     ANY_LETTER,
     AS_CAPITAL,
@@ -56,9 +56,13 @@ def piece_entry(spelling: str, rare: int, row: int) -> Entry:
     return _hash([*map(ord, spelling), AS_PIECE]), rare, row
 
 
-def numeral_entry(spelling: str, power: int | None) -> Entry:
-    """A word that beside a number means a power of ten or, with no power, links its parts."""
-    return _hash([*map(ord, spelling), AS_NUMERAL]), power or 0, LINK if power is None else POWER
+def numeral_entry(spelling: str, value: int | None) -> Entry:
+    """A word that is a number only beside another or, with no value, that links a number's parts."""
+    digits, power = value or LINK, 0
+    while value and digits >= LINK:
+        digits //= 10
+        power += 1
+    return _hash([*map(ord, spelling), AS_NUMERAL]), power, digits
 
 
 def unit_entry(spelling: str, power: int, sign: str) -> Entry:

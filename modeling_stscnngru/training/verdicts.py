@@ -1,7 +1,7 @@
 """Training the output `same`. The rest of the network holds still, so what it finds in each pair is worked out once."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from torch.nn import functional as F
 from tqdm.auto import tqdm
 
 from ..corpora.pairs import Row
+from ..model.configuration import StsCnnGruConfig
 from ..model.matching import Answers
 from ..model.modeling import StsCnnGruModel
 from ..model.verdict import Evidence, Verdict
@@ -65,7 +66,7 @@ def add_verdict(model: StsCnnGruModel, batches: Sequence[Batch], width: int, slo
     """An untrained one, in which the commonest words of the batches have traits of their own."""
     model.config.verdict_width = width
     model.config.trait_slots = slots
-    verdict = model.verdict = Verdict(model.config).to(model.device)
+    verdict = model.verdict = Verdict(cast(StsCnnGruConfig, model.config)).to(model.device)
     torch.nn.init.zeros_(verdict.own_traits.weight)
     rows = torch.cat([batch.evidence.rows.ravel() for batch in batches])
     common = rows[rows > 0].bincount(minlength=len(verdict.slots)).argsort(descending=True, stable=True)[: slots - 1]
@@ -76,7 +77,10 @@ def fit_verdict(model: StsCnnGruModel, batches: Sequence[Batch], epochs: int, ra
     assert model.verdict is not None
     traits = model.verdict.own_traits.weight
     layers = [each for each in model.verdict.requires_grad_().parameters() if each is not traits]
-    groups = [{"params": layers}, {"params": [traits], "lr": 3 * rate, "weight_decay": _TRAIT_DECAY / 3}]
+    groups: list[dict[str, Any]] = [
+        {"params": layers},
+        {"params": [traits], "lr": 3 * rate, "weight_decay": _TRAIT_DECAY / 3},
+    ]
     optimizer = torch.optim.AdamW(groups, rate, weight_decay=0.02, fused=True)
     rng = np.random.default_rng(seed)
     order = np.concatenate([rng.permutation(len(batches)) for _ in range(epochs)]).tolist()

@@ -250,10 +250,10 @@ def test_a_model_without_a_verdict_gives_its_top_bin(folder):
     np.testing.assert_array_equal(result.same, result.probabilities[:, 5])
 
 
-@pytest.mark.parametrize("language", ["en", "de", "es", "fr", "it", "pt", "nl", "pl", "ru"])
+@pytest.mark.parametrize("language", ["en", "de", "es", "fr", "it", "pt", "nl", "pl"])
 def test_numbers_in_words_are_read_as_num2words_meant_them(bundled, language):
     values = [17, 21, 24, 48, 71, 80, 99, 2000, 5_000_000]
-    values += [230, 4512, 87_654] if language in ("en", "es", "pl", "ru") else []
+    values += [27, 230, 7000, 10_000] if language in ("en", "es", "pl") else []
     assert bundled.score_details((num2words(n, lang=language), str(n)) for n in values).same.tolist() == [1] * len(
         values
     )

@@ -73,9 +73,9 @@ def lean_on_cosine(model: StsCnnGruModel, strength: float) -> None:
     hidden, bins = model.head.hidden, model.head.bins
     with torch.no_grad():
         unit = (hidden.weight.norm(dim=1) * bins.weight.norm(dim=0)).argmin()
-        bins.bias += bins.weight[:, unit] * hidden.bias[unit].tanh()
+        bins.bias.add_(bins.weight[:, unit] * hidden.bias[unit].tanh())
         if model.verdict:
-            model.verdict.hidden.bias += model.verdict.hidden.weight[:, unit] * hidden.bias[unit].tanh()
+            model.verdict.hidden.bias.add_(model.verdict.hidden.weight[:, unit] * hidden.bias[unit].tanh())
             model.verdict.hidden.weight[:, unit] = 0
         hidden.weight[unit] = 0
         hidden.weight[unit, -1] = 1 / 4  # that input is 4 cosine - 2
@@ -97,7 +97,7 @@ def _restore_scale(model: StsCnnGruModel, probabilities: np.ndarray, share: floa
     shares = ((odds @ np.arange(BINS)) / odds.sum(-1) >= MATCH).mean(1)
     tilt = tilts[np.argmin(abs(shares - share) + 0.02 * abs(tilts))]
     with torch.no_grad():
-        model.head.bins.bias += tilt * torch.arange(BINS)
+        model.head.bins.bias.add_(tilt * torch.arange(BINS))
 
 
 def _restore_verdict(original: Scorer, adapted: Scorer, hits: list[tuple[str, str]], seed: int) -> None:

@@ -16,7 +16,7 @@ from ...errors import StsError
 from ...evaluation.agreement import agreement, spearman
 from ...evaluation.labelled import best_threshold
 from ...folders.folder import check_free
-from ...names import TEACHER
+from ...names import PRIVATE_SOURCE, TEACHER
 from ...scoring.scorer import Scorer
 from ...storage import PathLike
 from ...tables.reader import ReadOptions
@@ -30,8 +30,6 @@ from .targets import TEACHER_BYTES, Domain, category_vectors, on_the_same_scale,
 log = logging.getLogger(__name__)
 FOR_PAIRS = Settings(epochs=8, batch_size=32, learning_rate=1e-3, l2=1e-5, schedule="linear")
 FOR_TEXTS = Settings(epochs=1, batch_size=96, learning_rate=1.25e-4, l2=0, schedule="linear", group_by_length=True)
-OWN_PAIRS = "the user's own labelled pairs"
-"""What a model records of a training file. Its name may be private, and a model may be published."""
 MIN_PAIRS = 20
 _MIN_TRAINED = 12
 _PAIR_PACE, _TEXT_PACE = 0.5, 80.0
@@ -89,7 +87,7 @@ def adapt(
         scorer = Scorer.from_pretrained(model)
     else:
         scorer = attempt.scorer
-        run.calibrate(scorer.model, scorer.tokenizer, to_dataset(attempt.dev), OWN_PAIRS)
+        run.calibrate(scorer.model, scorer.tokenizer, to_dataset(attempt.dev), PRIVATE_SOURCE)
     run.finish(scorer.model, scorer.tokenizer, attempt.args)
     threshold = MATCH
     if attempt.matches is not None and attempt.matches.any():
@@ -132,7 +130,7 @@ def _from_pairs(
     if "epochs" not in chosen:
         rows = _within(rows, _TRAINED_CHARS, _pair_cost)
     epochs = int(np.clip(_TRAINED_CHARS // sum(map(_pair_cost, rows)), 1, FOR_PAIRS.epochs))
-    settings = dataclasses.replace(FOR_PAIRS, **{"epochs": epochs} | chosen)
+    settings = dataclasses.replace(dataclasses.replace(FOR_PAIRS, epochs=epochs), **chosen)
     args = run.start(output_dir, settings)
     # The dev pairs choose the epoch and the threshold, so others give the figures.
     rest, test = split_labelled(rows, name, settings.seed)
@@ -147,7 +145,7 @@ def _from_pairs(
         labels = on_the_same_scale(_scores(scorer, train + dev), np.array([row[2] for row in train + dev]))
         rows = [(a, b, label) for (a, b, _), label in zip(train + dev, labels.tolist(), strict=True)]
         train, dev = rows[: len(train)], rows[len(train) :]
-    run.record_data(scorer.model, OWN_PAIRS, train)
+    run.record_data(scorer.model, f"fine-tuning pairs from {PRIVATE_SOURCE}", train)
     texts = list(dict.fromkeys(text for row in train for text in row[:2]))
     scorer = learn(scorer, texts, train, dev, settings, args, _PAIR_PACE, keep_scale=data.yes_no)
     summary = {"learnt_from": "pairs", "train_pairs": len(train), "dev_pairs": len(test)}
@@ -190,7 +188,7 @@ def _from_texts(
     origin = "categories" if data.categories else "a teacher's labels"
     scorer.model.config.trained_on = [
         *scorer.config.trained_on,
-        {"name": f"the user's own texts, with {origin}", "pairs": len(rows)},
+        {"name": f"texts from {PRIVATE_SOURCE}, with {origin}", "pairs": len(rows)},
     ]
     words = scorer.config.vocab_size
     scorer = learn(scorer, train.texts, rows, dev_rows, settings, args, _TEXT_PACE, keep_scale=True, further=train)

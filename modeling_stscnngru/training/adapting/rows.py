@@ -50,7 +50,7 @@ def add_words(scorer: Scorer, texts: Sequence[str]) -> None:
     model.config.vocab_size += len(new)
     vectors.fill(new, torch.arange(size, size + len(new)))
     entries = [(key, _RARITY, row) for row, key in enumerate(keys[starts].tolist(), size)]
-    give_lexicon(model, entries=lookup_table(entries, model.lexicon.entries.numpy()))
+    give_lexicon(model, entries=lookup_table(entries, scorer.runner.weights["lexicon.entries"]))
 
 
 class _Moving(nn.Module):

@@ -147,8 +147,8 @@ class Differences:
         if kind < 0.35:
             stem = text.rstrip(".?!")
             return [(stem + self.rng.choice(self._tails) + text[len(stem) :], second[0], DIFFERENT)]
-        new = self.rng.choice([self.rng.choice(self.contrasts.plain_words[:4000])] * 5 + [invented_name(self.rng)])
-        changes = [f"{new} {found[0]}", f"{found[0]} {new}", *[""] * (found[0].lower() in self._near)]
+        added = self.rng.choice([self.rng.choice(self.contrasts.plain_words[:4000])] * 5 + [invented_name(self.rng)])
+        changes = [f"{added} {found[0]}", f"{found[0]} {added}", *[""] * (found[0].lower() in self._near)]
         return [(_replaced(text, found, self.rng.choice(changes)), second[0], DIFFERENT)]
 
     def near_words(self, first: Version, second: Version, score: float) -> list[Row]:

@@ -21,6 +21,7 @@ _OTHER_SLIPS = 3500
 """How many of a language's commonest words are also found with a letter wrong or left out."""
 _ENDINGS, _FRAGMENTS, _EXTRA_WORDS, _EXTRA_COUNT = 2500, 3000, 9000, 5
 _RARE, _FORM_RARITY = 1e-7, 14
+_ENGLISH_WORD = 1e-5
 _COMMON_WORD = 5e-4
 """A Roman numeral or a unit's symbol that some language uses this often is that word instead."""
 _RIVAL = 7e-7
@@ -129,7 +130,8 @@ class Lexicon:
             )
         for symbol, name in words.SYMBOLS.items():
             self.rows[symbol] = self.add(Entry(symbol, "symbol", parts(name), {"": 1e-4}))
-        # A number word is its number, unless it is also a common word elsewhere, as Spanish "once" is.
+        # A number word is its number, unless it is also a common word elsewhere, as Polish "ten" is.
+        # Then it counts beside another number, but for English words such as "on", which often stand there.
         values: dict[str, dict[str, int]] = defaultdict(dict)
         for language in lists:
             for word, value in numerals.number_words(language):
@@ -137,8 +139,13 @@ class Lexicon:
         for spelling, meant in values.items():
             own = max(frequencies[spelling].get(language, 0) for language in meant)
             rival = max((f for language, f in frequencies[spelling].items() if language not in meant), default=0)
-            if rival <= own / 3 and len(set(meant.values())) == 1 and not set(spelling) & set(" -"):
-                self.rows[spelling] = self.rows[str(*set(meant.values()))]
+            if len(set(meant.values())) > 1 or set(spelling) & set(" -"):
+                continue
+            (value,) = set(meant.values())
+            if rival <= own / 3:
+                self.rows[spelling] = self.rows[str(value)]
+            elif "en" in meant or frequencies[spelling].get("en", 0) < _ENGLISH_WORD:
+                self._beside_numbers.append(lookup.numeral_entry(self._spell(spelling, accents=False), value))
         for numeral, value in numerals.roman_numerals():
             if max(frequencies[numeral].values(), default=0) < _COMMON_WORD:
                 self.rows.setdefault(numeral, self.rows[str(value)])
@@ -197,9 +204,9 @@ class Lexicon:
             return frequency >= _COMMON_WORD and spelling not in units.LONE_LETTERS
 
         for language in lists:
-            for word, power in numerals.words_beside_numbers(language):
+            for word, value in numerals.words_beside_numbers(language):
                 spellings = (self._spell(form, accents=False) for form in forms_of(word, language))
-                self._beside_numbers += [lookup.numeral_entry(spelling, power) for spelling in spellings]
+                self._beside_numbers += [lookup.numeral_entry(spelling, value) for spelling in spellings]
         written = [(form, unit) for word, unit, code in units.unit_words(lists) for form in forms_of(word, code)]
         for spelling, unit in units.unit_spellings(written, self._spell, is_common).items():
             self._beside_numbers.append(lookup.unit_entry(spelling, unit.power, unit.sign))

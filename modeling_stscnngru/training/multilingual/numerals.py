@@ -51,12 +51,13 @@ def _ones(language: str) -> set[str]:
 
 
 def words_beside_numbers(language: str) -> Iterator[tuple[str, int | None]]:
-    """Words that are part of a number only beside one, each with its power of ten. A link such as "and" has none."""
-    yield from ((word, 0) for word in _ones(language))
+    """Words that are part of a number only beside one, each with its value. A link such as "and" has none."""
+    yield from ((word, 1) for word in _ones(language))
     for power in (3, 6, 9):
         for count in (2, 5):
             if (parts := _parts(count * 10**power, language))[:-1] == [number_word(count, language)]:
-                yield parts[-1], power
+                yield parts[-1], 10**power
+    yield from ((word, 20) for word in _parts(80, language)[1:] if word.startswith(number_word(20, language)))  # vingts
     for value in (21, 32, 102):
         if len(parts := _parts(value, language)) > 2 and len(parts[-2]) <= 3:
             yield parts[-2], None

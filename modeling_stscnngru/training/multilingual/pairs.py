@@ -13,6 +13,7 @@ from .corpus import Corpus
 from .examples import Examples, Neighbours, scored_jobs, with_noise, with_overlap
 from .hits import false_hits
 from .mining import Pool
+from .numerals import number_word
 from .records import record_pairs
 from .roles import role_pairs
 
@@ -53,7 +54,7 @@ class PairMaker:
 
     def word_bounds(self) -> list[tuple[str, str, float, float]]:
         """Words, and the range that their cosine should be in."""
-        same = [*acronyms(self.corpus), ("one", "1")]
+        same = [*acronyms(self.corpus), *((number_word(value, "en"), str(value)) for value in range(100))]
         opposed = [(a, b) for a, others in self.contrasts.opposite.items() for b in others if a < b]
         return [(a, b, 0.97, 1) for a, b in same] * 4 + [(a, b, -1, 0.35) for a, b in opposed]
 

@@ -87,7 +87,7 @@ def gather(data_dir: Path, seed: int) -> Materials:
     corpus = load_corpus(data_dir)
     translations = [digest(part) for part in (corpus.parallel, corpus.lexicons)]
     log.info("choosing the vocabulary")
-    inputs = [words.WORDS, families.FORMS, listed_acronyms(), translations]
+    inputs: list[object] = [words.WORDS, families.FORMS, listed_acronyms(), translations]
     known = cached("words", _WORDS_CODE, inputs, lambda: links.word_knowledge(corpus))
     pools = teacher_pools(corpus)
     maker = PairMaker(corpus, pools, judged_pairs(corpus, pools, seed), seed)
