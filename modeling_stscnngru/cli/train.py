@@ -10,6 +10,7 @@ from typing import Any
 from ..errors import StsError, needs_extra
 from .common import label_options, print_json, read_options
 from .options import add_data_dir, add_json, add_reading, add_translator, count, number
+from .publish import add_visibility
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--push-to-hub", nargs="?", const="", metavar="USER/NAME", help="publish the result (default name: OUT's)"
     )
-    parser.add_argument("--private", action="store_true", help="with --push-to-hub")
+    add_visibility(parser)
     add_json(parser)
     add_reading(parser, labels=True)
 
@@ -44,12 +45,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from ..corpora.protocols import require_data_dir
     from ..folders.folder import check_free
-    from ..hub.publish import publish_folder, resolve_repo
+    from ..hub.publish import Destination, publish
     from ..training.trainer import Settings
 
     check_free(args.output_dir)
-    # The login is checked now, not after an hour of training.
-    repo = None if args.push_to_hub is None else resolve_repo(args.push_to_hub or Path(args.output_dir).resolve().name)
+    repo = None
+    if args.push_to_hub is not None:  # checked now, not after an hour of training
+        repo = Destination(args.push_to_hub or Path(args.output_dir).resolve().name, args.private).checked()
     settings = _given(args, "epochs", "batch_size", "learning_rate", "seed")
     if args.train_file and not args.preset:
         raise StsError("--train-file needs --preset paper or hcti, to train from nothing; to fine-tune, use `adapt`")
@@ -72,7 +74,7 @@ def run(args: Namespace) -> None:
         return
     _print(summary, args)
     if repo:
-        log.info("published at %s", publish_folder(Path(args.output_dir), repo, private=args.private))
+        log.info("published at %s", publish(Path(args.output_dir), repo))
 
 
 def _given(args: Namespace, *names: str) -> dict[str, Any]:

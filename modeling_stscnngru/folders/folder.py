@@ -19,6 +19,7 @@ from ..model.modeling import StsCnnGruModel
 from ..model.tokens import CARRIED_BYTES
 from ..storage import Arrays, PathLike
 from .card import render_card
+from .edits import CARD, GENERATED, with_edits
 from .stored import DATA_FILES, Stored, blaming, checksum, read_folder, tokenizer_of
 
 if hasattr(os, "register_at_fork"):  # a child would wait for ever for the parent's OpenMP threads
@@ -26,7 +27,7 @@ if hasattr(os, "register_at_fork"):  # a child would wait for ever for the paren
 
 _CODE = Path(configuration.__file__).parent
 _CODE_FILES = sorted(path.name for path in _CODE.glob("[!_]*.py"))
-FILES = [*_CODE_FILES, "README.md", "tokenizer_config.json", *DATA_FILES]
+FILES = [*_CODE_FILES, CARD, GENERATED, "tokenizer_config.json", *DATA_FILES]
 """In the order of writing. The configuration comes last, so a folder that has it is whole."""
 
 _MODEL_CLASS = "modeling.StsCnnGruModel"
@@ -51,7 +52,7 @@ def check_free(folder: PathLike) -> None:
         raise StsError(f"{folder} is a file, not a folder")
     if (path / "config.json").exists():
         raise StsError(f"{folder} already holds a model; choose another folder")
-    if taken := [name for name in FILES if (path / name).exists()]:
+    if taken := [name for name in FILES if name != GENERATED and (path / name).exists()]:
         raise StsError(f"{folder} already holds {taken[-1]}, which a model would replace; choose another folder")
 
 
@@ -62,6 +63,8 @@ def save_model(model: StsCnnGruModel, tokenizer: Tokenizer, folder: PathLike, *,
         Path(folder).mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
             _write(model, tokenizer, Path(scratch))
+            card = Path(scratch, CARD)
+            card.write_text(with_edits(card.read_text(encoding="utf-8"), Path(folder)), encoding="utf-8")
             for name in FILES:
                 os.replace(Path(scratch, name), Path(folder, name))
     except (OSError, SafetensorError) as error:
@@ -77,7 +80,8 @@ def _write(model: StsCnnGruModel, tokenizer: Tokenizer, folder: Path) -> None:
     config = copy.deepcopy(model.config)
     config.update(_CLIENT_SETTINGS)
     config.to_json_file(folder / "config.json")
-    (folder / "README.md").write_text(render_card(config), encoding="utf-8")
+    (folder / CARD).write_text(render_card(config), encoding="utf-8")
+    shutil.copyfile(folder / CARD, folder / GENERATED)
     (folder / "tokenizer.json").write_text(tokenizer.to_str(), encoding="utf-8")
     settings = {
         "tokenizer_class": "PreTrainedTokenizerFast",  # the name that transformers 4 and 5 both know

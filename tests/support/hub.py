@@ -31,10 +31,13 @@ class Repo:
     private: bool = False
     commits: int = 0
     large: set = field(default_factory=set)
+    busy: bool = False
+    """Someone else commits during each upload."""
 
     @property
     def sha(self):
-        return hashlib.sha1(repr(sorted((name, len(data)) for name, data in self.files.items())).encode()).hexdigest()
+        sizes = sorted((name, len(data)) for name, data in self.files.items())
+        return hashlib.sha1(repr([self.commits, sizes]).encode()).hexdigest()
 
     def entry(self, name):
         return {
@@ -159,6 +162,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.reply([repo.entry(each) for each in repo.files if each in unquote(body.decode())])
 
     def preupload(self, repo, name, path, body):
+        repo.commits += repo.busy
         modes = {
             each["path"]: "lfs" if each["path"].endswith(".safetensors") else "regular"
             for each in json.loads(body)["files"]
@@ -170,10 +174,13 @@ class _Handler(BaseHTTPRequestHandler):
     def commit(self, repo, name, path, body):
         for line in map(json.loads, body.splitlines()):
             value = line["value"]
+            if line["key"] == "header" and value.get("parentCommit", repo.sha) != repo.sha:
+                return self.reply({"error": "A commit has happened since"}, 412)
             if line["key"] == "file":
                 repo.files[value["path"]] = base64.b64decode(value["content"])
             elif line["key"] == "lfsFile":
                 repo.files[value["path"]] = self.server.blobs[value["oid"]]
                 repo.large.add(value["path"])
         repo.commits += 1
-        self.reply({"commitUrl": f"{self.server.env['HF_ENDPOINT']}/{name}/commit/{repo.sha}", "commitOid": repo.sha})
+        address = f"{self.server.env['HF_ENDPOINT']}/{name}/commit/{repo.sha}"
+        return self.reply({"commitUrl": address, "commitOid": repo.sha})
