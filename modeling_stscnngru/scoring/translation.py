@@ -3,11 +3,9 @@
 import logging
 import math
 import re
-import sqlite3
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import closing
 
 import torch
 import wordfreq
@@ -17,7 +15,7 @@ from transformers import AutoModelForSeq2SeqLM
 from ..errors import StsError
 from ..folders.pretrained import load_pretrained
 from ..names import LANGUAGE_NAMES
-from ..storage import cache_dir
+from .translation_cache import TranslationCache
 
 log = logging.getLogger(__name__)
 _NLLB_TAGS = {
@@ -56,7 +54,7 @@ def guess_language(text: str, expected: str | None = None) -> str:
 
 
 class Translator:
-    """Translates the texts that are not English, in batches, and keeps the results on disk.
+    """Translates the texts that are not English, in batches, and remembers the results.
 
     A text that the model cannot read is left as it is, with a warning: its translation would be invented.
     """
@@ -64,6 +62,7 @@ class Translator:
     def __init__(self, name: str, device: str = "cpu") -> None:
         self.name = name
         self._lock = threading.Lock()
+        self._cache = TranslationCache(name)
         try:
             model, self.tokenizer = load_pretrained(name, AutoModelForSeq2SeqLM)
         except ImportError:
@@ -78,27 +77,19 @@ class Translator:
         self._source = next((code for code, tag in _NLLB_TAGS.items() if stated in (code, tag[:3])), None)
 
     def __call__(self, texts: Sequence[str]) -> list[str]:
-        cache_dir().mkdir(parents=True, exist_ok=True)
-        texts = [text.encode(errors="replace").decode() for text in texts]  # SQLite refuses half a character
-        english: dict[str, str] = {}
+        texts = [text.encode(errors="replace").decode() for text in texts]  # tokenizers refuse half a character
+        languages = self._to_translate(texts)
+        english = self._cache.find(languages)
         waiting = defaultdict(list)
-        with closing(sqlite3.connect(cache_dir() / "translations.sqlite", timeout=60)) as cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS done (model, source, english, PRIMARY KEY (model, source))")
-            for text, language in self._to_translate(texts).items():
-                query = "SELECT english FROM done WHERE model = ? AND source = ?"
-                if found := cache.execute(query, (self.name, text)).fetchone():
-                    english[text] = found[0]
-                else:
-                    waiting[language].append(text)
-            batches = [
-                (key, group[i : i + _BATCH]) for key, group in waiting.items() for i in range(0, len(group), _BATCH)
-            ]
-            for language, batch in tqdm(batches, desc="translating", delay=2):
-                with self._lock:  # the tokenizer holds the batch's language
-                    english.update(zip(batch, self._generate(batch, language), strict=True))
-                with cache:
-                    rows = [(self.name, text, english[text]) for text in batch]
-                    cache.executemany("INSERT OR REPLACE INTO done VALUES (?, ?, ?)", rows)
+        for text, language in languages.items():
+            if text not in english:
+                waiting[language].append(text)
+        batches = [(key, group[i : i + _BATCH]) for key, group in waiting.items() for i in range(0, len(group), _BATCH)]
+        for language, batch in tqdm(batches, desc="translating", delay=2):
+            with self._lock:  # the tokenizer holds the batch's language
+                done = dict(zip(batch, self._generate(batch, language), strict=True))
+            self._cache.add(done)
+            english |= done
         return [english.get(text, text) for text in texts]
 
     def _to_translate(self, texts: Sequence[str]) -> dict[str, str]:

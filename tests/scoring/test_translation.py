@@ -1,4 +1,5 @@
 import json
+import stat
 
 import pytest
 import sentencepiece
@@ -7,7 +8,8 @@ from huggingface_hub import hf_hub_download
 from transformers import MarianConfig, MarianMTModel, MarianTokenizer
 from transformers.utils.import_utils import BACKENDS_MAPPING, requires_backends
 
-from modeling_stscnngru import Scorer
+from modeling_stscnngru import Scorer, StsError
+from modeling_stscnngru.scoring import translation_cache
 from modeling_stscnngru.scoring.translation import Translator, guess_language
 
 from ..support import tiny
@@ -78,6 +80,37 @@ def test_marian_gets_only_its_own_language_and_stays_within_its_positions(marian
     assert all(set(text) == {"a"} and len(text) <= 40 for text in english[:2])
     assert all(f"1 in {language}" in caplog.text for language in ("Chinese", "Russian", "German"))
     assert "cut to their first 40 tokens for translation: 1" in caplog.text
+
+
+def test_texts_reach_the_disk_only_in_a_file_that_is_named(marian, tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("STS_CACHE_DIR", str(tmp_path))
+    monkeypatch.delenv("STS_TRANSLATION_CACHE", raising=False)
+    translator = Translator(marian)
+    english = translator(SPANISH)
+    translator.model = None
+    assert translator(SPANISH) == english and list(tmp_path.iterdir()) == []
+
+    monkeypatch.setenv("STS_TRANSLATION_CACHE", str(file := tmp_path / "translations.sqlite"))
+    assert Translator(marian)(SPANISH) == english and stat.S_IMODE(file.stat().st_mode) == 0o600
+    translator = Translator(marian)
+    translator.model = None
+    assert translator(SPANISH) == english and "delete it" not in caplog.text
+
+    file.write_text("my notes")
+    with pytest.raises(StsError, match="named in STS_TRANSLATION_CACHE, cannot hold translations"):
+        translator(SPANISH)
+    monkeypatch.delenv("STS_TRANSLATION_CACHE")
+    assert Translator(marian)(SPANISH) == english and f"{file}; delete it" in caplog.text
+    assert file.read_text() == "my notes"
+
+
+def test_the_oldest_translations_are_forgotten(monkeypatch):
+    monkeypatch.delenv("STS_TRANSLATION_CACHE", raising=False)
+    monkeypatch.setattr(translation_cache, "MAX_CHARS", 14)
+    cache = translation_cache.TranslationCache("any")
+    cache.add({"uno": "one", "dos": "two"})
+    cache.add({"dos": "two", "seis": "six"})
+    assert cache.find(["uno", "dos", "seis"]) == {"dos": "two", "seis": "six"}
 
 
 def test_a_missing_sentencepiece_gets_its_install_line(marian, refused, monkeypatch):
