@@ -59,7 +59,7 @@ def add_reading(parser: argparse.ArgumentParser, *, pairs: bool = True, labels: 
         "--no-header", dest="header", action="store_false", help="the first row is data; columns are 1, 2, ..."
     )
     header.add_argument("--header-row", dest="header", type=count, default=True, metavar="N", help="counted from 1")
-    group.add_argument("--sheet", help="of an xlsx file (default: the first visible one)")
+    group.add_argument("--sheet", help="of an xlsx file (default: the first that has rows)")
     group.add_argument("--split", default="test", help="of a data set (default: test)")
 
 

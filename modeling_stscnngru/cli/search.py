@@ -6,6 +6,7 @@ from typing import Any
 
 from ..errors import StsError
 from ..retrieval.index import Index
+from ..scoring.inputs import placing
 from ..sources import load_table
 from ..tables.frames import Added
 from ..tables.loaded import LoadedTable, rounded, write_columns
@@ -51,10 +52,12 @@ def run(args: Namespace) -> None:
     asking = load_table(args.queries, TEXT.choosing(args.query_column), options) if args.queries else None
     queries = asking.texts if asking else args.texts
     keywords: dict[str, Any] = {"scorer": load_scorer(args), "min_score": args.min_score}
-    if args.label_column:
-        labels = found.cells(LABEL.choosing(args.label_column)) if found else args.label_column
-        return _write_labels(args, asking, queries, search(queries, collection, args.k, labels=labels, **keywords))
-    results = search(queries, collection, args.k, **keywords)
+    places = {"queries": asking.place if asking else lambda position: f"query {position + 1}"}
+    with placing(places | ({"texts": found.place} if found else {})):
+        if args.label_column:
+            labels = found.cells(LABEL.choosing(args.label_column)) if found else args.label_column
+            return _write_labels(args, asking, queries, search(queries, collection, args.k, labels=labels, **keywords))
+        results = search(queries, collection, args.k, **keywords)
 
     def describe(hit: Any) -> dict[str, Any]:
         shared = {"text": hit.text, "score": rounded(hit.score)}

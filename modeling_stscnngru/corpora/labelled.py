@@ -71,11 +71,11 @@ def labelled_in(
     if not yes_no and answers[0] is not None and labelled[0][3].isalpha():
         number, _, _, cell = labelled[answers.index(None) if None in answers else 0]
         raise StsError(
-            f"{table.name}, row {number}: the label {cell[:40]!r} does not fit; use yes/no, or numbers on a scale"
+            f"{table.place(number)}: the label {cell[:40]!r} does not fit; use yes/no, or numbers on a scale"
         )
     low, high = scale or (0, 5)
     rows = [
-        (a, b, (answer or 0.0) if yes_no else parse_score(cell, f"{table.name}, row {n}", low, high))
+        (a, b, (answer or 0.0) if yes_no else parse_score(cell, table.place(n), low, high))
         for (n, a, b, cell), answer in zip(labelled, answers, strict=True)
     ]
     if scale is None and not yes_no:

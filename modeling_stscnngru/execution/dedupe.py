@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ..retrieval.index import Index
 from ..retrieval.index_file import IndexRow
+from ..scoring.inputs import placing
 from ..scoring.scorer import Scorer
 from ..sources import load_table
 from ..storage import PathLike
@@ -47,7 +48,8 @@ class DedupeJob:
         return load_table(source, TEXT.choosing(self.column), self.options)
 
     def find(self, table: LoadedTable, scorer: Scorer, against: Index | None = None) -> Duplicates[Any, int]:
-        return find_duplicates(table.texts, self.rule, scorer, against, self.any_order)
+        with placing({"texts": table.place}):
+            return find_duplicates(table.texts, self.rule, scorer, against, self.any_order)
 
     def write(self, output: PathLike | None, table: LoadedTable, added: Added) -> None:
         """`added` holds the columns of the duplicates that were found."""
@@ -56,7 +58,8 @@ class DedupeJob:
 
     def find_stored(self, index: Index, scorer: Scorer) -> Duplicates[IndexRow, IndexRow]:
         contents, scorer = index.snapshot(scorer)
-        return find_duplicates(contents.texts.take(), self.rule, scorer, None, self.any_order, contents)
+        with placing({"texts": lambda position: f"id {contents[position].id}"}):
+            return find_duplicates(contents.texts.take(), self.rule, scorer, None, self.any_order, contents)
 
     def write_stored(self, output: PathLike | None, index: Index, found: Duplicates[IndexRow, IndexRow]) -> None:
         rows = [row for row, dropped in zip(index, found.is_dropped, strict=True) if not (dropped and self.kept_only)]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ..scoring.inputs import placing
 from ..scoring.scorer import Scorer
 from ..sources import load_table
 from ..storage import PathLike
@@ -46,7 +47,8 @@ class JoinJob:
 
     def find(self, scorer: Scorer) -> "Joined":
         (left, lefts), (right, rights) = self.left.load(), self.right.load()
-        found = matches(lefts, rights, self.min_score, self.k, self.one_to_one, scorer)
+        with placing({"left rows": left.place, "right rows": right.place}):
+            found = matches(lefts, rights, self.min_score, self.k, self.one_to_one, scorer)
         return Joined(self, left, right, lefts.texts, rights.texts, found)
 
 
@@ -67,12 +69,16 @@ class Joined(NamedTuple):
         """The left table's columns, then the right's, then ours."""
         rows, others = (each.tolist() for each in positions(self.matches))
 
-        def picked(cells: Sequence[Any]) -> list[Any]:
-            return [None if row < 0 else cells[row] for row in others]
+        used = sorted({row for row in others if row >= 0})
+        slots = {row: slot for slot, row in enumerate(used)}
 
-        ours = match_columns(self.matches, self.job.k) | {"right_row": (int, picked(self.right.numbers))}
+        def picked(cells: Sequence[Any]) -> list[Any]:
+            return [None if row < 0 else cells[slots[row]] for row in others]
+
+        numbers = [self.right.numbers[row] for row in used]
+        ours = match_columns(self.matches, self.job.k) | {"right_row": (int, picked(numbers))}
         names = right_names([*self.left.table.columns, *ours], self.right.table.columns)
-        columns = zip(names, self.right.table.types or [str] * len(names), self.right.columns, strict=True)
+        columns = zip(names, self.right.table.types or [str] * len(names), self.right.rows(used), strict=True)
         theirs: Added = {name: (kind, picked(cells_of(cells))) for name, kind, cells in columns}
         self.left.write(output, theirs | ours, rows, verbatim=self.job.verbatim)
 

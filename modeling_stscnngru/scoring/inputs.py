@@ -2,7 +2,9 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import chain, islice
 from typing import Any
 
@@ -14,6 +16,9 @@ from .results import CUT, EMPTY, FLAG_NAMES, UNREADABLE
 log = logging.getLogger(__name__)
 _PLAIN = (list, tuple, str, np.ndarray, Iterator)
 """Known not to be frames, without the time that importing Narwhals takes."""
+Place = Callable[[int], str]
+"""Says where the text at a position came from."""
+_places: ContextVar[Mapping[str, Place] | None] = ContextVar("places", default=None)
 
 
 def as_frame(data: Any, name: str) -> Any:
@@ -116,9 +121,19 @@ def flatten(pairs: list[Any], offset: int) -> list[str]:
     return texts
 
 
-def report_flags(flags: np.ndarray, unit: str) -> None:
+@contextmanager
+def placing(places: Mapping[str, Place]) -> Iterator[None]:
+    """While a task runs on texts from files, its warnings name their rows. The keys are units, such as "queries"."""
+    token = _places.set(places)
+    try:
+        yield
+    finally:
+        _places.reset(token)
+
+
+def report_flags(flags: np.ndarray, unit: str, place: Place | None = None) -> None:
+    place = place or (_places.get() or {}).get(unit) or "position {}".format
     for bit in (EMPTY, CUT, UNREADABLE) if flags.any() else ():
         if len(found := np.flatnonzero(flags & bit)):
-            log.warning(
-                "%s: %d of %d %s, first at position %d", FLAG_NAMES[bit][0], len(found), len(flags), unit, found[0]
-            )
+            first = place(int(found[0]))
+            log.warning("%s: %d of %d %s, first at %s", FLAG_NAMES[bit][0], len(found), len(flags), unit, first)

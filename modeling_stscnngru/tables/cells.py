@@ -16,8 +16,16 @@ Column: TypeAlias = Sequence[Any] | pa.Array | pa.ChunkedArray | np.ndarray
 Columns: TypeAlias = Sequence[Column]
 ARROW = (pa.Array, pa.ChunkedArray)
 
-ABSENT: Any = type("Absent", (), {})()
-"""The cell of a JSON row that lacks the key, as opposed to holding null."""
+ABSENT: Any = ...
+"""The cell of a JSON row that lacks the key, as opposed to holding null. It is still itself after pickling."""
+SHEET_ERRORS = frozenset(
+    ["#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#SPILL!", "#CALC!", "#ERROR!"]
+)
+"""What a spreadsheet shows, and exports, for a formula that failed."""
+
+
+class Formula(str):
+    """One that was saved without its value."""
 
 
 class Percentage(float):

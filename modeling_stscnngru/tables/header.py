@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -14,6 +14,8 @@ from .table import SAMPLE_ROWS, Record, Role, Table, has_letters, listed
 log = logging.getLogger(__name__)
 _TITLE_ROWS = 20
 _QUESTION_MARKS = ("?", "？", "؟")
+_YEAR = re.compile(r"(19|20)\d\d")
+"""The one kind of number that often heads a column."""
 
 
 def filled(rows: Iterable[Any]) -> list[Any]:
@@ -64,31 +66,57 @@ def headed_table(records: Iterable[Any], name: str, role: Role, header: bool | i
                 "%s: found no header, so row %d (%s) is data; if it is the header, pass --header-row %d",
                 *(name, line, listed(cells, 3), line),
             )
-        numbered = [str(position) for position in range(1, max(width, len(cells)) + 1)]
-        usual = numbered if role.chosen else [*role.usual[0], "label", *numbered[role.count + 1 :]]
-        return Table(name, usual[: len(numbered)], chain(sample, source), header_row=0)
+        names = _given_names([row for _, row in rows], max(width, len(cells)), role, stated=not header)
+        return Table(name, names, chain(sample, source), header_row=0)
+    if guessed and role.chosen:
+        log.warning("%s: row %d (%s) is the header; if it is not, pass --no-header", name, line, listed(cells, 3))
+    above = [row for number, row in sample if number < line]
     if titles := [row for number, row in rows if number < line]:
         first = listed([cell for cell in titles[0] if not is_blank(cell)], 3)
         log.warning("%s: row %d is the header; title rows above it: %d, from %s", name, line, len(titles), first)
     names = [*map(cell_text, cells), *[""] * (width - len(cells))]
-    return Table(name, names, chain((row for row in sample if row[0] > line), source), header_row=line)
+    records = chain((row for row in sample if row[0] > line), source)
+    return Table(name, names, records, header_row=line, titles=above if titles else ())
+
+
+def _most(rows: list[Sequence[Any]], column: int, test: Callable[[str], object]) -> bool:
+    return sum(bool(test(cell_text(row[column]).strip())) for row in rows if column < len(row)) > len(rows) / 2
+
+
+def _is_words(text: str) -> bool:
+    """As opposed to a number, a date or an id such as q17."""
+    return has_letters(text) and (" " in text or not text.isascii() or not re.search(r"\d", text))
+
+
+def _given_names(rows: list[Sequence[Any]], width: int, role: Role, *, stated: bool) -> list[str]:
+    """For a file with no header: numbers, and the usual names for the columns of words if it is clear which."""
+    names = [str(position) for position in range(1, width + 1)]
+    worded = [column for column in range(width) if _most(rows, column, _is_words)]
+    if role.chosen or (len(worded) > role.count and not stated):
+        return names
+    texts = worded[: role.count] if len(worded) >= role.count else list(range(role.count))
+    given = dict(zip([*texts, texts[-1] + 1], [*role.usual[0], "label"], strict=True))
+    return [given.get(column, name) for column, name in enumerate(names)]
 
 
 def _is_data(cells: Sequence[Any], below: list[Sequence[Any]], role: Role) -> bool:
-    """Whether a top row without usual names is plainly one of the texts, or one of the pairs with or without labels."""
+    """Whether a top row without usual names is plainly one of the texts or pairs, perhaps with an id or a label."""
     texts = [cell_text(cell).strip() for cell in cells[: _reach(cells)]]
-
-    def most(column: int, test: Any) -> bool:
-        return sum(bool(test(cell_text(row[column]).strip())) for row in below if column < len(row)) > len(below) / 2
 
     def is_sentence(column: int) -> bool:
         if texts[column].endswith(_QUESTION_MARKS):  # forms and surveys head a column of answers with their question
-            return not below or most(column, lambda text: text.endswith(_QUESTION_MARKS))
+            return not below or _most(below, column, lambda text: text.endswith(_QUESTION_MARKS))
         return texts[column].endswith((".", "!", "。", "！")) or len(texts[column].split()) >= 4
 
-    if len(texts) != role.count:
-        labels = [re.fullmatch(r"-?\d+([.,]\d+)?", text) for text in texts[role.count :]]
-        return len(labels) == 1 and all(labels) and all(map(has_letters, texts[: role.count]))
-    if role.count == 1:  # with no neighbour to go by, only one word above longer texts is taken for a name
-        return not (re.fullmatch(r"\w+", texts[0]) and most(0, lambda text: " " in text))
-    return all(map(is_sentence, range(role.count)))
+    def is_name(column: int) -> bool:
+        return _is_words(texts[column]) and _most(below, column, lambda text: text and not _is_words(text))
+
+    if len(texts) == role.count == 1:  # with no neighbour to go by, only one word above longer texts is a name
+        return not (re.fullmatch(r"\w+", texts[0]) and _most(below, 0, lambda text: " " in text))
+    sentences = sum(map(is_sentence, range(len(texts))))
+    if len(texts) <= role.count:
+        return sentences == role.count
+    if any(map(is_name, range(len(texts)))) or sum(map(has_letters, texts)) < role.count:
+        return False
+    numbers = [text for text in texts if re.fullmatch(r"-?\d+([.,]\d+)?", text) and not _YEAR.fullmatch(text)]
+    return bool(numbers) or sentences >= role.count

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -26,7 +27,7 @@ _SHAPES = "rows must be objects, one to a line or in one array"
 Objects = Iterable[tuple[int, dict[str, Any]]]
 
 
-def json_table(path: Path, suffix: str, first: str, lines: Iterator[str], encoding: str) -> Table:
+def json_table(path: Path, first: str, lines: Iterator[str], dialect: Dialect) -> Table:
     """`first` is the first line that holds something. Rows may differ in their keys, so all are read to list them."""
     name = display_name(path)
     array = first.lstrip().startswith("[")
@@ -37,7 +38,7 @@ def json_table(path: Path, suffix: str, first: str, lines: Iterator[str], encodi
         objects = listed = _array(lines, name)
     elif path.is_file():
         objects = _lines(lines, name)
-        listed = _lines(Lines(path, encoding), name)
+        listed = _lines(Lines(path, dialect.encoding), name)
     else:  # a pipe can be read once, and shows its first rows only
         listed = list(islice(rest := _lines(lines, name), 1000))
         objects = chain(listed, rest)
@@ -57,7 +58,7 @@ def json_table(path: Path, suffix: str, first: str, lines: Iterator[str], encodi
             yield number, [row.get(key, ABSENT) for key in kinds]
 
     types = [_TYPES.get(frozenset(found), pa.string()) for found in kinds.values()]
-    return Table(name, list(kinds), records(), types, dialect=Dialect(suffix, array=array))
+    return Table(name, list(kinds), records(), types, dialect=replace(dialect, array=array))
 
 
 def _lines(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[str, Any]]]:

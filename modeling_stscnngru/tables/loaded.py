@@ -1,20 +1,23 @@
-"""A table held whole, for the jobs that compare its rows, and those rows written back with our columns."""
+"""A table's texts held whole, for the jobs that compare its rows, and those rows written back with our columns."""
 
 import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from ..storage import PathLike
-from .cells import Column, cells_of, take
+from .cells import SHEET_ERRORS, Column, cells_of, take
 from .frames import Added
-from .table import Batch, Role, Table, free_name
-from .writer import write_extended, write_table
+from .spool import Spool, size_of
+from .table import BATCH_ROWS, Batch, Role, Table, free_name
+from .writer import copy_without, write_extended, write_table
 
 log = logging.getLogger(__name__)
 ARROW_TYPES = {int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
-_WRITTEN_AT_ONCE = 1 << 16
+_HELD = 4
+"""The rows stay in memory while they are at most this many times the size of their texts."""
 
 
 class LoadedTable:
@@ -24,38 +27,79 @@ class LoadedTable:
         self.texts: list[str] = []
         self.numbers: list[int] = []
         """Where each row is in the file, counted from 1."""
-        parts = []
+        self._spool = Spool()
         for batch in table.batches():
             self.texts += table.texts(batch, self.text_column)
             self.numbers += batch.numbers
-            parts.append(batch.columns)
-        self.columns = [_whole([part[column] for part in parts]) for column in range(len(table.columns))]
-        """Each is a list, or in Arrow if it was read that way."""
+            self._spool.add(batch, _HELD * size_of(batch.columns[self.text_column]))
         if table.blank_rows:
             log.info("%s: %d blank rows skipped", table.name, table.blank_rows)
 
+    def place(self, position: int) -> str:
+        return self.table.place(self.numbers[position])
+
+    @property
+    def columns(self) -> list[Column]:
+        """All of the table. Each is a list, or in Arrow if it was read that way."""
+        return self._joined(list(self._spool))
+
     def cells(self, role: Role) -> Sequence[Any]:
-        return cells_of(self.columns[self.table.find(role)[0]])
+        """A column of keys or labels, in which a spreadsheet's error is a gap."""
+        (column,) = self.table.find(role)
+        cells = (cell for batch in self._spool for cell in cells_of(batch.columns[column]))
+        return [None if isinstance(cell, str) and cell in SHEET_ERRORS else cell for cell in cells]
 
     def other_texts(self, role: Role) -> Sequence[str]:
-        return self.table.texts(Batch(self.numbers, self.columns), self.table.find(role)[0])
+        (column,) = self.table.find(role)
+        return [text for batch in self._spool for text in self.table.texts(batch, column)]
+
+    def rows(self, positions: Sequence[int]) -> list[Column]:
+        """The columns of some rows, in any order."""
+        distinct, places = np.unique(np.array(positions, np.int64), return_inverse=True)
+        return [take(column, places) for column in self._joined(list(self._in_order(distinct)))]
+
+    def _joined(self, batches: list[Batch]) -> list[Column]:
+        return [_whole([batch.columns[column] for batch in batches]) for column in range(len(self.table.columns))]
+
+    def _in_order(self, positions: np.ndarray) -> Iterator[Batch]:
+        """The rows at ascending positions, which may repeat."""
+        start = 0
+        for batch in self._spool:
+            end = start + len(batch.numbers)
+            rows = positions[positions.searchsorted(start) : positions.searchsorted(end)] - start
+            if np.array_equal(rows, np.arange(end - start)):
+                yield batch
+            elif len(rows):
+                numbers = [batch.numbers[row] for row in rows.tolist()]
+                yield Batch(numbers, [take(column, rows) for column in batch.columns])
+            start = end
+
+    def _in_any_order(self, positions: list[int]) -> Iterator[Batch]:
+        columns = self.rows(positions)
+        for start in range(0, len(positions), BATCH_ROWS):
+            part = slice(start, start + BATCH_ROWS)
+            yield Batch([self.numbers[row] for row in positions[part]], [column[part] for column in columns])
 
     def write(
         self, output: PathLike | None, added: Added, rows: list[int] | None = None, *, verbatim: bool = False
     ) -> None:
         """Some `rows` or all of them, untouched, followed by the added columns."""
-        every = list(range(len(self.numbers)))
-        chosen = every if rows is None else rows
-        picked = chosen != every
+        every = np.arange(len(self.numbers))
+        chosen = every if rows is None else np.array(rows, np.int64)
+        steps = np.diff(chosen)
+        if not added and (steps > 0).all():
+            dropped = set(np.setdiff1d(every, chosen, assume_unique=True).tolist())
+            if copy_without(output, self.table, self._in_order(chosen), self.numbers, dropped, verbatim=verbatim):
+                return
         types, columns = _for_files(added)
 
         def batches() -> Iterator[Batch]:
-            for start in range(0, len(chosen), _WRITTEN_AT_ONCE):
-                part = slice(start, start + _WRITTEN_AT_ONCE)
-                theirs = [take(column, chosen[part]) if picked else column[part] for column in self.columns]
-                ours = [cells[part] for cells in columns]
-                yield Batch([self.numbers[row] for row in chosen[part]], [*theirs, *ours])
+            done = 0
+            for batch in self._in_order(chosen) if (steps >= 0).all() else self._in_any_order(chosen.tolist()):
+                part = slice(done, done := done + len(batch.numbers))
+                yield Batch(batch.numbers, [*batch.columns, *(cells[part] for cells in columns)])
 
+        picked = not np.array_equal(chosen, every)
         write_extended(output, self.table, types, batches(), picked=picked, verbatim=verbatim)
 
 

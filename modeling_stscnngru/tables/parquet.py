@@ -1,6 +1,7 @@
 """Parquet files, folders of them and other Arrow data. Columns stay in Arrow, so their types come through untouched."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,7 +15,7 @@ import pyarrow.parquet as pq
 
 from ..errors import StsError, first_line
 from .cells import ABSENT, ARROW, Column, Columns, cell_text, cells_of, is_missing, number_array, thousandths
-from .shards import Shard, part_files
+from .shards import Shard, folder_keys, part_files
 from .table import BATCH_CHARS, BATCH_ROWS, Batch, Table
 from .text import MAX_CELL_CHARS, check_unpacked
 
@@ -87,7 +88,13 @@ def parquet_table(source: Path | Shard) -> Table:
             return arrow_table(str(path), source.folder[0], _part_steps([source]), first)
         if path.is_dir():
             schema, parts = _folder(path)
-            return arrow_table(str(path), schema, (step for shards in parts for step in _part_steps(shards)))
+            table = arrow_table(str(path), schema, (step for shards in parts for step in _part_steps(shards)))
+            for shard, *_ in parts:
+                assert shard.folder is not None
+                rows = shard.folder[1].metadata.num_rows
+                table.parts.append((first + 1, str(shard.path), range(1, rows + 1)))
+                first += rows
+            return table
         file = _file(path)
         shards = [source] if isinstance(source, Shard) else _shards(Shard(path), file.metadata)
         runs = (file.iter_batches(_STEP_ROWS, shard.groups, use_threads=False) for shard in shards)
@@ -167,12 +174,21 @@ def _folder(path: Path) -> tuple[pa.Schema, list[list[Shard]]]:
     """The columns, with one for each level of `key=value` folders, and the shards of each file."""
     from pyarrow import dataset
 
-    files = list(map(str, part_files(path)))
-    found = dataset.dataset(files, format="parquet", partitioning="hive", partition_base_dir=str(path))
+    files = part_files(path)
+    stored = {field.name: field.type for field in pq.read_schema(files[0])}
+    keys = pa.schema([(key, stored.get(key) or _key_type(values)) for key, values in folder_keys(path, files).items()])
+    levels = dataset.HivePartitioning(keys)
+    found = dataset.dataset(list(map(str, files)), format="parquet", partitioning=levels, partition_base_dir=str(path))
     parts = list(found.get_fragments())
     # Left to itself the library takes the first part's columns for all, and drops any others.
     schema = pa.unify_schemas([found.schema, *(part.physical_schema for part in parts)], promote_options="permissive")
     return schema, [_shards(Shard(Path(part.path), folder=(schema, part)), part.metadata) for part in parts]
+
+
+def _key_type(values: list[str | None]) -> pa.DataType:
+    """Numbers only if they would be spelt the same again. The library would read 007 as 7."""
+    whole = all(value is None or re.fullmatch(r"0|-?[1-9][0-9]{0,8}", value) for value in values)
+    return pa.int32() if whole else pa.string()
 
 
 def _part_steps(shards: list[Shard]) -> Iterator[pa.RecordBatch]:

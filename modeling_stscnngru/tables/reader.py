@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import TypedDict
@@ -12,9 +12,10 @@ from ..errors import StsError
 from .cells import is_blank
 from .delimited.reader import delimited_table
 from .json_rows import json_table
-from .shards import PARQUET, Shard, chained_table, part_files
+from .lines import lines_table
+from .shards import PARQUET, Shard, chained_table, text_shards
 from .table import PAIR, Dialect, Record, Role, Table
-from .text import Lines, Source, display_name, is_packed, paths_of, read_lines, suffix_of
+from .text import Lines, Source, TextFile, display_name, is_packed, paths_of, read_lines, suffix_of
 
 log = logging.getLogger(__name__)
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -69,8 +70,8 @@ def read_table(source: Source, role: Role, options: ReadOptions) -> Table:
         raise StsError(f"{name}: {suffix} files are not read; save the sheet as .xlsx or .csv")
     if suffix in PARQUET + _WORKBOOKS and is_packed(path):
         raise StsError(f"{name}: a packed {suffix} file; unpack it first")
-    if files := _text_parts(path):
-        return chained_table(path, files, lambda shard: read_table(shard, role, options))
+    if shards := text_shards(path):
+        return chained_table(path, shards, lambda shard: read_table(shard, role, options))
     if suffix in PARQUET or path.is_dir():
         from .parquet import parquet_table
 
@@ -79,23 +80,22 @@ def read_table(source: Source, role: Role, options: ReadOptions) -> Table:
         from .xlsx.reader import sheet_table
 
         return sheet_table(path, role, options.sheet, options.header)
-    return _text_table(path, suffix, role, options)
+    file = TextFile.of(path)
+    table = _text_table(path, suffix, role, options)
+    table.file = None if table.dialect.array else file
+    return table
 
 
 def shards_of(path: Path, role: Role, options: ReadOptions) -> list[Shard]:
     """In order. A text file is one shard: a quoted cell may hold line breaks, so no row can be found from midway."""
-    if files := _text_parts(path):
-        columns = read_table(files[0], role, options).columns
-        return [Shard(file, columns=columns) for file in files]
+    if shards := text_shards(path):
+        columns = read_table(shards[0], role, options).columns
+        return [replace(shard, columns=columns) for shard in shards]
     if path.is_dir() or (path.is_file() and path.suffix.lower() in PARQUET):
         from .parquet import parquet_shards
 
         return parquet_shards(path)
     return [Shard(path)]
-
-
-def _text_parts(path: Path) -> list[Path]:
-    return [file for file in part_files(path) if file.suffix.lower() not in PARQUET] if path.is_dir() else []
 
 
 def _text_table(path: Path, suffix: str, role: Role, options: ReadOptions) -> Table:
@@ -109,8 +109,6 @@ def _text_table(path: Path, suffix: str, role: Role, options: ReadOptions) -> Ta
             break
     first = start[-1]
     lines = chain(start[1:], lines)
-    if suffix in _JSON or (not suffix and re.match(r'\s*(\{\s*"|\[\s*(\{|$))', first)):
-        return json_table(path, suffix, first, lines, source.encoding)
     dialect = Dialect(
         suffix,
         options.delimiter,
@@ -118,9 +116,10 @@ def _text_table(path: Path, suffix: str, role: Role, options: ReadOptions) -> Ta
         encoding=source.encoding,
         mark=source.mark,
     )
+    if suffix in _JSON or (not suffix and re.match(r'\s*(\{\s*"|\[\s*(\{|$))', first)):
+        return json_table(path, first, lines, replace(dialect, delimiter=None))
     if suffix in (".txt", "") and role.count == 1 and not _names_columns(first, suffix, role, options):
-        records = ((number, [line.rstrip("\r\n")]) for number, line in enumerate(lines, 1))
-        return Table(name, ["text"], records, all_text=True, header_row=0, dialect=dialect)
+        return lines_table(lines, name, dialect)
     return delimited_table(lines, name, role, dialect, options.header)
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,8 +13,8 @@ from typing import Any
 import pyarrow as pa
 
 from ..errors import StsError
-from .cells import Column, cell_text, cells_of, is_blank
-from .text import MAX_CELL_CHARS
+from .cells import SHEET_ERRORS, Column, Formula, cell_text, cells_of, is_blank
+from .text import MAX_CELL_CHARS, TextFile
 
 log = logging.getLogger(__name__)
 BATCH_ROWS = 16_384
@@ -116,6 +117,8 @@ class Dialect:
     """The file starts with a byte-order mark."""
     array: bool = False
     """JSON rows stand in one array, not one to a line."""
+    lines: bool = False
+    """Each line is a text, with no header and no quoting."""
 
 
 @dataclass(frozen=True)
@@ -154,9 +157,23 @@ class Table:
     dialect: Dialect = Dialect()
     schema: pa.Schema | None = None
     sheet: Sheet | None = None
+    titles: Sequence[Sequence[Any]] = ()
+    """The rows above the header."""
+    file: TextFile | None = None
+    """If each row's number is its first line in a file that can be read again."""
+    parts: list[tuple[int, str, Any]] = field(default_factory=list)
+    """For a folder, whose rows are counted through: where a run of rows starts, its file, and their numbers there."""
 
     blank_rows: int = field(default=0, init=False)
     short_rows: int = field(default=0, init=False)
+    has_errors: bool = field(default=False, init=False)
+
+    def place(self, number: int) -> str:
+        """A row, as its user finds it."""
+        if not self.parts:
+            return f"{self.name}, row {number}"
+        start, name, numbers = self.parts[bisect(self.parts, number, key=lambda part: part[0]) - 1]
+        return f"{name}, row {numbers[number - start]}"
 
     def find(self, role: Role) -> list[int]:
         """The positions of a role's columns: those chosen, those with its usual names, or the only ones there are."""
@@ -187,7 +204,9 @@ class Table:
         named = [position for position, name in enumerate(self.columns) if name.strip()]
         if len(named) == role.count and role is not LABEL:
             rows = self.head()
-            if len(named) == 1 or not rows or all(any(has_letters(row[i]) for row in rows) for i in named):
+            # Text with no name between the two means that the names head groups of columns.
+            worded = [i for i in range(named[0], named[-1] + 1) if any(has_letters(row[i]) for row in rows)]
+            if len(named) == 1 or not rows or worded == named:
                 return named
         raise self._unclear("no usual column names", role)
 
@@ -199,16 +218,26 @@ class Table:
         return StsError(f"{self.name}{where}: {cause} among {listed(self.columns)}; {advice}")
 
     def texts(self, batch: Batch, column: int) -> Sequence[str]:
-        """A column to be scored. An empty cell, null or NaN is empty text, and a number is its digits."""
+        """A column to be scored. Null, NaN and a spreadsheet's error are empty text, and a number is its digits."""
         cells = cells_of(batch.columns[column])
-        if self.all_text or set(map(type, cells)) == {str}:
+        name = self.columns[column]
+        if not self.all_text and set(map(type, cells)) != {str}:
+            for number, cell in zip(batch.numbers, cells, strict=True):
+                if isinstance(cell, list | dict | bytes):
+                    raise StsError(f"{self.place(number)}: {name} holds {type(cell).__name__}, not text")
+                if isinstance(cell, Formula):
+                    raise StsError(
+                        f"{self.place(number)}: {name} holds a formula with no saved value; "
+                        "recalculate the workbook in a spreadsheet and save it"
+                    )
+            cells = [cell_text(cell) for cell in cells]
+        if SHEET_ERRORS.isdisjoint(cells):
             return cells
-        for number, cell in zip(batch.numbers, cells, strict=True):
-            if isinstance(cell, list | dict | bytes):
-                raise StsError(
-                    f"{self.name}, row {number}: {self.columns[column]} holds {type(cell).__name__}, not text"
-                )
-        return [cell_text(cell) for cell in cells]
+        if not self.has_errors:
+            self.has_errors = True
+            number, cell = next(row for row in zip(batch.numbers, cells, strict=True) if row[1] in SHEET_ERRORS)
+            log.warning("%s: %s holds the error %s; such cells count as empty", self.place(number), name, cell)
+        return ["" if cell in SHEET_ERRORS else cell for cell in cells]
 
     def head(self, count: int = SAMPLE_ROWS) -> list[list[Any]]:
         """The first rows that hold something. `batches` still gives them."""

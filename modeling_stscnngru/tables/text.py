@@ -13,7 +13,7 @@ from importlib import import_module
 from itertools import filterfalse
 from lzma import LZMAError
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import StsError, first_line
 from ..storage import PathLike
@@ -93,6 +93,21 @@ def _open_bytes(path: PathLike, stack: ExitStack) -> Any:
     return stack.enter_context(import_module(packer).open(file)) if packer else file
 
 
+class TextFile(NamedTuple):
+    """A file as it was when it was opened."""
+
+    path: Path
+    size: int
+    changed: int
+
+    @classmethod
+    def of(cls, path: Path) -> "TextFile | None":
+        if str(path) == "-" or not path.is_file():
+            return None
+        status = path.stat()
+        return cls(path, status.st_size, status.st_mtime_ns)
+
+
 class Lines:
     """Each line with its own ending (LF, CRLF or CR), less a byte-order mark. `-` is standard input.
 
@@ -104,7 +119,7 @@ class Lines:
         self.whole = whole
         try:
             self.path = path
-            self.encoding = codecs.lookup(encoding).name
+            self.encoding = codecs.lookup(encoding).name.removesuffix("-sig")
             self.mark = False
             io.TextIOWrapper(io.BytesIO(), encoding)  # refuses codecs that are not for text, such as hex
         except LookupError:
@@ -144,7 +159,7 @@ class Lines:
                 raise StsError(f"{display_name(self.path)}: this is {kind}, not a table in text")
         self.mark = start.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         if self.mark and not start.startswith(codecs.BOM_UTF32_LE):
-            self.encoding = "utf-8" if start.startswith(codecs.BOM_UTF8) else "utf-16"
+            self.encoding = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(start[:2], "utf-8")
 
 
 def _lines_of(block: str) -> list[str]:

@@ -5,22 +5,23 @@ import logging
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 
 from ..errors import StsError
 from ..storage import PathLike, atomic
 from .cells import Columns, cells_of
-from .delimited.writer import write_delimited
+from .delimited.writer import needs_guard, write_delimited
 from .json_rows import write_json
+from .lines import lines_kept, lines_of, write_lines
 from .shards import would_be_part
 from .table import Batch, Dialect, Table, free_name
-from .text import is_packed, suffix_of
+from .text import TextFile, is_packed, suffix_of
 from .xlsx.writer import write_sheet
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,8 @@ def check_output(output: PathLike, inputs: Iterable[PathLike]) -> None:
     for source in map(Path, inputs):
         if path.exists() and source.exists() and path.samefile(source):
             raise StsError(f"{output}: the output would replace the input; choose another name")
-        if source.is_dir() and path.resolve().is_relative_to(source.resolve()) and would_be_part(path, source):
+        inside = source.is_dir() and path.resolve().is_relative_to(source.resolve())
+        if inside and would_be_part(path.resolve(), source.resolve()):
             raise StsError(f"{output}: the output would become a part of the input; choose another folder")
 
 
@@ -98,19 +100,49 @@ def write_extended(
             log.warning("%s has a %s column, which is kept; the new one is %s", table.name, name, names[-1])
     if table.sheet and not is_stream(output) and suffix_of(str(output)) == suffix_of(table.sheet.path):
         from .xlsx.editor import write_workbook
+        from .xlsx.extract import write_extract
 
         def rows() -> Iterator[tuple[int, Any]]:
             for batch in batches:
-                ours = zip(*map(cells_of, batch.columns[len(table.columns) :]), strict=True)
-                yield from zip(batch.numbers, ours, strict=True)
+                for number, *ours in zip(
+                    batch.numbers, *map(cells_of, batch.columns[len(table.columns) :]), strict=True
+                ):
+                    yield number, ours
 
         with _destination(output, scratch_dir) as path:
-            write_workbook(path, table, names, rows(), picked=picked)
+            (write_extract if picked else write_workbook)(path, table, names, rows())
         return 0
     types = [*(table.types or [None] * len(table.columns)), *added.values()]
     columns = (batch.columns for batch in batches)
     names = [*table.columns, *names]
     return write_table(output, names, columns, types=types, like=table, verbatim=verbatim, scratch_dir=scratch_dir)
+
+
+def copy_without(
+    output: PathLike | None,
+    table: Table,
+    batches: Iterable[Batch],
+    numbers: Sequence[int],
+    dropped: Container[int],
+    *,
+    verbatim: bool,
+) -> bool:
+    """Copy a text file byte for byte, less the rows at some positions. False if its rows must be written anew."""
+    suffix = table.dialect.suffix
+    if not table.file or is_stream(output) or suffix != suffix_of(str(output)):
+        return False
+    if TextFile.of(table.file.path) != table.file:
+        return False
+    top = [[cell for row in [*table.titles, table.columns] for cell in row]]
+    if (
+        suffix in (".csv", ".tsv")
+        and not verbatim
+        and (needs_guard(top) or any(needs_guard(b.columns) for b in batches))
+    ):
+        return False
+    with _destination(output, None) as path, _opened(path, output) as file:
+        write_lines(file, lines_kept(table, numbers, dropped), table.dialect)
+    return True
 
 
 def write_table(
@@ -141,18 +173,32 @@ def write_table(
         elif kind == "xlsx":
             write_sheet(path, names, batches, str(output))
         else:
-            file: Any
-            with gzip.open(path, "wb", 3) if _is_gzip(output) else open(path, "wb") as file:
+            with _opened(path, output) as file:
                 if kind in ("json", "jsonl"):
                     array = kind == "json" and (read.array or read.suffix != ".json")
                     write_json(file, _distinct(names), batches, array=array)
+                elif like and like.dialect.lines and len(names) == 1 and suffix in ("", ".txt"):
+                    write_lines(file, lines_of(batches, read), read)
                 else:
-                    guarded = write_delimited(file, names, batches, _dialect(read, suffix), verbatim=verbatim)
+                    top = _top_rows(names, like, suffix)
+                    guarded = write_delimited(file, top, batches, _dialect(read, suffix), verbatim=verbatim)
     if guarded:
         log.warning(
             "%d cells that a spreadsheet would run got a leading apostrophe; --verbatim turns this off", guarded
         )
     return guarded
+
+
+def _opened(path: Path, output: PathLike | None) -> IO[bytes]:
+    file: Any = gzip.open(path, "wb", 3) if _is_gzip(output) else open(path, "wb")  # noqa: SIM115
+    return file
+
+
+def _top_rows(names: Sequence[str], like: Table | None, suffix: str) -> list[Sequence[Any]]:
+    """Titles stay in their own format. A table that had no header gets one only to name the columns that it gains."""
+    if like and like.header_row == 0 and not like.dialect.lines and len(names) == len(like.columns):
+        return []
+    return [*(like.titles if like and suffix and suffix == like.dialect.suffix else ()), names]
 
 
 def _dialect(read: Dialect, suffix: str) -> Dialect:
@@ -162,7 +208,7 @@ def _dialect(read: Dialect, suffix: str) -> Dialect:
     if not same:
         read = replace(read, delimiter=usual, stated=False, decimal=read.decimal if usual == "\t" else ".")
     # An older encoding may not hold our text. With a mark, a spreadsheet knows that the file is no longer in it.
-    encoding = "utf-16-le" if same and read.mark and read.encoding == "utf-16" else "utf-8"
+    encoding = read.encoding if same and read.mark and read.encoding.startswith("utf-16") else "utf-8"
     mark = read.mark or not read.encoding.startswith(("utf-8", "ascii"))
     return replace(read, delimiter=read.delimiter or usual, encoding=encoding, mark=mark)
 

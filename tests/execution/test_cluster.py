@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import signal
 from functools import partial
 
@@ -98,7 +99,7 @@ def test_join_equals_that_of_one_process(both, tmp_path):
     write_parts(tmp_path / "right", PAIRS[["b", "label"]].iloc[80:140], ".csv", count=2)
     one, many, err = both("join", "--left", "left", "--right", "right", "--on", "a", "b", "-k", 2)
     assert_same(one, many)
-    assert "40 left rows" in err and "part.0.parquet: empty: 1 of 14 left rows" in err
+    assert "40 left rows" in err and re.search(r"empty: 1 of 14 left rows, first at .*part.0.parquet, row ", err)
 
 
 def repeated_texts():

@@ -49,6 +49,8 @@ def test_unusual_names_among_several_columns_must_be_chosen(tmp_path):
         texts_in(saved(tmp_path, "id,type,\n1,question,Where is it?\n2,text,Here\n"), TEXT)
     with pytest.raises(StsError, match="'id', 'body'; choose with --columns"):  # numbers are not one of a pair
         texts_in(saved(tmp_path, "id,body\n1,Tea\n2,Chai\n"))
+    with pytest.raises(StsError, match="if row 1 is not the header pass --header-row"):
+        texts_in(saved(tmp_path, "Details,,,Values\nid,a,b,label\n1,Tea,Chai,4\n"))
 
 
 @pytest.mark.parametrize(
@@ -60,6 +62,11 @@ def test_unusual_names_among_several_columns_must_be_chosen(tmp_path):
         (PAIR, "Is it late?,Has it come?\nWho?,Which one?\n", ("Is it late?", "Has it come?"), "found no header"),
         (PAIR, "It is late.,It is delayed.\nTea,Chai\n", ("It is late.", "It is delayed."), "found no header"),
         (PAIR, "A man runs,A man jogs,4.5\nTea,Chai,3\n", ("A man runs", "A man jogs"), "found no header"),
+        (PAIR, "001,A dog runs.,A dog is running.\n002,Tea,Chai\n", ("A dog runs.", "A dog is running."), "no header"),
+        (PAIR, "q1,It is late.,It is delayed.\nq2,Tea,Chai\n", ("It is late.", "It is delayed."), "no header"),
+        (PAIR, "7,Tea,Chai,4.5\n8,Bus,Car,1\n", ("Tea", "Chai"), "no header"),
+        (TEXT, "001,Reset it\n002,Close it\n", ("Reset it",), "no header"),
+        (PAIR.choosing(["2", "3"]), "x,Tea,Chai\ny,Bus,Car\n", ("Bus", "Car"), "if it is not, pass --no-header"),
         (PAIR, "Report\nBy,Ann\n\nid,a,b\n1,Tea,Chai\n2,x,y\n", ("Tea", "Chai"), "row 4 is the header; title rows"),
         (TEXT, "Reset my password\nWhere is it, then?\nHello\n", ("Reset my password",), "found no header"),
         (PAIR, "Exported,today\n\na,b\nTea,Chai\n", ("Tea", "Chai"), "row 3 is the header; title rows"),
@@ -68,11 +75,19 @@ def test_unusual_names_among_several_columns_must_be_chosen(tmp_path):
         (TEXT, "Apple\nPear\n", ("Apple",), "pass --header-row 1"),
         (TEXT, "Frage\nWo ist es?\n", ("Wo ist es?",), "reading the text in 'Frage'"),
     ],
-    ids=range(13),
+    ids=range(18),
 )
 def test_every_guess_is_reported(tmp_path, caplog, role, content, first, said):
     assert texts_in(saved(tmp_path, content), role)[0] == first
     assert said in caplog.text
+
+
+def test_an_id_is_never_taken_for_a_text_nor_a_name_for_data(tmp_path):
+    assert texts_in(saved(tmp_path, "1,Tea,Chai\n2,Bus,Car\n"), header=False) == [("Tea", "Chai"), ("Bus", "Car")]
+    with pytest.raises(StsError, match="'1', '2', '3', '4'; choose with --columns"):
+        texts_in(saved(tmp_path, "1,Ann,It is late.,It is delayed.\n2,Bob,Tea,Chai\n"))
+    for header in ("id,What the first one said,What the other one said", "2024,Wort,Gegenteil"):
+        assert rows_in(saved(tmp_path, f"{header}\n1,Tea,Chai\n")) == [["1", "Tea", "Chai"]]
 
 
 def test_the_header_can_be_stated(tmp_path):

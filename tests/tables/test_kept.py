@@ -28,13 +28,14 @@ COMMANDS = [("score", "--columns", "text", "other"), ("dedupe",), ("search", "Gr
         ("in.csv", "\ufeffn;text\r\n1;a, é\r\n", "out.csv", "\ufeffn;text;score\r\n1;a, é;4,500\r\n"),
         ("in.csv", "n;text\n1.5;a\n", "out.csv", "n;text;score\n1.5;a;4.500\n"),
         ("in.csv", "sep=|\nn|text\n1|a\n", "out.csv", "sep=|\nn|text|score\n1|a|4.500\n"),
+        ("in.csv", "Teas,\n\nn,text\n1,a\n", "out.csv", "Teas,\n\nn,text,score\n1,a,4.500\n"),
         ("in.csv", "text\na, b\n", "out.csv", 'text,score\n"a, b",4.500\n'),
         ("in.tsv", "n\ttext\n1,2\ta\n", "out.csv", 'n,text,score\n"1,2",a,4.500\n'),
         ("in.csv", "n;text\n1;a\n", "out.tsv", "n\ttext\tscore\n1\ta\t4,500\n"),
         ("in.json", '[{"text": "a"}]', "out.json", '[\n{"text": "a", "score": 4.5}\n]\n'),
         ("in.json", '{"text": "a"}', "out.json", '{"text": "a", "score": 4.5}\n'),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_text_is_written_as_it_was_read(tmp_path, source, content, output, expected):
     assert extended(saved(tmp_path, content, source), output).read_bytes().decode() == expected
@@ -179,15 +180,14 @@ def test_a_workbook_only_gains_columns(tmp_path):
     assert (table.ref, table.autoFilter.ref, table.column_names) == ("A1:C3", "A1:C3", ["text", "n", "score"])
 
 
-def test_picked_rows_go_on_a_new_sheet(tmp_path):
+def test_picked_rows_make_a_workbook_of_their_own(tmp_path, caplog):
     source = workbook(tmp_path / "in.xlsx")
-    before = openpyxl.load_workbook(source, data_only=True)
+    rows = described(openpyxl.load_workbook(source, data_only=True)["Q&A"], 9)
     after = openpyxl.load_workbook(extended(source, "out.xlsx", rows=[1, 0, 1]), data_only=True)
-    assert (after.sheetnames, after.active.title) == (["Results", *before.sheetnames], "Results")
-    rows = described(before["Q&A"], 9)
-    assert described(after.active, 9) == [rows[2], rows[4], rows[3], rows[4]]
-    assert (described(after["Q&A"], 9), after["Q&A"].print_area) == (rows, before["Q&A"].print_area)
-    assert [cell.value for cell in after.active["J"]] == ["score", 4.5, 4.5, 4.5]
+    assert after.sheetnames == ["Q&A"] and "no other sheet" in caplog.text
+    assert described(after.active, 1)[0] == rows[0][:1]
+    assert described(after.active, 9)[1:] == [rows[1], rows[2], rows[4], rows[3], rows[4]]
+    assert [cell.value for cell in after.active["J"][2:]] == ["score", 4.5, 4.5, 4.5]
 
 
 def test_a_new_workbook_has_typed_cells(tmp_path):
@@ -213,4 +213,5 @@ def test_every_command_keeps_these(cli, tmp_path, command):
     pd.testing.assert_frame_equal(result[frame().columns], frame().loc[result.index])
     book = openpyxl.load_workbook(output(workbook(tmp_path / "in.xlsx")))
     last = book.active[book.active.max_row]
-    assert "Totals" in book and last[0].number_format == "00000" and last[9].value is not None
+    assert ("Totals" in book) == (command[0] != "search")
+    assert last[0].number_format == "00000" and last[9].value is not None

@@ -1,6 +1,7 @@
 """Our files, as a real spreadsheet opens them."""
 
 import csv
+import re
 import shutil
 import subprocess
 
@@ -9,6 +10,7 @@ import pytest
 
 from .support import extended, saved
 from .test_kept import ORDINARY, RISKY, workbook
+from .test_workbooks import SORTABLE, sortable
 
 pytestmark = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 
@@ -40,8 +42,16 @@ def test_workbooks_show_what_they_showed_and_our_columns(convert, tmp_path):
     assert shown("whole-Q&A") == [
         [*row, ours] for row, ours in zip(before, ["", "", "score", "4.5", "4.5"], strict=True)
     ]
-    assert shown("picked-Results") == [[*before[2], "score"], [*before[4], "4.5"]]
-    assert shown("whole-Totals") == shown("picked-Totals") == shown("in-Totals")
+    assert shown("picked-Q&A") == [*([*row, ""] for row in before[:2]), [*before[2], "score"], [*before[4], "4.5"]]
+    assert shown("whole-Totals") == shown("in-Totals")
+
+
+def test_the_range_that_is_sorted_holds_our_columns(convert, tmp_path):
+    outputs = [extended(sortable(tmp_path / "in.xlsx", *case), f"{n}.xlsx") for n, case in enumerate(SORTABLE)]
+    folder = convert("fods", *outputs)
+    for number, (_, note) in enumerate(SORTABLE):
+        ranges = re.findall(r'<table:database-range [^>]*address="([^"]*)"', (folder / f"{number}.fods").read_text())
+        assert set(ranges) == {f"Data.A1:Data.{'E' if note else 'C'}4"}
 
 
 def test_a_german_spreadsheet_takes_scores_as_numbers_and_runs_nothing(convert, tmp_path):

@@ -8,6 +8,7 @@ from modeling_stscnngru.tables.reader import ReadOptions, shards_of
 from modeling_stscnngru.tables.table import PAIR
 
 from ..support import tiny
+from .support import rows_in
 
 ROWS = pd.DataFrame(tiny.labelled(50, 0), columns=["a", "b", "label"], index=pd.RangeIndex(100, 200, 2, name="id"))
 
@@ -56,3 +57,35 @@ def test_text_parts_must_agree_and_take_no_output(refused, tmp_path):
     assert "a part of the input" in refused("score", "--input", tmp_path / "in", "--output", tmp_path / "in/out.csv")
     tiny.write(tmp_path / "in/2.tsv", [("b", "a"), ("Tea", "Coffee")])
     assert "2.tsv: its columns, 'b', 'a', are not the first part's" in refused("score", "--input", tmp_path / "in")
+
+
+def part(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    frame = pd.DataFrame({"a": ["Tea"], "b": ["Chai"]})
+    (frame.to_parquet if path.suffix == ".parquet" else frame.to_csv)(path, index=False)
+
+
+@pytest.mark.parametrize(
+    ("files", "given", "cause"),
+    [
+        (["jan.csv", "feb.xlsx"], "", "feb.xlsx cannot be read together with jan.csv"),
+        (["jan.csv", "feb.parquet"], "", "jan.csv cannot be read together with feb.parquet"),
+        (["1.parquet", "_delta_log/0.json"], "", "a Delta table"),
+        (["day=1/1.parquet", "_delta_log/0.json"], "day=1", "a Delta table"),
+    ],
+)
+def test_a_folder_is_read_whole_or_refused(tmp_path, files, given, cause):
+    for name in files:
+        part(tmp_path / name)
+    with pytest.raises(StsError, match=cause):
+        rows_in(tmp_path / given)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_folders_that_stand_for_columns_keep_their_spelling(tmp_path, suffix):
+    for name in ("store=007/city=S%C3%A3o", "store=12/city=__HIVE_DEFAULT_PARTITION__"):
+        part(tmp_path / name / f"0.{suffix}")
+    (tmp_path / "README.md").write_text("Our stores")
+    expected = [["Tea", "Chai", "007", "São"], ["Tea", "Chai", "12", ""]]
+    assert rows_in(tmp_path) == expected
+    assert [row for shard in shards_of(tmp_path, PAIR, ReadOptions()) for row in rows_in(shard)] == expected

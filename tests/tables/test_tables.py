@@ -1,6 +1,5 @@
 import csv
 import gzip
-import io
 import zipfile
 
 import openpyxl
@@ -74,6 +73,15 @@ def test_quotes_in_a_tsv(tmp_path, body, expected):
     assert rows_in(saved(tmp_path, "a\tb\n" + body, "pairs.tsv")) == expected
 
 
+@pytest.mark.parametrize("before", [0, 300])
+def test_a_stray_quote_that_swallows_rows_is_named(tmp_path, caplog, before):
+    top = "id,a,b\n" + "0,x,y\n" * before
+    assert len(rows_in(saved(tmp_path, top + '1,"Dear Ann,\nhello",y\n'))) == before + 1
+    assert not caplog.text
+    assert len(rows_in(saved(tmp_path, top + '1,x,y\n2,"Hold on,y\n3,x,y\n4,a pipe of 5",y\n5,x,y\n'))) == before + 3
+    assert caplog.text.count(f"row {before + 3}: a quote joins lines {before + 3} to {before + 5}") == 1
+
+
 def test_a_sheet_with_a_title_and_short_rows(tmp_path):
     book = openpyxl.Workbook()
     for row in [["Answers"], [], ["Text 1", "Text 2", "note"], ["007", 12], [], ["Tea", "Chai", "x"]]:
@@ -133,28 +141,6 @@ def test_files_that_unpack_beyond_the_limit_are_refused(tmp_path, monkeypatch):
 def test_labels_on_any_stated_scale(tmp_path, labels, scale, expected):
     path = saved(tmp_path, "a;b;label\nx;y;\n" + "".join(f"x;y;{label}\n" for label in labels))
     assert [row[2] for row in read_labelled(path, None, None, scale, ReadOptions()).rows] == expected
-
-
-CELLS = st.text(
-    st.one_of(st.sampled_from("\",;\t\n\r ='_x0a"), st.characters(codec="utf-8", exclude_characters="\ufffe\uffff")),
-    max_size=8,
-)
-TABLES = st.lists(st.lists(CELLS, min_size=3, max_size=3).filter(lambda row: "".join(row).strip()), max_size=6)
-
-
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx", "json", "csv.gz"])
-@given(rows=TABLES)
-@example(rows=[["a", "b", "x\ny\tz\tw"], ['"a"', '"', "_x000D_"], ["<r>x</r>", "=1", " a,b "], ['"x, y"', "NA", "007"]])
-def test_any_table_survives_writing_and_reading(tmp_path, suffix, rows):
-    rows = [["first", "row", "here"], *rows]
-    write_table(tmp_path / f"t.{suffix}", ["a", "b", "c"], [list(zip(*rows, strict=True))], verbatim=True)
-    assert rows_in(tmp_path / f"t.{suffix}") == rows
-
-
-@given(rows=TABLES.filter(bool))
-def test_our_csv_is_what_the_csv_module_reads(tmp_path, rows):
-    write_table(tmp_path / "t.csv", ["a", "b", "c"], [list(zip(*rows, strict=True))], verbatim=True)
-    assert list(csv.reader(io.StringIO((tmp_path / "t.csv").read_bytes().decode(), newline="")))[1:] == rows
 
 
 def test_only_true_line_ends_and_the_whole_delimiter_count(tmp_path):

@@ -67,7 +67,7 @@ class Cluster:
                 reached(len(outcomes))
         for number, (first, *_) in enumerate(tasks):
             for line in outcomes[number][1] if isinstance(first, Shard) else ():  # other tasks' rows are no file's
-                self._warn(line if line.startswith(str(first.path)) else f"{first}: {line}")
+                self._warn(line if str(first.path) in line else f"{first}: {line}")
         return [outcomes[number][0] for number in range(len(tasks))]
 
     def _warn(self, line: str) -> None:

@@ -125,9 +125,10 @@ def _send(path: Path, columns: dict[str, pa.Array], readers: np.ndarray, count: 
 
 
 def _send_shard(shard: Shard, plan: Plan, number: int) -> None:
-    texts = plan.job.load(shard).texts
+    table = plan.job.load(shard)
+    texts = table.texts
     partitions, flags = _partitions(plan, 0, texts)
-    report_flags(flags, "texts")
+    report_flags(flags, "texts", table.place)
     positions = number_array(np.arange(plan.starts[number], plan.starts[number + 1]))
     columns = {"position": positions, "text": pa.array(texts, pa.large_string())}
     _send(plan.file(0, number), columns, partitions, plan.partitions)

@@ -1,12 +1,13 @@
 """Opening a CSV or TSV file: finding its delimiter, quoting and decimal mark."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 
 from ...errors import StsError
 from ..header import filled, headed_table, top_row
@@ -14,8 +15,12 @@ from ..table import SAMPLE_ROWS, Dialect, Record, Role, Table
 from .blocks import BlockReader
 from .records import csv_records, tsv_records
 
+log = logging.getLogger(__name__)
+_MOST_WARNINGS = 5
 _DELIMITERS = ",;\t|"
-_NO_DELIMITER = "\x1f"
+_NO_DELIMITER = "\ud800"
+"""No decoded text holds this. Arrow takes only ASCII, so it gets a rare character and fails on a block with that."""
+_RARE = "\x1f"
 
 
 def delimited_table(lines: Iterator[str], name: str, role: Role, dialect: Dialect, header: bool | int) -> Table:
@@ -40,8 +45,8 @@ def delimited_table(lines: Iterator[str], name: str, role: Role, dialect: Dialec
     if delimiter == "\t" and not re.fullmatch(r'"[^\t]*"(\t"[^\t]*")*\s*', sample[top[0] - 1]):
         reader = BlockReader(chain(sample, lines), partial(tsv_records, width=len(top[1])), "\t", quoting=False)
     else:
-        parse_rows = partial(csv_records, name=name, delimiter=delimiter)
-        reader = BlockReader(chain(sample, lines), parse_rows, delimiter, quoting=True)
+        parse_rows = partial(csv_records, name=name, delimiter=delimiter, joined=partial(_warn_joined, name, count(1)))
+        reader = BlockReader(chain(sample, lines), parse_rows, delimiter.replace(_NO_DELIMITER, _RARE), quoting=True)
     records = iter(reader)
     if dialect.stated:
         next(records)
@@ -52,6 +57,15 @@ def delimited_table(lines: Iterator[str], name: str, role: Role, dialect: Dialec
         dialect = replace(dialect, delimiter=delimiter, decimal=_decimal_mark(rows, delimiter, dialect.mark))
     table.dialect = dialect
     return table
+
+
+def _warn_joined(name: str, turns: Iterator[int], first: int, last: int) -> None:
+    if (turn := next(turns)) <= _MOST_WARNINGS:
+        log.warning(
+            "%s, row %d: a quote joins lines %d to %d into one row, though each could be a row; "
+            'if the quote is text, enclose its cell in quotes and double it ("")%s',
+            *(name, first, first, last, ". Later such rows are not listed" * (turn == _MOST_WARNINGS)),
+        )
 
 
 def _sample_rows(sample: list[str], delimiter: str) -> list[Record]:

@@ -4,7 +4,7 @@ import csv
 import re
 import sys
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 
 from ...errors import StsError
 from ..table import Record
@@ -25,9 +25,18 @@ def plain_records(lines: Iterable[str]) -> Iterator[Record]:
 
 
 def csv_records(
-    lines: Iterable[str], first: int = 1, stop: int = sys.maxsize, *, name: str, delimiter: str = ","
+    lines: Iterable[str],
+    first: int = 1,
+    stop: int = sys.maxsize,
+    *,
+    name: str,
+    delimiter: str = ",",
+    joined: Callable[[int, int], None] | None = None,
 ) -> Generator[Record, None, int]:
-    """The rows that start before line `stop`. Returns the number of the first line that it has not read."""
+    """The rows that start before line `stop`. Returns the number of the first line that it has not read.
+
+    `joined` is told the first and last line of a row whose lines could each be a row, as after a stray quote.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARS + 1))
     source = iter(lines)
     started: list[str] = []
@@ -45,8 +54,12 @@ def csv_records(
                 started.append(line)
                 reader = spaced if ' "' in line and typed.match(line) else exact
                 before = reader.line_num
-                yield number, next(reader)
-                number += reader.line_num - before
+                cells = next(reader)
+                used = reader.line_num - before
+                if used > 1 and joined and _could_be_rows(cells, delimiter):
+                    joined(number, number + used - 1)
+                yield number, cells
+                number += used
             else:
                 yield number, line.rstrip("\r\n").split(delimiter)
                 number += 1
@@ -57,6 +70,11 @@ def csv_records(
             cause = 'a quoted cell is not closed properly; a quote inside a quoted cell must be doubled ("")'
         raise StsError(f"{name}, row {number}: {cause}") from None
     return number
+
+
+def _could_be_rows(cells: list[str], delimiter: str) -> bool:
+    lines = re.split(r"[\r\n]+", delimiter.join(cells))
+    return all(line.count(delimiter) >= len(cells) - 1 for line in lines if line.strip())
 
 
 def tsv_records(lines: Iterable[str], first: int, stop: int, *, width: int) -> Generator[Record, None, int]:

@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Iterable, Sequence
 from functools import cache, reduce
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -28,9 +28,9 @@ _WORKINGS = "|".join(
 
 
 def write_delimited(
-    file: IO[bytes], names: Sequence[str], batches: Iterable[Columns], dialect: Dialect, *, verbatim: bool
+    file: IO[bytes], top: Sequence[Sequence[Any]], batches: Iterable[Columns], dialect: Dialect, *, verbatim: bool
 ) -> int:
-    """Returns the number of cells that got an apostrophe."""
+    """`top` holds the titles and the header. Returns the number of cells that got an apostrophe."""
     delimiter = dialect.delimiter or ","
     guarded = 0
 
@@ -50,11 +50,17 @@ def write_delimited(
         put(dialect.newline.encode())
 
     put(codecs.BOM_UTF8 * dialect.mark + f"sep={delimiter}{dialect.newline}".encode() * dialect.stated)
-    write([[name] for name in names])
+    for row in top:
+        write([[cell] for cell in row or [""]])
     for batch in batches:
         if len(batch[0]):
             write(batch)
     return guarded
+
+
+def needs_guard(columns: Columns) -> bool:
+    """Whether a spreadsheet would run any of the cells."""
+    return any(_guarded(_strings(column, "."))[1] for column in columns)
 
 
 @cache

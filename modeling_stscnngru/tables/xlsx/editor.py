@@ -1,41 +1,48 @@
 """Copying a workbook with our columns added. Only the parts that must change are touched."""
 
 import logging
-import posixpath
 import re
 import shutil
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from html import escape, unescape
+from html import unescape
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from ...errors import StsError
-from ..cells import cell_text
-from ..table import Record, Sheet, Table, free_name
-from .writer import check_fits, is_number
-from .xml import PREFIX, attribute, attribute_pattern, cells_in, column_letters, column_number, element, rows_of
+from ..table import Record, Table, free_name
+from .writer import cell_xml
+from .xml import (
+    PREFIX,
+    Area,
+    areas,
+    attribute,
+    attribute_pattern,
+    cells_in,
+    column_letters,
+    column_number,
+    element,
+    escaped,
+    header_style,
+    related,
+    rows_of,
+    used_cells,
+)
 
 log = logging.getLogger(__name__)
 Parts = dict[str, Iterable[bytes]]
-_UNSTORABLE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_RANGE = re.compile(rb"""(\sref=["'][A-Z]+(\d+):)([A-Z]+)(\d+["'])""")
-_RELATIONS = b"http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-_SHEET_TYPE = b"application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
+_RANGE = rb"""(<%b(?:%b)\b[^<>]*?\sref=["'][A-Z]+\d+:)([A-Z]+)"""
+_NAMED_RANGE = rb"(!\$?[A-Z]+\$?\d*:\$?)([A-Z]+)"
 
 
-def write_workbook(path: Path, table: Table, names: Sequence[str], rows: Iterable[Record], *, picked: bool) -> None:
-    """Our cells go beside their rows. Rows that were `picked` go on a new first sheet instead, with their formats.
-
-    Removing or moving rows in their own sheet would point its formulas, links and comments at other rows.
-    """
+def write_workbook(path: Path, table: Table, names: Sequence[str], rows: Iterable[Record]) -> None:
+    """Each of `rows` is a row's number and our cells for it, in the order of the sheet."""
     assert table.sheet is not None
     with zipfile.ZipFile(table.sheet.path) as source:
-        edit = _Edit(source, table.sheet, table.header_row or 0, len(table.columns), names)
-        parts = edit.with_new_sheet(rows) if picked else edit.with_new_columns(rows)
+        parts = _Edit(source, table, names).parts(rows) if names else {}
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as target:
             sizes = {member.filename: member.file_size for member in source.infolist()}
-            for name in sizes | parts:
+            for name in sizes:
                 with target.open(name, "w", force_zip64=max(sizes.values()) > 1 << 28) as file:
                     if name in parts:
                         file.writelines(parts[name])
@@ -45,160 +52,109 @@ def write_workbook(path: Path, table: Table, names: Sequence[str], rows: Iterabl
 
 
 class _Edit:
-    def __init__(self, source: zipfile.ZipFile, sheet: Sheet, header: int, width: int, names: Sequence[str]) -> None:
+    """A spreadsheet sorts a filter's range, a table's, or else the block of filled columns. Each must reach ours."""
+
+    def __init__(self, source: zipfile.ZipFile, table: Table, names: Sequence[str]) -> None:
+        assert table.sheet is not None
         self.source = source
-        self.sheet = sheet
-        self.header = header
-        self.width = width
-        self.names = names
-        self.xml = source.read(sheet.part)
+        self.sheet = table.sheet
+        self.header = table.header_row or 0
+        self.columns = table.columns
+        self.xml = source.read(self.sheet.part)
+        self.merged = [area for area in areas(self.xml, b"mergeCell") if area.bottom >= self.header]
+        self.width = max([len(self.columns), *(area.right for area in self.merged)])  # under those, ours would not show
+        self.last = self.width + len(names)
+        self.names = dict(enumerate(names, self.width + 1))
+        """What the header gains, by column."""
 
-    def with_new_columns(self, rows: Iterable[Record]) -> Parts:
-        for merged in element(b"mergeCell").finditer(self.xml):  # a cell under a merged one would not show
-            if (corners := _RANGE.search(merged[2])) and int(corners[4][:-1]) >= self.header:
-                self.width = max(self.width, column_number(corners[3]))
-        parts: Parts = {self.sheet.part: self._extended_sheet(rows)}
-        for name in self._related(self.sheet.part, b"/table"):
-            parts[name] = [self._extended_table(self.source.read(name))]
-        return parts
+    def parts(self, rows: Iterable[Record]) -> Parts:
+        tables = {name: self.source.read(name) for name in related(self.source, self.sheet.part, b"/table")}
+        spans = {name: Area.of(found[2]) for name, xml in tables.items() if (found := element(b"table").search(xml))}
+        beside = {name: area for name, area in spans.items() if area and area.bottom > self.header}
+        filtered = bool(areas(self.xml, b"autoFilter"))
+        parts: Parts = {}
+        reached = True
+        if beside:
+            name = next(iter(beside))
+            wider = None if filtered or len(beside) > 1 else self._wider_table(tables[name], beside[name])
+            parts |= {name: [wider]} if wider else {}
+            reached = bool(wider)
+        elif filtered:
+            parts[self.sheet.book_part] = [self._wider_book()]
+        else:
+            reached = self._bridge_gaps()
+        if not reached:
+            log.warning(
+                "%s, sheet %r: sorting the table will not move the new columns; select all the columns before you sort",
+                *(self.sheet.path, self.sheet.title),
+            )
+        return parts | {self.sheet.part: self._extended_sheet(rows, filtered=filtered and not beside)}
 
-    def _extended_sheet(self, rows: Iterable[Record]) -> Iterator[bytes]:
+    def _bridge_gaps(self) -> bool:
+        """Name each empty column that parts the table from a note beside it, and so from our columns."""
+        if self.header and all(name.strip() for name in self.columns):
+            return True
+        used = used_cells(self.xml)[1] | {n for area in self.merged for n in range(area.left, area.right + 1)}
+        gaps = [column for column in range(min(used), self.width) if column not in used]
+        if self.header:
+            self.names |= {column: self._filler(column) for column in gaps}
+        return bool(self.header or not gaps)
+
+    def _filler(self, column: int) -> str:
+        return free_name(f"Column{column}", self.columns)
+
+    def _stretched(self, pattern: bytes, xml: bytes) -> bytes:
+        return re.sub(pattern, lambda old: old[1] + column_letters(max(column_number(old[2]), self.last)), xml)
+
+    def _wider_book(self) -> bytes:
+        """LibreOffice takes a filter's range from this name, not from the sheet."""
+        book = self.source.read(self.sheet.book_part)
+        titles = [unescape(attribute(each[2], b"name").decode()) for each in element(b"sheet").finditer(book)]
+        ours = (b"_xlnm._filterdatabase", b"%d" % titles.index(self.sheet.title))
+
+        def wider(old: re.Match[bytes]) -> bytes:
+            found = (attribute(old[2], b"name").lower(), attribute(old[2], b"localSheetId"))
+            return self._stretched(_NAMED_RANGE, old[0]) if found == ours else old[0]
+
+        return element(b"definedName").sub(wider, book)
+
+    def _wider_table(self, xml: bytes, area: Area) -> bytes | None:
+        """What Excel calls a table lists its columns, whose names must be distinct texts in the header's cells."""
+        between = dict(enumerate(self.columns[area.right :], area.right + 1))
+        fillers = {column: self._filler(column) for column, name in between.items() if not name.strip()}
+        gained = {column: name for column, name in (between | fillers | self.names).items() if column > area.right}
+        every = [name.casefold() for name in [*self.columns[area.left - 1 : area.right], *gained.values()]]
+        columns = element(b"tableColumns").search(xml)
+        merged = any(map(area._replace(right=self.last).meets, self.merged))
+        distinct = len(set(every)) == self.last - area.left + 1
+        if not columns or area.top != self.header or merged or not distinct:
+            return None
+        self.names |= gained
+        ids = [int(attribute(old[2], b"id")) for old in element(b"tableColumn").finditer(columns[3])]
+        prefix = columns[1]
+        ours = b"".join(
+            b'<%btableColumn id="%d" name="%b"/>' % (prefix, number, escaped(name).replace(b"\n", b"_x000a_"))
+            for number, name in enumerate(gained.values(), max(ids) + 1)
+        )
+        listing = b'<%btableColumns count="%d">%b%b</%btableColumns>' % (prefix, len(every), columns[3], ours, prefix)
+        listed = xml[: columns.start()] + listing + xml[columns.end() :]
+        return self._stretched(_RANGE % (PREFIX, b"table|autoFilter|sortState"), listed)
+
+    def _extended_sheet(self, rows: Iterable[Record], *, filtered: bool) -> Iterator[bytes]:
         stored = rows_of(self.xml)
         done = 0
-        for number, values in self._with_header(rows):
+        placed = ((number, dict(enumerate(values, self.width + 1))) for number, values in rows)
+        for number, values in chain([(self.header, self.names)] if self.header else [], placed):
             row = next((row for at, row in stored if at == number), None)
             if row is None:
                 raise StsError(f"{self.sheet.path}, row {number}: not found again in the workbook; write CSV")
             between = self.xml[done : row.start()]
-            yield between if done else element(b"dimension").sub(lambda old: self._wider(old[0], always=True), between)
-            cells = list(cells_in(row))
-            last = self.width + len(values)
-            before = b"".join(cell[0] for column, cell in cells if column <= self.width)
-            after = b"".join(cell[0] for column, cell in cells if column > last and attribute(cell[2], b"r"))
-            ours = self._cells(row, number, values, header=number == self.header)
+            yield between if done else self._stretched(_RANGE % (PREFIX, b"dimension"), between)
+            style = header_style(row) if number == self.header else b""
+            cells = {n: cell[0] for n, cell in cells_in(row) if n <= self.width or attribute(cell[2], b"r")}
+            cells |= {n: cell_xml(str(self.sheet.path), number, n, value, style, row[1]) for n, value in values.items()}
             attributes = attribute_pattern(b"spans").sub(b"", row[2])
-            yield b"<%brow%b>%b%b%b</%brow>" % (row[1], attributes, before, ours, after, row[1])
+            yield b"<%brow%b>%b</%brow>" % (row[1], attributes, b"".join(map(cells.__getitem__, sorted(cells))), row[1])
             done = row.end()
-        yield element(b"autoFilter").sub(lambda old: self._wider(old[0]), self.xml[done:])
-
-    def _wider(self, xml: bytes, *, always: bool = False) -> bytes:
-        """Stretch a range that starts at the header over our columns, or sorting it would leave the scores behind."""
-
-        def stretched(old: re.Match[bytes]) -> bytes:
-            end = column_number(old[3])
-            if not always and (int(old[2]), end) != (self.header, self.width):
-                return old[0]
-            return old[1] + column_letters(max(end, self.width + len(self.names))) + old[4]
-
-        return _RANGE.sub(stretched, xml)
-
-    def _extended_table(self, xml: bytes) -> bytes:
-        """For what Excel calls a table, which lists its columns."""
-        wider = self._wider(xml)
-        columns = element(b"tableColumns").search(wider)
-        if wider == xml or not columns:
-            return xml
-        ids = [int(attribute(old[2], b"id")) for old in element(b"tableColumn").finditer(columns[3])]
-        prefix = columns[1]
-        count = len(ids) + len(self.names)
-        ours = b"".join(
-            b'<%btableColumn id="%d" name="%b"/>' % (prefix, number, _escaped(name))
-            for number, name in enumerate(self.names, max(ids) + 1)
-        )
-        listing = b'<%btableColumns count="%d">%b%b</%btableColumns>' % (prefix, count, columns[3], ours, prefix)
-        return wider[: columns.start()] + listing + wider[columns.end() :]
-
-    def with_new_sheet(self, rows: Iterable[Record]) -> Parts:
-        book = self.source.read(self.sheet.book_part)
-        listed = list(element(b"sheet").finditer(book))
-        title = free_name("Results", (unescape(attribute(old[2], b"name").decode()) for old in listed))
-        log.warning("the rows are on a new first sheet, %r; the rest of the workbook is as it was", title)
-        number = max(int(attribute(old[2], b"sheetId")) for old in listed) + 1
-        key = b"results%d" % number
-        part = posixpath.join(posixpath.dirname(self.sheet.part), f"{key.decode()}.xml")
-        entry = b'<%bsheet xmlns:r="%b" name="%b" sheetId="%d" r:id="%b"/>'
-        at = listed[0].start()
-        book = book[:at] + entry % (listed[0][1], _RELATIONS, title.encode(), number, key) + book[at:]
-        book = attribute_pattern(b"(?:activeTab|firstSheet)").sub(b"", book)
-        book = attribute_pattern(b"localSheetId").sub(lambda old: b' localSheetId="%d"' % (int(old[1]) + 1), book)
-        relation = b'Id="%b" Type="%b/worksheet" Target="/%b"' % (key, _RELATIONS, part.encode())
-        kind = b'PartName="/%b" ContentType="%b"' % (part.encode(), _SHEET_TYPE)
-        relations = _relations_part(self.sheet.book_part)
-        kinds = "[Content_Types].xml"
-        return {
-            **{name: self._unselected(name) for name in self._related(self.sheet.book_part, b"/worksheet")},
-            self.sheet.book_part: [book],
-            relations: [_with_entry(self.source.read(relations), b"Relationship", relation)],
-            kinds: [_with_entry(self.source.read(kinds), b"Override", kind)],
-            part: self._new_sheet(rows),
-        }
-
-    def _unselected(self, name: str) -> Iterator[bytes]:
-        """Or what is typed on the new sheet would be typed on this one too."""
-        selected = attribute_pattern(b"tabSelected")
-        yield element(b"sheetView").sub(lambda view: selected.sub(b"", view[0]), self.source.read(name))
-
-    def _new_sheet(self, rows: Iterable[Record]) -> Iterator[bytes]:
-        root = re.search(rb"<(%b)worksheet\b[^<>]*>" % PREFIX, self.xml)
-        assert root is not None
-        prefix = root[1]
-        widths = element(b"cols").search(self.xml)
-        stored = dict(rows_of(self.xml))
-        yield b"%b%b<%bsheetData>" % (
-            attribute_pattern(rb"\w+:uid").sub(b"", root[0]),
-            widths[0] if widths else b"",
-            prefix,
-        )
-        for place, (number, values) in enumerate(self._with_header(rows), 1):
-            yield b'<%brow r="%d">' % (prefix, place)
-            for column, cell in cells_in(stored[number]):
-                if column <= self.width:  # with the saved value of a formula, whose references do not hold here
-                    rest = attribute_pattern(b"(?:r|cm)").sub(b"", cell[2]), element(b"f").sub(b"", cell[3] or b"")
-                    yield b'<%bc r="%b%d"%b>%b</%bc>' % (prefix, column_letters(column), place, *rest, prefix)
-            yield self._cells(stored[number], place, values, header=number == self.header) + b"</%brow>" % prefix
-        yield b"</%bsheetData></%bworksheet>" % (prefix, prefix)
-
-    def _with_header(self, rows: Iterable[Record]) -> Iterator[Record]:
-        if self.header:
-            yield self.header, self.names
-        yield from rows
-
-    def _cells(self, row: re.Match[bytes], place: int, values: Sequence[Any], *, header: bool) -> bytes:
-        """Our cells as XML, to stand in row `place`. Names get the style of the header's last name."""
-        styles = [attribute(cell[2], b"s") for _, cell in cells_in(row) if cell[3]] if header else []
-        style = b' s="%b"' % styles[-1] if styles and styles[-1] else b""
-        prefix = row[1]
-        xml = b""
-        for column, value in enumerate(values, self.width + 1):
-            text = cell_text(value)
-            check_fits(str(self.sheet.path), place, column, text)
-            start = b'<%bc r="%b%d"%b' % (prefix, column_letters(column), place, style)
-            if is_number(value):
-                xml += b"%b><%bv>%b</%bv></%bc>" % (start, prefix, text.encode(), prefix, prefix)
-            elif text:
-                inner = b'<%bt xml:space="preserve">%b</%bt>' % (prefix, _escaped(text), prefix)
-                xml += b'%b t="inlineStr"><%bis>%b</%bis></%bc>' % (start, prefix, inner, prefix, prefix)
-        return xml
-
-    def _related(self, part: str, kind: bytes) -> list[str]:
-        """The parts of a kind that `part` refers to."""
-        names = set(self.source.namelist())
-        listing = _relations_part(part)
-        found = element(b"Relationship").finditer(self.source.read(listing)) if listing in names else ()
-        targets = [
-            attribute(each[2], b"Target").decode() for each in found if attribute(each[2], b"Type").endswith(kind)
-        ]
-        paths = (posixpath.normpath(posixpath.join(posixpath.dirname(part), each)).lstrip("/") for each in targets)
-        return [path for path in paths if path in names]
-
-
-def _relations_part(part: str) -> str:
-    return posixpath.join(posixpath.dirname(part), "_rels", posixpath.basename(part) + ".rels")
-
-
-def _with_entry(xml: bytes, name: bytes, attributes: bytes) -> bytes:
-    return element(name).sub(lambda first: b"%b<%b%b %b/>" % (first[0], first[1], name, attributes), xml, count=1)
-
-
-def _escaped(text: str) -> bytes:
-    return escape(_UNSTORABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)).encode()
+        rest = self.xml[done:]
+        yield self._stretched(_RANGE % (PREFIX, b"autoFilter|sortState"), rest) if filtered else rest

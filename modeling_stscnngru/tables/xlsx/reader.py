@@ -21,12 +21,15 @@ from ..cells import Percentage
 from ..header import headed_table
 from ..table import Record, Role, Sheet, Table, listed
 from ..text import check_unpacked
-from .xml import MAX_COLUMNS, MAX_ROWS, used_size
+from .xml import MAX_COLUMNS, MAX_ROWS, areas, bare_formulas, unmerged, used_cells
 
 log = logging.getLogger(__name__)
 # Only what XML cannot hold is ever escaped, and the underscore that starts such an escape. The rest is someone's text.
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|[Ff]{3}[EFef])_")
 _LITERAL = r'"[^"]*"|\\.|[-/ ()+]'
+_LOCAL_DATES = frozenset([*range(27, 37), *range(50, 59), *range(71, 82)])
+"""The built-in formats for dates and times in China, Japan, Korea and Thailand, which openpyxl takes for numbers."""
+_PLAIN_DATE = 14
 
 
 class _Reader(ExcelReader):
@@ -64,22 +67,37 @@ def sheet_table(path: Path, role: Role, title: str | None, header: bool | int) -
         titles = [each.title for each in sorted(reader.wb.worksheets, key=lambda each: each.sheet_state != "visible")]
         if title and title not in titles:
             raise StsError(f"{path}: no sheet {title!r} among {listed(titles)}")
-        source = reader.wb[title or titles[0]]
+        for number, style in enumerate(reader.wb._cell_styles):
+            if style.numFmtId in _LOCAL_DATES:
+                style.numFmtId = _PLAIN_DATE
+                reader.wb._date_formats.add(number)
+        for source in map(reader.wb.__getitem__, [title] if title else titles):
+            xml = reader.archive.read(source._worksheet_path)
+            height, columns = used_cells(xml)
+            if columns:
+                break
         sheet = Sheet(path, source.title, titles, source._worksheet_path, reader.parser.workbook_part_name)
-        height, width = used_size(reader.archive.read(sheet.part))
+        width = max(columns, default=0)
+        merged = areas(xml, b"mergeCell")
+        formulas = bare_formulas(xml, reader.archive.read(sheet.book_part))
     if height > MAX_ROWS or width > MAX_COLUMNS:
         raise StsError(f"{path}, sheet {sheet.title!r}: more rows or columns than xlsx holds")
-    if len(titles) > 1 and not title:
-        log.warning("%s: reading the sheet %r, not %s; choose with --sheet", path, sheet.title, listed(titles[1:]))
+    if columns and not title and (others := [each for each in titles if each != sheet.title]):
+        log.warning("%s: reading the sheet %r, not %s; choose with --sheet", path, sheet.title, listed(others))
+    if formulas:
+        log.warning("%s, row %d: formulas with no saved value, from here on, are read as typed", path, min(formulas))
 
     def records() -> Iterator[Record]:
         with _reading(f"{path}, sheet {sheet.title!r}"), closing(reader.wb):
             source.reset_dimensions()  # some programs state a wrong size, which would hide rows
             for number, cells in enumerate(source.iter_rows(), 1):
                 row = [_value(cell) for cell in cells[:width]]
+                for column, formula in formulas.get(number, {}).items():
+                    row[column - 1] = formula
                 yield number, row and [*row, *[None] * (width - len(row))]
 
     table = headed_table(records(), str(path), role, header, width)
+    table.records = unmerged(table.records, merged, table.header_row or 0)
     table.sheet = sheet
     return table
 

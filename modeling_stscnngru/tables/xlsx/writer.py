@@ -9,7 +9,7 @@ from typing import Any
 
 from ...errors import StsError
 from ..cells import Columns, Percentage, cell_text, cells_of
-from .xml import MAX_COLUMNS, MAX_ROWS
+from .xml import MAX_COLUMNS, MAX_ROWS, column_letters, escaped
 
 _CHARS = 32_767
 _FORMATS = {
@@ -31,6 +31,17 @@ def check_fits(name: str, row: int, columns: int, text: str = "") -> None:
 def is_number(cell: Any) -> bool:
     """One that a sheet holds without rounding its whole part."""
     return isinstance(cell, int | float) and not isinstance(cell, bool) and abs(cell) < 1e15 and math.isfinite(cell)
+
+
+def cell_xml(name: str, row: int, column: int, value: Any, style: bytes = b"", prefix: bytes = b"") -> bytes:
+    """One of our cells, to stand among a workbook's own."""
+    text = cell_text(value)
+    check_fits(name, row, column, text)
+    start = b'<%bc r="%b%d"%b' % (prefix, column_letters(column), row, style)
+    if is_number(value):
+        return b"%b><%bv>%b</%bv></%bc>" % (start, prefix, text.encode(), prefix, prefix)
+    inner = b'<%bt xml:space="preserve">%b</%bt>' % (prefix, escaped(text), prefix)
+    return b'%b t="inlineStr"><%bis>%b</%bis></%bc>' % (start, prefix, inner, prefix, prefix) if text else b""
 
 
 def _is_date(cell: Any) -> bool:

@@ -52,7 +52,8 @@ def align(
     items = Collection(scorer or Scorer.from_pretrained(), spans[0] + spans[1])
     item_of, flags = (np.split(array, [len(spans[0])]) for array in (items.item_of, items.flags))
     for side, name in enumerate(("sentences on the left", "sentences on the right")):
-        report_flags(flags[side][: len(documents[side])], name)
+        places = [f"number {number}" for number in documents[side]]
+        report_flags(flags[side][: len(places)], name, places.__getitem__)
     vectors = np.concatenate([items.vectors, np.zeros((1, items.vectors.shape[1]), np.float32)])  # the last is item -1
     sides = [Document(vectors[item_of[side]], np.array(list(map(len, spans[side])))) for side in (0, 1)]
 
