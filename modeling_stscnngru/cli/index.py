@@ -17,7 +17,7 @@ _ACTIONS = {
     "build": "encode a table and save it; with no --input, encode the index's own rows anew",
     "add": "add the rows of a table",
     "remove": "remove rows by id",
-    "info": "describe an index",
+    "info": "test a whole index for damage, and describe it",
 }
 
 
@@ -33,10 +33,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         add_model(each)
         add_reading(each, pairs=False)
     build.add_argument("--id-column", metavar="NAME", help="(default: id, or else the rows are numbered from 1)")
+    build.add_argument("--number-rows", action="store_true", help="number them from 1, even beside a column named id")
     build.add_argument("--overwrite", action="store_true", help="replace an index that exists")
     add.add_argument("--replace", action="store_true", help="change the rows whose ids are in the index already")
     remove.add_argument("ids", nargs="*", metavar="ID")
     remove.add_argument("--input", metavar="FILE", help="a table with the id column, or a .txt with an id a line")
+    remove.add_argument("--id-column", metavar="NAME", help="the index's column that holds them (default: its ids)")
     add_reading(remove, pairs=False)
     add_json(info)
 
@@ -51,16 +53,16 @@ def _rows(args: Namespace, usual: str | None = None) -> NewRows:
 
 def _build(args: Namespace) -> None:
     if not args.input:
-        if args.column or args.id_column or not os.path.exists(args.index):
+        if args.column or args.id_column or args.number_rows or not os.path.exists(args.index):
             raise StsError("give --input FILE; without it, an index that exists is encoded anew with its own columns")
         with Index.edit(args.index) as index:
             index.rebuild(load_scorer(args))
     else:
-        index_file.check_replaceable(args.index)
-        if os.path.exists(args.index) and os.path.getsize(args.index) and not args.overwrite:
-            raise StsError(f"{args.index} exists; use `index add` to extend it, or --overwrite to replace it")
-        index = Index.build(_rows(args), id_column=args.id_column, scorer=load_scorer(args))
-        index.save(args.index)
+        index_file.check_replaceable(args.index, overwrite=args.overwrite)  # before the work, as well as after it
+        index = Index.build(
+            _rows(args), id_column=args.id_column, number_rows=args.number_rows, scorer=load_scorer(args)
+        )
+        index.save(args.index, overwrite=args.overwrite)
     log.info("%s: %s rows", args.index, f"{len(index):,}")
 
 
@@ -80,16 +82,17 @@ def _remove(args: Namespace) -> None:
         raise StsError("give either ids or --input FILE")
     ids = args.ids
     if args.input:
-        rows = _rows(args, Index.open(args.index).info()["id_column"])
+        rows = _rows(args, Index.open(args.index).id_column(args.id_column))
         ids = rows.columns[rows.text_column]
     with Index.edit(args.index) as index:
         before = len(index)
-        index.remove(ids)
+        index.remove(ids, id_column=args.id_column)
     log.info("%s: %s rows removed, %s left", args.index, f"{before - len(index):,}", f"{len(index):,}")
 
 
 def _info(args: Namespace) -> None:
-    info = Index.open(args.index).info() | {"bytes": os.path.getsize(args.index)}
+    index = Index.open(args.index)
+    info = index.info() | {"bytes": os.path.getsize(args.index), "checksums": index.verify()}
     if args.json:
         return print_json(info)
     for name, value in info.items():

@@ -1,22 +1,24 @@
 """`Index`: a collection that is encoded once, saved, changed by id, and searched from its file."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace as with_fields
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from ..errors import StsError, first_line
 from ..scoring.collection import Collection
-from ..scoring.inputs import report_flags
+from ..scoring.inputs import Place, listing, report_flags
 from ..scoring.scorer import Scorer
 from ..storage import PathLike
 from ..tables.frames import AnyFrame
 from . import index_file
-from .index_file import Contents, Header, IndexRow, Strings
+from .index_file import Contents, Header, IndexRow, Stamp, Strings
 from .neighbours import Neighbours
 from .ragged import Buckets
 from .spelling import Spelling
@@ -39,20 +41,34 @@ class Index:
         self._scorer = scorer
         self._path = path
         self._accepted: Scorer | None = None
+        self._file = None if path is None else Path(path).resolve()
+        self._known: dict[Path, Stamp | None] = {}
+        """Each file as it was when this index was last read from it or written to it."""
+        self._mapped: Stamp | None = None
+        """Of `_file`, while the arrays are its own bytes."""
+        self._unsaved = False
 
     @classmethod
     def build(
-        cls, rows: Rows, *, column: str | None = None, id_column: str | None = None, scorer: Scorer | None = None
+        cls,
+        rows: Rows,
+        *,
+        column: str | None = None,
+        id_column: str | None = None,
+        number_rows: bool = False,
+        scorer: Scorer | None = None,
     ) -> "Index":
-        """From a file's path, a frame or a list of texts. With no id column, rows are numbered from 1."""
+        """From a file's path, a frame or a list of texts. With no id column, or `number_rows`, ids count from 1."""
         from ..tables.table import free_name
         from .index_rows import NewRows
 
+        if number_rows and id_column is not None:
+            raise StsError("either choose an id column or number the rows, not both")
         scorer = scorer or Scorer.from_pretrained()
         nothing = Strings.empty()
         source = NewRows.of(rows, column)
         columns = list(source.columns)
-        own_ids = source.id_column(id_column)
+        own_ids = None if number_rows else source.id_column(id_column)
         if own_ids is None:
             columns.insert(0, free_name("id", columns))
         header = Header(scorer.fingerprint, columns, source.text_column, own_ids or columns[0], None if own_ids else 1)
@@ -61,32 +77,49 @@ class Index:
         return index
 
     @classmethod
-    def open(cls, path: PathLike, *, scorer: Scorer | None = None) -> "Index":
-        """Maps the file. What is opened stays as it is, whatever is later saved to that path."""
-        return cls(index_file.read(path), scorer, path)
+    def open(cls, path: PathLike, *, scorer: Scorer | None = None, in_memory: bool = False) -> "Index":
+        """Maps the file, which a later `save` does not disturb. With `in_memory`, nothing done to the file does."""
+        contents, stamp = index_file.read(path, in_memory=in_memory)
+        index = cls(contents, scorer, path)
+        index._known[Path(path).resolve()] = stamp
+        index._mapped = None if in_memory else stamp
+        return index
 
     @classmethod
     @contextmanager
     def edit(cls, path: PathLike, *, scorer: Scorer | None = None) -> Iterator["Index"]:
         """Opens, and saves if the block succeeds. Other writers wait their turn, so no change is lost."""
-        index_file.read(path)  # before a lock file is left beside a mistyped name
+        index_file.check_index(path)  # before a lock file is left beside a mistyped name
         with index_file.locked(path):
             index = cls.open(path, scorer=scorer)
             yield index
-            index_file.write(index._contents, path)
+            index.save(path)
 
-    def save(self, path: PathLike) -> None:
-        """The file is whole or as it was, even after a kill. Only an index is ever replaced."""
-        index_file.check_replaceable(path)
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """The file is whole or as it was, even after a kill.
+
+        It replaces the file that this index came from or went to, if no one has changed that since. With `overwrite`
+        it replaces any index, but never another kind of file.
+        """
+        file = Path(path).resolve()
+        index_file.check_replaceable(path, overwrite=True)  # before a lock file is left beside another kind of file
         with index_file.locked(path):
-            index_file.write(self._contents, path)
+            index_file.check_replaceable(path, overwrite=overwrite, known=self._known.get(file))
+            index_file.write(self._current(), path)
+            self._known[file] = Stamp.of(file)
+            self._unsaved &= file != self._file
 
     def add(self, rows: Rows, *, column: str | None = None, replace: bool = False) -> list[Any]:
         """Rows in any form that `build` takes; returns their ids. A stored id is refused, unless `replace`."""
         from .index_rows import NewRows, json_rows
 
-        old = self._contents
-        header = self._contents.header
+        old = self._current()
+        header = old.header
+        if replace and header.next_id:
+            raise StsError(
+                f"{self._name} numbers its rows itself, so new rows have no ids by which to replace any; "
+                "remove the old rows and add the new, or build it again with an id column"
+            )
         source = NewRows.of(rows, column, header.text_column)
         texts = list(source.columns[source.text_column])
         cells = source.placed(header.columns, header.text_column, header.id_column if header.next_id else None)
@@ -106,33 +139,62 @@ class Index:
                 )
         header = with_fields(header, columns=list(dict.fromkeys([*header.columns, *cells])))
         gaps = [None] * len(texts)
-        self._change(header, kept, texts, ids, json_rows([cells.get(name, gaps) for name in header.columns]))
+        stored = json_rows([cells.get(name, gaps) for name in header.columns])
+        self._change(header, kept, texts, ids, stored, source.place)
         return list(cells.get(header.id_column, texts))
 
-    def remove(self, ids: Iterable[Any]) -> None:
-        """An id that is not stored is refused, and then nothing is removed."""
+    def remove(self, ids: Iterable[Any], *, id_column: str | None = None) -> None:
+        """An id that is not stored is refused, and then nothing is removed. `id_column` may name any column."""
         from ..tables.cells import id_text
 
         if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
             raise StsError(f"ids must be a list of ids, not {type(ids).__name__}")
         wanted = set(map(id_text, ids))
-        stored = self._contents.ids.take()
-        if missing := wanted.difference(stored):
+        old = self._current()
+        column = self.id_column(id_column)
+        stored = old.ids.take() if column == old.header.id_column else [id_text(row.columns[column]) for row in self]
+        if missing := wanted.difference(filter(None, stored)):
             raise StsError(f"{len(missing):,} ids are not in the index, such as {min(missing)[:40]!r}")
-        self._change(self._contents.header, ~_among(stored, wanted), [], [], [])
+        self._change(old.header, ~_among(stored, wanted), [], [], [])
+
+    def id_column(self, chosen: str | None) -> str:
+        """The column by which `remove` would go."""
+        from .index_rows import named
+
+        header = self._contents.header
+        if chosen is not None:
+            if (found := named(chosen, header.columns)) is None:
+                raise StsError(f"{self._name}: no id column {chosen!r} among {listing(header.columns)}")
+            return found
+        others = [name for name in header.columns if name != header.id_column]
+        # Whichever of the two came second is the one called id_2.
+        if header.next_id and (theirs := named("id", others) or named("id_2", others)):
+            raise StsError(
+                f"{self._name} has its own numbers in {header.id_column!r} and your rows' ids in {theirs!r}; "
+                "say which are meant with --id-column, or id_column="
+            )
+        return header.id_column
 
     def rebuild(self, scorer: Scorer) -> None:
         """Encode the stored texts anew, for use with other weights."""
-        self._contents = _rebuilt(self._contents, scorer)
+        self._contents = _rebuilt(self._current(), scorer)
+        self._unsaved = True
         self._scorer = self._accepted = scorer
 
     def __len__(self) -> int:
         return len(self._contents)
 
     def __iter__(self) -> Iterator[IndexRow]:
-        contents = self._contents
+        contents = self._current()
         for start in range(0, len(contents), _AT_ONCE):
+            self._current()  # the caller may have taken its time
             yield from contents.rows(np.arange(start, min(start + _AT_ONCE, len(contents))))
+
+    def verify(self) -> bool:
+        """Test the whole file for damage. False if it is too old to have checksums, so that some could be missed."""
+        contents = self._current()
+        contents.verify()
+        return contents.inspection is None or contents.inspection.has_checksums
 
     def info(self) -> dict[str, Any]:
         header = self._contents.header
@@ -150,7 +212,7 @@ class Index:
         """For the jobs: the index as it is now, and a scorer that would make its vectors."""
         if scorer is None:
             scorer = self._scorer = self._scorer or Scorer.from_pretrained()
-        contents = self._contents
+        contents = self._current()
         if scorer is self._accepted or scorer.fingerprint == contents.header.weights:
             self._accepted = scorer
         elif contents.bundled and _is_bundled(scorer):
@@ -160,35 +222,68 @@ class Index:
             self._accepted = scorer
         else:
             raise StsError(
-                f"{self._path or 'the index'} was built with other weights ({contents.header.weights}, not "
+                f"{self._name} was built with other weights ({contents.header.weights}, not "
                 f"{scorer.fingerprint}); use that model, or rebuild it with: stscnngru index build --index "
                 f"{self._path or 'PATH'} [--model MODEL], or index.rebuild(scorer)"
             )
         return contents, scorer
 
+    @property
+    def _name(self) -> str:
+        return str(self._path or "the index")
+
+    def _current(self) -> Contents:
+        """A mapped file that was written over in place would give another's bytes or, if shorter, kill the process."""
+        mapped = self._mapped
+        if mapped and self._file and (now := Stamp.of(self._file)) and now.inode == mapped.inode and now != mapped:
+            raise StsError(f"{self._name} was written over while it was open; open it again, or with in_memory=True")
+        return self._contents
+
     def _upgraded(self, old: Contents, scorer: Scorer) -> Contents:
         """Encode the rows with today's bundled model, and spare the next reader of the file that work."""
-        name = self._path or "the index"
-        log.warning("%s was built with another release's model; encoding its %s rows again", name, f"{len(old):,}")
+        old.verify()
+        log.warning(
+            "%s was built with another release's model; encoding its %s rows again", self._name, f"{len(old):,}"
+        )
         new = _rebuilt(old, scorer)
         if self._contents is old:  # or another thread has changed it since
             self._contents = new
+        if self._file is None:
+            return new
         try:
-            if self._path is not None:
-                index_file.replace_unchanged(old, new, self._path)
+            if not (os.access(self._file, os.W_OK) and os.stat(self._file).st_mode & 0o222):
+                raise StsError(f"{self._name} is read-only")
+            with index_file.locked(self._file):
+                # No one's changes may be lost, or saved unasked.
+                if self._unsaved or self._contents is not new or Stamp.of(self._file) != self._known.get(self._file):
+                    raise StsError(f"{self._name} is no longer what is open here")
+                index_file.write(new, self._file)
+                self._known[self._file] = Stamp.of(self._file)
         except (StsError, OSError) as error:
-            log.warning("%s; working from memory, so the next run encodes the rows again", first_line(error))
+            log.warning("%s; working from memory, so the next run may encode the rows again", first_line(error))
         return new
 
-    def _change(self, header: Header, kept: np.ndarray, texts: list[str], ids: list[str], cells: Iterable[str]) -> None:
+    def _change(
+        self,
+        header: Header,
+        kept: np.ndarray,
+        texts: list[str],
+        ids: list[str],
+        cells: Iterable[str],
+        place: Place | None = None,
+    ) -> None:
+        self.verify()
         old, scorer = self.snapshot(None) if texts else (self._contents, None)
-        self._contents = with_fields(
-            _encoded(old, scorer, old.items.labels(len(old))[kept], texts),
+        new = with_fields(
+            _encoded(old, scorer, old.items.labels(len(old))[kept], texts, place),
             header=with_fields(header, weights=old.header.weights),
             texts=old.texts.changed(kept, texts),
             ids=old.ids.changed(kept, ids),
             cells=old.cells.changed(kept, cells),
         )
+        self._unsaved = True
+        self._contents = new
+        self._mapped = None
 
 
 @cache
@@ -211,11 +306,16 @@ def _no_vectors(scorer: Scorer) -> dict[str, Any]:
 
 
 def _rebuilt(old: Contents, scorer: Scorer) -> Contents:
+    old.verify()
     blank = with_fields(old, header=with_fields(old.header, weights=scorer.fingerprint), **_no_vectors(scorer))
-    return _encoded(blank, scorer, np.empty(0, np.int64), old.texts.take())
+    return _encoded(
+        blank, scorer, np.empty(0, np.int64), old.texts.take(), lambda row: f"the stored id {old[row].id!r}"
+    )
 
 
-def _encoded(old: Contents, scorer: Scorer | None, item_of: np.ndarray, texts: list[str]) -> Contents:
+def _encoded(
+    old: Contents, scorer: Scorer | None, item_of: np.ndarray, texts: list[str], place: Place | None
+) -> Contents:
     """With the vectors of the rows that stay, which `item_of` lists, and of new texts after them."""
     kept = np.zeros(len(old.meaning), dtype=bool)
     kept[item_of[item_of >= 0]] = True
@@ -224,13 +324,15 @@ def _encoded(old: Contents, scorer: Scorer | None, item_of: np.ndarray, texts: l
         meaning = old.meaning.changed(kept, old.meaning.vectors(item_of[:0]))
     else:
         new = Collection(scorer, texts)
-        report_flags(new.flags, "texts")
+        report_flags(new.flags, "texts", place)
         labels.append(np.where(new.item_of < 0, -1, new.item_of + kept.sum()))
         meaning = old.meaning.changed(kept, new.vectors)
         texts = Buckets.of(new.item_of).first_of(texts)
         del new  # the spelling needs the room
     spelling = old.spelling.changed(kept, texts)
-    return with_fields(old, items=Buckets.of(np.concatenate(labels)), meaning=meaning, spelling=spelling)
+    return with_fields(
+        old, items=Buckets.of(np.concatenate(labels)), meaning=meaning, spelling=spelling, inspection=None
+    )
 
 
 def _same_vectors(scorer: Scorer, contents: Contents) -> bool:

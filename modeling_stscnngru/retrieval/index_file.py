@@ -10,22 +10,34 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from ..errors import StsError, first_line
-from ..storage import PathLike, atomic
+from ..storage import Arrays, PathLike, atomic, digest
+from .damage import Inspection, checksums, damaged
 from .neighbours import Neighbours
-from .ragged import Buckets
+from .ragged import Buckets, Check
 from .spelling import Spelling
 
 FORMAT_VERSION = 1
 _KIND = "stscnngru-index"
 _TYPES = {"U8": "u1", "I8": "i1", "I32": "<i4", "I64": "<i8", "U64": "<u8", "F32": "<f4"}
+_ARRAYS = {
+    **{f"{part}.starts": "I64" for part in ("texts", "ids", "cells", "items", "meaning.cells")},
+    **{f"{part}.members": "I64" for part in ("items", "meaning.cells")},
+    **{f"{part}.data": "U8" for part in ("texts", "ids", "cells")},
+    "meaning.codes": "I8",
+    "meaning.scales": "F32",
+    "meaning.centres": "F32",
+    "spelling.postings": "U64",
+    "spelling.sizes": "I32",
+}
 _MAX_HEADER = 100_000_000  # safetensors' own limit
 _UNMARKED_BUNDLED = "296cdbb58ac9e984"
 """The fingerprint of the bundled weights whose indexes do not say that they were bundled."""
@@ -45,6 +57,7 @@ class Strings(NamedTuple):
 
     starts: np.ndarray
     data: np.ndarray
+    check: Check | None = None
 
     @classmethod
     def empty(cls) -> "Strings":
@@ -58,8 +71,12 @@ class Strings(NamedTuple):
 
     def take(self, positions: np.ndarray | slice = slice(None)) -> list[str]:
         data = self.data.data
-        bounds = (self.starts[:-1][positions].tolist(), self.starts[1:][positions].tolist())
-        return [str(data[start:end], "utf-8", "replace") for start, end in zip(*bounds, strict=True)]
+        starts = self.starts[:-1][positions]
+        ends = self.starts[1:][positions]
+        if self.check:
+            self.check(starts, ends)
+        bounds = zip(starts.tolist(), ends.tolist(), strict=True)
+        return [str(data[start:end], "utf-8", "replace") for start, end in bounds]
 
 
 @dataclass(frozen=True)
@@ -88,6 +105,13 @@ class Contents:
     spelling: Spelling
     bundled: bool
     """The vectors are by the bundled model of some release."""
+    inspection: Inspection | None = None
+    """Of the file that these were read from."""
+
+    def verify(self) -> None:
+        """Before anything is made from these: a new file's checksums would vouch for the old one's damage."""
+        if self.inspection:
+            self.inspection.check_all()
 
     def __len__(self) -> int:
         return len(self.texts.starts) - 1
@@ -102,10 +126,26 @@ class Contents:
             try:
                 stored = dict(zip(header.columns, _read_cells(cells), strict=False))
             except (ValueError, TypeError):
-                raise StsError("the index is damaged; copy or build it again") from None
+                raise damaged(self.inspection.name if self.inspection else "rows") from None
             columns = dict.fromkeys(header.columns) | stored | {header.text_column: text}
             rows.append(IndexRow(columns[header.id_column], text, columns))
         return rows
+
+
+class Stamp(NamedTuple):
+    """Tells one state of a file from another."""
+
+    inode: tuple[int, int]
+    size: int
+    modified: int
+
+    @classmethod
+    def of(cls, file: PathLike | int) -> "Stamp | None":
+        try:
+            status = os.stat(file)
+        except OSError:
+            return None
+        return cls((status.st_dev, status.st_ino), status.st_size, status.st_mtime_ns)
 
 
 @contextmanager
@@ -128,8 +168,9 @@ def _beside(path: PathLike, purpose: str) -> Path:
 
 def write(contents: Contents, path: PathLike) -> None:
     """Only while `locked`: the scratch folder has one name, so that the next write clears what a kill left in it."""
+    contents.verify()
     meaning = contents.meaning
-    arrays: dict[str, np.ndarray] = {
+    arrays: Arrays = {
         "meaning.codes": meaning.codes,
         "meaning.scales": meaning.scales,
         "meaning.centres": meaning.centres,
@@ -138,9 +179,11 @@ def write(contents: Contents, path: PathLike) -> None:
     }
     parts = {name: getattr(contents, name) for name in ("texts", "ids", "cells", "items")}
     for name, part in (parts | {"meaning.cells": meaning.cells}).items():
-        arrays |= {f"{name}.{field}": array for field, array in part._asdict().items()}
+        arrays |= {f"{name}.{field}": array for field, array in part._asdict().items() if field != "check"}
+    arrays |= {f"checksums.{name}": checksums(array) for name, array in arrays.items()}
     metadata = {"kind": _KIND, "version": str(FORMAT_VERSION), "header": json.dumps(asdict(contents.header))}
     metadata["bundled"] = json.dumps(contents.bundled)
+    metadata["checksum"] = digest(metadata)
     folder = _beside(path, "partial")
     with ExitStack() as stack:
         folder.mkdir(exist_ok=True)
@@ -157,64 +200,99 @@ def write(contents: Contents, path: PathLike) -> None:
             os.fsync(file.fileno())
 
 
-def replace_unchanged(old: Contents, new: Contents, path: PathLike) -> None:
-    """Write `new` only over a file that holds `old`, so that no one's changes are lost, or saved unasked."""
-    if not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
-        raise StsError(f"{path} is read-only")
-    with locked(path):
-        stored = read(path)
-        if stored.header == new.header:  # another reader was quicker
-            return
-        arrays = ([*each.texts, *each.ids, *each.cells] for each in (old, stored))
-        if stored.header != old.header or not all(map(np.array_equal, *arrays)):
-            raise StsError(f"{path} no longer holds the rows that are open here")
-        write(new, path)
-
-
-def _mapped(path: PathLike) -> tuple[memoryview, dict[str, Any], dict[str, str], int]:
-    """The bytes of the arrays, their layout, the metadata and the version."""
+def _header(file: BinaryIO, path: PathLike) -> tuple[dict[str, Any], dict[str, str], int]:
+    """The layout of the arrays, the metadata and the version. The file is left where the arrays begin."""
     try:
-        with open(path, "rb") as file:
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        size = int.from_bytes(data[:8], "little")
-        layout = json.loads(data[8 : 8 + size] if size < _MAX_HEADER else b"")
+        size = int.from_bytes(file.read(8), "little")
+        layout = json.loads(file.read(size if size < _MAX_HEADER else 0))
         metadata = layout.pop("__metadata__")
         if metadata["kind"] == _KIND:
-            return memoryview(data)[8 + size :], layout, metadata, int(metadata["version"])
-    except OSError as error:
-        raise StsError(f"{path}: cannot open the index: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError, AttributeError):
+            return layout, metadata, int(metadata["version"])
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         pass
     raise StsError(f"{path} is not an index; `stscnngru index build` makes one, under a name of its own")
 
 
-def check_replaceable(path: PathLike) -> None:
-    if os.path.exists(path) and os.path.getsize(path):
-        _mapped(path)
-
-
-def read(path: PathLike) -> Contents:
-    """The library's own reader would copy every array, so the header is read here and the arrays stay on disk."""
-    data, layout, metadata, version = _mapped(path)
-    if version > FORMAT_VERSION:
-        raise StsError(f"{path}: index format {version} is newer than this release reads; upgrade stscnngru")
-
-    def array(name: str) -> np.ndarray:
-        kind = np.dtype(_TYPES[layout[name]["dtype"]])
-        (start, end) = layout[name]["data_offsets"]
-        flat = np.frombuffer(data, kind, (end - start) // kind.itemsize, start)
-        return flat.reshape(layout[name]["shape"])
-
-    def arrays(name: str, fields: Iterable[str]) -> list[np.ndarray]:
-        return [array(f"{name}.{field}") for field in fields]
-
+@contextmanager
+def _opened(path: PathLike) -> Iterator[BinaryIO]:
     try:
-        texts, ids, cells = (Strings(*arrays(name, Strings._fields)) for name in ("texts", "ids", "cells"))
-        items, lists = (Buckets(*arrays(name, Buckets._fields)) for name in ("items", "meaning.cells"))
-        codes, scales, centres = arrays("meaning", ("codes", "scales", "centres"))
-        spelling = Spelling(array("spelling.postings"), array("spelling.sizes"))
-        header = Header(**json.loads(metadata["header"]))
-        bundled = metadata.get("bundled") == "true" or header.weights == _UNMARKED_BUNDLED
-        return Contents(header, texts, ids, cells, items, Neighbours(codes, scales, centres, lists), spelling, bundled)
-    except (ValueError, KeyError, TypeError):
-        raise StsError(f"{path}: the index is damaged or cut short; copy or build it again") from None
+        with open(path, "rb") as file:
+            yield file
+    except OSError as error:
+        raise StsError(f"{path}: cannot open the index: {error.strerror}") from None
+
+
+def check_index(path: PathLike) -> None:
+    """That it is one, whole or not."""
+    with _opened(path) as file:
+        _header(file, path)
+
+
+def check_replaceable(path: PathLike, *, overwrite: bool, known: Stamp | None = None) -> None:
+    """`known` is the file as the writer last read or wrote it."""
+    found = Stamp.of(path)
+    if found is None or not found.size or found == known:
+        return
+    check_index(path)
+    if known and not overwrite:
+        raise StsError(
+            f"{path} was changed by another writer since it was opened or saved here; use Index.edit, which takes turns"
+        )
+    if not overwrite:
+        raise StsError(f"{path} exists; add to it, or replace it with --overwrite, or overwrite=True")
+
+
+def read(path: PathLike, *, in_memory: bool = False) -> tuple[Contents, Stamp | None]:
+    """The library's own reader would copy every array, so the header is read here and the arrays can stay on disk."""
+    with _opened(path) as file:
+        stamp = Stamp.of(file.fileno())
+        layout, metadata, version = _header(file, path)
+        if version > FORMAT_VERSION:
+            raise StsError(f"{path}: index format {version} is newer than this release reads; upgrade stscnngru")
+        if in_memory:
+            data = np.fromfile(file, np.uint8)
+        else:
+            data = np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)[file.tell() :]
+        if Stamp.of(file.fileno()) != stamp:
+            raise StsError(f"{path} is being written over; open it when that is done")
+    try:
+        return _contents(str(path), data, layout, metadata), stamp
+    except (ValueError, KeyError, TypeError, IndexError):
+        raise damaged(path) from None
+
+
+def _contents(name: str, data: np.ndarray, layout: dict[str, Any], metadata: dict[str, str]) -> Contents:
+    def array(part: str, kind: str) -> np.ndarray:
+        (start, end) = layout[part]["data_offsets"]
+        return data[start:end].view(_TYPES[kind]).reshape(layout[part]["shape"])
+
+    def strings(part: str) -> Strings:
+        return Strings(arrays[f"{part}.starts"], arrays[f"{part}.data"], partial(inspection.check, f"{part}.data"))
+
+    def buckets(part: str) -> Buckets:
+        return Buckets(arrays[f"{part}.starts"], arrays[f"{part}.members"])
+
+    arrays = {part: array(part, kind) for part, kind in _ARRAYS.items()}
+    sums = None
+    if "checksum" in metadata or any(part.startswith("checksums.") for part in layout):
+        if metadata.pop("checksum") != digest(metadata):
+            raise damaged(name)
+        sums = {part: array(f"checksums.{part}", "U64") for part in arrays}
+    inspection = Inspection(name, arrays, sums)
+    header = Header(**json.loads(metadata["header"]))
+    if not {header.text_column, header.id_column} <= set(header.columns):
+        raise damaged(name)
+    check_postings = partial(inspection.check, "spelling.postings")
+    return Contents(
+        header,
+        strings("texts"),
+        strings("ids"),
+        strings("cells"),
+        buckets("items"),
+        Neighbours(
+            arrays["meaning.codes"], arrays["meaning.scales"], arrays["meaning.centres"], buckets("meaning.cells")
+        ),
+        Spelling(arrays["spelling.postings"], arrays["spelling.sizes"], check=check_postings),
+        metadata.get("bundled") == "true" or header.weights == _UNMARKED_BUNDLED,
+        inspection,
+    )

@@ -1,22 +1,19 @@
 """The rows that go into an index, from a file, a frame or a list."""
 
 import json
-import logging
 import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import StsError
-from ..scoring.inputs import checked_texts, listing
+from ..scoring.inputs import Place, checked_texts, listing
 from ..sources import load_table
 from ..storage import PathLike
 from ..tables.cells import ABSENT, cells_of, id_text
 from ..tables.frames import Frame
 from ..tables.reader import ReadOptions
 from ..tables.table import TEXT, Role, free_name, plain_name
-
-log = logging.getLogger(__name__)
 
 
 def named(wanted: str, columns: Collection[str]) -> str | None:
@@ -33,6 +30,8 @@ class NewRows:
     """The text column's cells are strings."""
     numbers: Sequence[int]
     """By which messages name the rows."""
+    place: Place | None = None
+    """If they are from a file."""
 
     @classmethod
     def of(cls, source: Any, column: str | None, usual: str | None = None) -> "NewRows":
@@ -55,18 +54,19 @@ class NewRows:
         columns: dict[str, Sequence[Any]] = {}
         for place, (name, cells) in enumerate(zip(loaded.table.columns, loaded.columns, strict=True)):
             columns[free_name(name, columns)] = loaded.texts if place == loaded.text_column else cells_of(cells)
-        return cls(loaded.table.name, list(columns)[loaded.text_column], columns, loaded.numbers)
+        return cls(loaded.table.name, list(columns)[loaded.text_column], columns, loaded.numbers, loaded.place)
 
     def id_column(self, chosen: str | None) -> str | None:
-        """The chosen column or, failing that, one named `id` if it can serve."""
+        """The chosen column or, failing that, one named `id`, which must then tell the rows apart."""
         if chosen is not None:
             return self._required(chosen)
         if found := named("id", self.columns):
             try:
                 self.ids(found)
             except StsError as error:
-                log.warning("%s; the rows are numbered instead", error)
-                return None
+                raise StsError(
+                    f"{error}; choose another column with --id-column, or give --number-rows (number_rows=True)"
+                ) from None
         return found
 
     def _required(self, wanted: str) -> str:

@@ -1,8 +1,12 @@
 """Lists of uneven length, held as flat arrays so that a million of them need no Python loop."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+
+Check = Callable[[np.ndarray, np.ndarray], None]
+"""Given the starts and ends of ranges in an array that comes from a file, it raises if they are damaged."""
 
 
 def run_starts(ordered: np.ndarray) -> np.ndarray:

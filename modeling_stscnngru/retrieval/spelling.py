@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .neighbours import Spans
-from .ragged import ranges, ranks, run_starts
+from .ragged import Check, ranges, ranks, run_starts
 
 _RUN = 4
 _READ_CHARS = 2000
@@ -52,7 +52,8 @@ def _postings(texts: Sequence[str], thinning: int) -> np.ndarray:
 class Spelling:
     """An inverted index of words and of runs of four characters, so that a part number or a typo finds its row."""
 
-    def __init__(self, postings: np.ndarray, sizes: np.ndarray, thinning: int = 1) -> None:
+    def __init__(self, postings: np.ndarray, sizes: np.ndarray, thinning: int = 1, check: Check | None = None) -> None:
+        self._check = check
         self.postings = postings
         self.thinning = thinning
         self.sizes = sizes
@@ -115,11 +116,16 @@ class Spelling:
         features = _postings(texts, self.thinning)
         asking = (features & _LOW).astype(np.int64)
         starts, ends = (self.postings.searchsorted(features & ~_LOW | e[asking].astype(np.uint64)) for e in (low, high))
+        if self._check:  # a binary search is right if the two values that it ends between are
+            edges = np.concatenate([starts, ends])
+            self._check(edges - 1, edges + 1)
         order = np.flatnonzero((ends > starts) & (ends - starts <= reach))
         order = order[np.argsort(asking[order] << 32 | (ends - starts)[order], kind="stable")]
         asking, starts, lengths = asking[order], starts[order], (ends - starts)[order]
         spent = np.cumsum(lengths)
         lengths[spent - (spent - lengths)[np.arange(len(asking)) - ranks(asking)] > reach] = 0
         weights = (16 * np.log1p((high - low)[asking] / np.maximum(lengths, 1)) ** 2).astype(np.int64)
+        if self._check:
+            self._check(starts, starts + lengths)
         members = (self.postings[ranges(starts, lengths)] & _LOW).astype(np.int64)
         return np.repeat(asking, lengths), members, np.repeat(weights, lengths)

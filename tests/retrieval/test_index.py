@@ -6,21 +6,20 @@ import os
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
 
 from modeling_stscnngru import Index, Scorer, StsError, dedupe, search
 from modeling_stscnngru.retrieval import index_file, neighbours
-from modeling_stscnngru.retrieval.index_file import read
 
 from ..support import tiny
 from ..support.loading import loaded_once  # noqa: F401
+from .support import read, rewrite
 
 SAVED = Path(__file__).parents[1] / "saved"
 FAQ = [
@@ -110,15 +109,68 @@ def test_the_commands(cli, refused, faq, tmp_path):
     assert (info["rows"], info["searchable_rows"], info["columns"]) == (3, 2, ["id", "question", "team", "seen"])
 
 
-def test_ids_must_tell_rows_apart(bundled, tmp_path, caplog):
+def test_ids_must_tell_rows_apart(bundled, tmp_path):
     path = tiny.write(tmp_path / "t.csv", [("id", "text"), ("x", "tea"), ("x", "dog")], ",")
     with pytest.raises(StsError, match=r"t.csv, row 3: the id 'x' is also that of row 2"):
         Index.build(path, id_column="id", scorer=bundled)
-    index = Index.build(path, scorer=bundled)
-    assert "numbered instead" in caplog.text and index.add(path) == [3, 4]
+    with pytest.raises(StsError, match=r"row 3: .* --number-rows"):
+        Index.build(path, scorer=bundled)
+    index = Index.build(path, number_rows=True, scorer=bundled)
+    assert index.add(path) == [3, 4]
     assert list(index)[-1].columns == {"id_2": 4, "id": "x", "text": "dog"}
     with pytest.raises(StsError, match="no id column 'team'"):
         Index.build(tiny.write(path, [FAQ[0], FAQ[1]], ","), id_column="team", scorer=bundled).add(["tea"])
+
+
+def test_numbers_are_never_taken_for_the_users_ids(cli, refused, tmp_path):
+    path = tiny.write(tmp_path / "t.csv", [("id", "text"), (2, "tea"), (1, "dog"), (1, "cat"), (7, "?!")], ",")
+    where = ("--index", tmp_path / "x")
+    assert "row 5" in cli("index", "build", *where, "--input", path, "--number-rows")[2]  # the empty text
+    before = where[1].read_bytes()
+    assert "no ids by which to replace" in refused("index", "add", *where, "--input", path, "--replace")
+    assert "--id-column" in refused("index", "remove", *where, 1)
+    assert "--id-column" in refused("index", "remove", *where, "--input", path)
+    assert "'3'" in refused("index", "remove", *where, "--id-column", "id", 1, 3)
+    assert where[1].read_bytes() == before
+    assert "2 rows removed" in cli("index", "remove", *where, "--id-column", "id", 1)[2]
+    assert cli("index", "remove", *where, "--id-column", "id_2", 4)[0] == 0
+    assert [row.text for row in Index.open(where[1])] == ["tea"]
+
+
+def test_ids_that_come_later_are_not_taken_for_numbers(frozen, faq):
+    index = Index.build(["tea"], column="question", scorer=frozen)
+    index.add(faq)
+    with pytest.raises(StsError, match="your rows' ids in 'id_2'"):
+        index.remove([1])
+
+
+def test_of_two_builds_on_one_path_the_later_is_refused(refused, faq, frozen, tmp_path, monkeypatch):
+    path, build = tmp_path / "x", Index.build
+
+    def overtaken(*arguments, **options):
+        build(["dog"], scorer=frozen).save(path)
+        return build(*arguments, **options)
+
+    monkeypatch.setattr(Index, "build", overtaken)
+    assert "exists" in refused("index", "build", "--index", path, "--input", faq)
+    assert [row.text for row in Index.open(path)] == ["dog"]
+
+
+def test_save_never_loses_another_writers_change(frozen, tmp_path):
+    first = Index.build(["dog"], scorer=frozen)
+    first.save(path := tmp_path / "x")
+    (link := tmp_path / "link").symlink_to(path)
+    second = Index.open(link, scorer=frozen)
+    for word in ("cat", "bus"):  # its own saves do not stand in its way
+        second.add([word])
+        second.save(path)
+    with pytest.raises(StsError, match="changed by another writer"):
+        first.save(link)
+    with pytest.raises(StsError, match="exists"):
+        Index.build(["tea"], scorer=frozen).save(path)
+    assert [row.text for row in Index.open(path)] == ["dog", "cat", "bus"]
+    first.save(path, overwrite=True)
+    assert len(Index.open(path)) == 1
 
 
 def test_cells_come_back_as_strict_json(frozen, tmp_path):
@@ -143,9 +195,7 @@ def outdated(faq, frozen, tmp_path):
     """As a release whose bundled model was `frozen` would have saved it."""
     Index.build(faq, scorer=frozen).save(path := tmp_path / "old.index")
     assert not read(path).bundled
-    with safe_open(path, "numpy") as file:
-        metadata = file.metadata()
-    save_file(load_file(path), path, metadata | {"bundled": "true"})
+    rewrite(path, bundled="true")
     return path
 
 
@@ -158,11 +208,8 @@ def test_an_index_of_earlier_bundled_weights_is_encoded_again_once(cli, outdated
 
 
 def test_an_index_that_does_not_say_so_is_known_by_its_fingerprint(outdated, bundled):
-    with safe_open(outdated, "numpy") as file:
-        metadata = file.metadata()
-    del metadata["bundled"]
-    header = json.loads(metadata["header"]) | {"weights": "296cdbb58ac9e984"}
-    save_file(load_file(outdated), outdated, metadata | {"header": json.dumps(header)})
+    header = asdict(read(outdated).header) | {"weights": "296cdbb58ac9e984"}
+    rewrite(outdated, bundled=None, header=json.dumps(header))
     assert read(outdated).bundled
 
 
@@ -180,6 +227,13 @@ def test_encoding_again_neither_loses_nor_saves_a_change(outdated):
     with Index.edit(outdated) as index:
         index.remove(["d"])
     assert search(["my password"], early, 1)[0] and len(Index.open(outdated)) == 4
+
+
+def test_an_index_that_was_encoded_again_can_still_be_saved(outdated):
+    index = Index.open(outdated)
+    index.add(tiny.write(outdated.parent / "more.csv", [("id", "question"), ("z", "tea")], ","))
+    index.save(outdated)
+    assert len(Index.open(outdated)) == 6
 
 
 def test_rows_are_added_to_an_index_of_earlier_bundled_weights(cli, outdated, bundled, tmp_path):
@@ -205,9 +259,7 @@ def test_files_that_are_not_whole_indexes(refused, stored, faq):
     whole, text = stored.read_bytes(), faq.read_bytes()
     assert "not an index" in refused("index", "build", "--index", faq, "--input", faq, "--overwrite")
     assert faq.read_bytes() == text and "cannot open" in refused("index", "remove", "--index", faq.parent / "no", "1")
-    with safe_open(stored, "numpy") as file:
-        metadata = file.metadata()
-    save_file(load_file(stored), stored, metadata | {"version": "2"})
+    rewrite(stored, version="2")
     assert "format 2 is newer" in refused("index", "info", "--index", stored)
     for size, cause in ((0, "not an index"), (40, "not an index"), (len(whole) - 1, "cut short")):
         stored.write_bytes(whole[:size])
