@@ -1,76 +1,114 @@
-"""Two queues with their own threads: small requests are scored together, and large ones take turns."""
+"""Three queues with their own threads: small requests are scored together; large ones, and searches, take turns."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
-
-import numpy as np
+from functools import partial
+from typing import Any
 
 from ..engines.compiled.engine import thread_count
 from ..errors import StsError
-from ..scoring.chunks import score_in_turn
 from ..scoring.scorer import Scorer
+from .fields import parse
 from .replies import encoded
-from .routes import Route, Scored, Work, parse
+from .work import PART_COST, Route, Scored, Work
 
 _SMALL_BYTES = 32 << 10
 _SMALL_ITEMS = 256
 _WORTH_A_THREAD = 128
 """With fewer pairs in a batch, the fixed cost of a call outweighs the gain from another core."""
+_UNDER_WAY = 16
+"""Requests that take turns at one time. Each holds its results so far, and lengthens the others' wait."""
 
 
 class Busy(StsError):
     pass
 
 
+def _admit(waiting: int, limit: int) -> None:
+    if waiting >= limit:
+        raise Busy(f"the server is busy, with its limit of {limit:,} requests waiting; try again")
+
+
 class Queues:
-    """Used from the event loop alone, so its counts need no lock."""
+    """Used from the event loop alone, so its counts need no lock. Cancelling an answer drops the rest of its work."""
+
+    def __init__(self, scorer: Scorer, max_queue: int) -> None:
+        self._small = _Batches(scorer, max_queue)
+        self._large = _Turns(scorer, max_queue, "large")
+        self.search = _Turns(scorer, max_queue, "search").answer
+
+    async def answer(self, route: Route, raw: bytes) -> bytes:
+        """The JSON that answers a request's body."""
+        work = route(parse(raw)) if len(raw) <= _SMALL_BYTES else None
+        if work is None or work.size > _SMALL_ITEMS or work.cost > PART_COST:
+            return await self._large.answer(route, raw)
+        return await self._small.answer(work)
+
+
+class _Turns:
+    """A request gives each thread one part and then goes to the back, so a short one overtakes a long one."""
+
+    def __init__(self, scorer: Scorer, max_queue: int, name: str) -> None:
+        self._scorer = scorer
+        self._max_queue = max_queue
+        self._threads = thread_count()
+        self._pool = ThreadPoolExecutor(self._threads, name)
+        self._places = asyncio.Semaphore(_UNDER_WAY)
+        self._count = 0
+
+    async def answer(self, route: Route, raw: bytes) -> bytes:
+        _admit(self._count - 1, self._max_queue)  # one of them is being answered
+        self._count += 1
+        try:
+            async with self._places:
+                return await self._in_parts(route, raw)
+        finally:
+            self._count -= 1
+
+    async def _in_parts(self, route: Route, raw: bytes) -> bytes:
+        in_thread = partial(asyncio.get_running_loop().run_in_executor, self._pool)
+        work = await in_thread(lambda: route(parse(raw)))
+        run = work.run or (lambda part: Scored.of(self._scorer, work.texts[part]))
+        parts = work.parts()
+        done: list[Any] = []
+        for start in range(0, len(parts), self._threads):
+            done += await asyncio.gather(*(in_thread(run, part) for part in parts[start : start + self._threads]))
+        return await in_thread(lambda: encoded(work.answer(done if work.run else Scored.joined(done))))
+
+
+class _Batches:
+    """What arrives while one batch is scored makes the next, so a lone request waits for nothing."""
 
     def __init__(self, scorer: Scorer, max_queue: int) -> None:
         self._scorer = scorer
         self._max_queue = max_queue
         self._threads = thread_count()
-        self._small = ThreadPoolExecutor(self._threads, "small")
-        self._large = ThreadPoolExecutor(1, "large")
-        self._gathered: list[tuple[Work, asyncio.Future[bytes]]] = []
+        self._pool = ThreadPoolExecutor(self._threads, "small")
+        self._gathered: dict[asyncio.Future[bytes], Work] = {}
+        self._gathered_size = 0
         self._drains: set[object] = set()
-        self._gathered_size = self._large_count = 0
 
-    async def answer(self, route: Route, raw: bytes) -> bytes:
-        """The JSON that answers a request's body."""
-        work = route(parse(raw)) if len(raw) <= _SMALL_BYTES else None
-        if work is None or work.size > _SMALL_ITEMS:
-            return await self._alone(route, raw)
-        self._admit(len(self._gathered))
+    async def answer(self, work: Work) -> bytes:
+        _admit(len(self._gathered), self._max_queue)
         result = asyncio.get_running_loop().create_future()
-        self._gathered.append((work, result))
+        self._gathered[result] = work
         self._gathered_size += work.size
         if len(self._drains) < (self._threads if self._gathered_size >= _WORTH_A_THREAD else 1):
             self._drains.add(asyncio.create_task(self._drain()))
-        return await result
-
-    def _admit(self, queued: int) -> None:
-        if queued >= self._max_queue:
-            raise Busy(f"the server is busy, with its limit of {self._max_queue:,} requests waiting; try again")
-
-    async def _alone(self, route: Route, raw: bytes) -> bytes:
-        self._admit(self._large_count - 1)  # one of them is being answered
-        self._large_count += 1
         try:
-            loop = asyncio.get_running_loop()
-            return (await loop.run_in_executor(self._large, lambda: self._answers([route(parse(raw))])))[0]
+            return await result
         finally:
-            self._large_count -= 1
+            if self._gathered.pop(result, None):  # cancelled while it waited
+                self._gathered_size -= work.size
 
     async def _drain(self) -> None:
-        """What arrives while one batch is scored makes the next, so a lone request waits for nothing."""
         loop = asyncio.get_running_loop()
         while self._gathered:
             batch = self._gathered
-            self._gathered = []
+            self._gathered = {}
             self._gathered_size = 0
-            outcomes = await loop.run_in_executor(self._small, self._outcomes, [work for work, _ in batch])
-            for (_, result), outcome in zip(batch, outcomes, strict=True):
+            outcomes = await loop.run_in_executor(self._pool, self._outcomes, list(batch.values()))
+            for result, outcome in zip(batch, outcomes, strict=True):
                 if result.cancelled():
                     continue
                 if isinstance(outcome, Exception):
@@ -80,20 +118,19 @@ class Queues:
         self._drains.remove(asyncio.current_task())
 
     def _outcomes(self, batch: list[Work]) -> list[bytes | Exception]:
-        """After a failure each request is run alone, so that only the request at fault fails."""
+        """If scoring fails each request is run alone, so that only the request at fault fails."""
         try:
-            return [*self._answers(batch)]
+            scored = Scored.of(self._scorer, [text for work in batch if not work.run for text in work.texts])
         except Exception as error:
             return [error] if len(batch) == 1 else [self._outcomes([work])[0] for work in batch]
-
-    def _answers(self, batch: list[Work]) -> list[bytes]:
-        texts = list(chain.from_iterable(work.texts for work in batch))
-        result = score_in_turn(self._scorer.runner, texts)
-        scores, intervals, flags = result.scores, result.intervals, result.flags
-        same = np.ascontiguousarray(result.same)  # as orjson needs
-        answers = []
+        outcomes: list[bytes | Exception] = []
         start = 0
         for work in batch:
-            own = slice(start, start := start + len(work.texts) // 2)
-            answers.append(encoded(work.answer(Scored(scores[own], intervals[own], flags[own], same[own]))))
-        return answers
+            try:
+                if work.run:
+                    outcomes.append(encoded(work.answer([work.run(slice(0, work.size))])))
+                else:
+                    outcomes.append(encoded(work.answer(scored.take(slice(start, start := start + work.size)))))
+            except Exception as error:
+                outcomes.append(error)
+        return outcomes

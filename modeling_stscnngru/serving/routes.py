@@ -1,177 +1,191 @@
 """What each route reads and answers. Nothing here knows of sockets or threads."""
 
 import base64
-import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+import uuid
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..errors import StsError
-from ..scoring.inputs import checked_texts, flatten
+from ..model.tokens import CUT, EMPTY
+from ..scoring.chunks import encode_texts
+from ..scoring.inputs import flatten
 from ..scoring.scorer import Scorer
+from . import fields
+from .about import model_id
+from .fields import MAX_ITEMS, Body
+from .work import Scored, Work
 
 if TYPE_CHECKING:
-    from ..retrieval.index import Index
+    from .served_index import ServedIndex
 
-MAX_ITEMS = 10_000
-"""Pairs, or texts, in one request."""
-_MAX_VALUES = 5 * MAX_ITEMS
-_PAIRS_A_QUERY = 64
-"""About what one search costs."""
-Body = dict[str, Any]
+_LEAST_CANDIDATES = 64
+_CUTTING = ("truncate", "truncation_direction")
+_TOO_LONG = "is longer than the model reads, and truncate is false"
 
 
-class NotJson(StsError):
-    pass
+def _may_cut(body: Body) -> bool:
+    fields.choice(body, "truncation_direction", "right")
+    return fields.switch(body, "truncate", True)
 
 
-class Scored(NamedTuple):
-    scores: np.ndarray
-    intervals: np.ndarray
-    flags: list[list[str]]
-    same: np.ndarray
-
-
-@dataclass(slots=True)
-class Work:
-    """A request that has been checked. Its pairs are scored together with those of other requests."""
-
-    size: int
-    answer: Callable[[Scored], object]
-    texts: Sequence[str] = ()
-    """Both texts of each pair, in turn."""
-
-
-Route = Callable[[Body], Work]
-
-
-def parse(raw: bytes) -> Body:
-    try:
-        text = raw.decode(json.detect_encoding(raw), "surrogatepass")
-        crowded = len(text) > _MAX_VALUES and _is_crowded(text)
-        body = None if crowded else json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise NotJson(f"the body is not JSON: {error}") from None
-    if crowded:
-        raise StsError(f"the body holds too many values; the limit for one request is {MAX_ITEMS:,} pairs or texts")
-    if not isinstance(body, dict):
-        raise StsError("the body must be a JSON object")
-    return body
-
-
-def _is_crowded(text: str) -> bool:
-    """Counts values without building them: millions of empty lists would take seconds, and stop every thread."""
-    pieces = text.replace("\\\\", "").replace('\\"', "").split('"', 2 * _MAX_VALUES)
-    outside_strings = "".join(pieces[::2])
-    return sum(map(outside_strings.count, ",[{")) > _MAX_VALUES
-
-
-def _listed(items: Any, name: str, unit: str) -> list[Any]:
-    if not isinstance(items, list):
-        raise StsError(f"{name} must be a list of {unit}")
-    if len(items) > MAX_ITEMS:
-        raise StsError(f"{len(items):,} {unit}; the limit for one request is {MAX_ITEMS:,}")
-    return items
-
-
-def _texts(items: Any, name: str) -> list[str]:
-    return checked_texts(_listed(items, name, "texts"), name)
-
-
-def _text_or_texts(body: Body, name: str) -> list[str]:
-    return [body[name]] if isinstance(body.get(name), str) else _texts(body.get(name), name)
-
-
-def _switch(body: Body, name: str) -> bool:
-    if not isinstance(body.get(name), bool | None):
-        raise StsError(f"{name} must be true or false")
-    return bool(body.get(name))
+def _words(texts: list[str]) -> int:
+    return sum(text.count(" ") + 1 for text in texts)
 
 
 def _against(source: str, others: list[str], answer: Callable[[Scored], object]) -> Work:
     texts = [source] * (2 * len(others))
     texts[1::2] = others
-    return Work(len(others), answer, texts)
-
-
-def similarity(body: Body) -> Work:
-    """The Hub's `sentence-similarity` task."""
-    inputs = body.get("inputs")
-    if not isinstance(inputs, dict) or not isinstance(inputs.get("source_sentence"), str):
-        raise StsError('inputs must be {"source_sentence": text, "sentences": [text, ...]}')
-    return _against(inputs["source_sentence"], _texts(inputs.get("sentences"), "sentences"), lambda s: s.scores)
+    return Work(texts, answer)
 
 
 def score(body: Body) -> Work:
-    pairs = _listed(body.get("pairs"), "pairs", "pairs")
-    return Work(len(pairs), Scored._asdict, flatten(pairs, 0))
+    fields.only(body, "pairs")
+    return Work(flatten(fields.listed(body, "pairs", "pairs"), 0), Scored._asdict)
+
+
+def hub_task(scorer: Scorer, body: Body) -> Work:
+    """The Hub's `sentence-similarity` and `feature-extraction` share an address, and differ in their inputs."""
+    if isinstance(body.get("inputs"), str | list):
+        return embed(scorer, body)
+    inputs = body.get("inputs")
+    if not isinstance(inputs, dict):
+        raise StsError('inputs must be a text, a list of texts, or {"source_sentence": text, "sentences": [text, ...]}')
+    fields.only(_without_wrapping(body), "inputs")
+    fields.only(inputs, "source_sentence", "sentences")
+    return _against(fields.text(inputs, "source_sentence"), fields.texts(inputs, "sentences"), lambda s: s.scores)
+
+
+def _without_wrapping(body: Body) -> Body:
+    """Some of the Hub's clients nest their fields. Its options have nothing to change: no loading, and no cache."""
+    fields.only(fields.nested(body, "options"), "wait_for_model", "use_cache")
+    parameters = fields.nested(body, "parameters")
+    plain = {name: value for name, value in body.items() if name not in ("parameters", "options") and value is not None}
+    if twice := plain.keys() & parameters:
+        raise StsError(f"{min(twice)[:40]!r} is given twice, once in parameters")
+    return plain | parameters
 
 
 def rerank(body: Body) -> Work:
     """As in Text Embeddings Inference: best first, and from 0 to 1 unless `raw_scores` is set."""
-    if not isinstance(body.get("query"), str):
-        raise StsError('the body must be {"query": text, "texts": [text, ...]}')
-    texts = _texts(body.get("texts"), "texts")
-    top = 1 if _switch(body, "raw_scores") else 5
-    with_text = _switch(body, "return_text")
+    fields.only(body, "query", "texts", "top_n", "raw_scores", "return_text", "model", *_CUTTING)
+    texts = fields.texts(body, "texts")
+    top_n = fields.count(body, "top_n", len(texts))
+    top = 1 if fields.switch(body, "raw_scores") else 5
+    with_text = fields.switch(body, "return_text")
+    may_cut = _may_cut(body)
 
-    def ranks(scored: Scored) -> list[Body]:
-        scores = (scored.scores / top).tolist()
-        order = np.argsort(-scored.scores, kind="stable").tolist()
-        return [{"index": i, "score": scores[i]} | ({"text": texts[i]} if with_text else {}) for i in order]
+    def answer(scored: Scored) -> list[Body]:
+        if not may_cut and (cut := [i for i, flags in enumerate(scored.flags) if "cut" in flags]):
+            raise StsError(f"the query or texts[{cut[0]}] {_TOO_LONG}")
+        ranked = _ranked(scored.scores / top, top_n)
+        return [{"index": i, "score": score} | ({"text": texts[i]} if with_text else {}) for i, score in ranked]
 
-    return _against(body["query"], texts, ranks)
+    return _against(fields.text(body, "query"), texts, answer)
+
+
+def rerank_documents(scorer: Scorer, body: Body) -> Work:
+    """As in Cohere's API, which Jina and vLLM follow."""
+    fields.only(body, "query", "documents", "top_n", "return_documents", "rank_fields", "model")
+    if body.get("rank_fields") not in (None, ["text"]):
+        raise StsError('rank_fields must be ["text"], or left out')
+    query = fields.text(body, "query")
+    documents = [
+        each if isinstance(each, dict) else {"text": each} for each in fields.listed(body, "documents", "texts")
+    ]
+    texts = fields.texts({"documents": [each.get("text") for each in documents]}, "documents")
+    top_n = fields.count(body, "top_n", len(texts))
+    with_documents = fields.switch(body, "return_documents")
+
+    def answer(scored: Scored) -> Body:
+        results = [
+            {"index": i, "relevance_score": score} | ({"document": documents[i]} if with_documents else {})
+            for i, score in _ranked(scored.scores / 5, top_n)
+        ]
+        usage = {"total_tokens": _words([query, *texts])}
+        return {"id": str(uuid.uuid4()), "model": model_id(scorer), "results": results, "usage": usage}
+
+    return _against(query, texts, answer)
+
+
+def _ranked(scores: np.ndarray, top_n: int) -> list[tuple[int, float]]:
+    order = np.argsort(-scores, kind="stable")[: min(top_n, len(scores))]
+    return list(zip(order.tolist(), scores[order].tolist(), strict=True))
 
 
 def embed(scorer: Scorer, body: Body) -> Work:
     """As in Text Embeddings Inference, and the Hub's `feature-extraction` task."""
-    texts = _text_or_texts(body, "inputs")
-    return Work(len(texts), lambda _: scorer.encode(texts))
+    body = _without_wrapping(body)
+    fields.only(body, "inputs", "dimensions", "normalize", "encoding_format", "model", *_CUTTING)
+    fields.switch(body, "normalize")  # the model's own vectors have length 1, so both values ask for the same
+    fields.choice(body, "encoding_format", "float")
+    return _encoding(scorer, body, "inputs", lambda texts, vectors: vectors)
 
 
 def embeddings(scorer: Scorer, body: Body) -> Work:
     """As in OpenAI's API. Whatever `model` names, the server's one model answers."""
+    fields.only(body, "input", "dimensions", "encoding_format", "model", "user")
     given = body.get("input")
-    width = scorer.config.hidden_size
     if isinstance(given, list) and given and isinstance(given[0], int | list):
         raise StsError(
             "input must be text, not another model's token ids; in LangChain, set check_embedding_ctx_length=False"
         )
-    texts = _text_or_texts(body, "input")
-    form = body.get("encoding_format") or "float"
-    if form not in ("float", "base64"):
-        raise StsError("encoding_format must be float or base64")
-    if body.get("dimensions") not in (None, width):
-        raise StsError(f"dimensions must be {width}, or left out: this model's vectors cannot be shortened")
+    form = fields.choice(body, "encoding_format", "float", "base64")
 
-    def answer(_: Scored) -> Body:
-        vectors = scorer.encode(texts).astype("<f4", order="C")
+    def answer(texts: list[str], vectors: np.ndarray) -> Body:
+        vectors = vectors.astype("<f4", order="C")
         rows = vectors if form == "float" else [base64.b64encode(row.tobytes()).decode() for row in vectors]
-        words = sum(text.count(" ") + 1 for text in texts)
+        words = _words(texts)
         return {
             "object": "list",
             "data": [{"object": "embedding", "index": i, "embedding": row} for i, row in enumerate(rows)],
-            "model": f"stscnngru-{scorer.config.preset}",
+            "model": model_id(scorer),
             "usage": {"prompt_tokens": words, "total_tokens": words},
         }
 
-    return Work(len(texts), answer)
+    return _encoding(scorer, body, "input", answer)
 
 
-def search(index: "Index", body: Body) -> Work:
+def _encoding(scorer: Scorer, body: Body, name: str, answer: Callable[[list[str], np.ndarray], object]) -> Work:
+    texts = fields.text_or_texts(body, name)
+    if not texts:
+        raise StsError(f"{name} is an empty list")
+    width = scorer.config.hidden_size
+    if fields.count(body, "dimensions", width) != width:
+        raise StsError(f"dimensions must be {width}, or left out: this model's vectors cannot be shortened")
+    may_cut = _may_cut(body)
+
+    def run(part: slice) -> np.ndarray:
+        vectors, flags = encode_texts(scorer.runner, texts[part])
+        # Zeros have no cosine with anything, and would lie in the client's database unnoticed.
+        if len(blank := np.flatnonzero((flags & EMPTY > 0) | ~vectors.any(1))):
+            raise StsError(f"{name}[{part.start + blank[0]}] is empty, or has nothing that the model reads")
+        if not may_cut and len(cut := np.flatnonzero(flags & CUT)):
+            raise StsError(f"{name}[{part.start + cut[0]}] {_TOO_LONG}")
+        return vectors
+
+    return Work(texts, lambda parts: answer(texts, np.concatenate(parts)), run)
+
+
+def search(served: "ServedIndex", body: Body) -> Work:
+    """It may read the index again, so it is not for the event loop."""
     from ..tasks.search import search  # only a server with an index pays for these modules
 
-    queries = _text_or_texts(body, "queries")
-    k = body.get("k", 5)
+    fields.only(body, "queries", "k", "min_score")
+    queries = fields.text_or_texts(body, "queries")
+    k = fields.count(body, "k", 5)
+    if k * max(len(queries), 1) > MAX_ITEMS:
+        raise StsError(f"k times the queries must be at most {MAX_ITEMS:,}")
     min_score = body.get("min_score")
-    if type(k) is not int or not 0 < k * max(len(queries), 1) <= MAX_ITEMS:
-        raise StsError(f"k must be a whole number from 1, and k times the queries at most {MAX_ITEMS:,}")
-    if type(min_score) not in (int, float, type(None)):
-        raise StsError("min_score must be a number")
+    if min_score is not None and not (type(min_score) in (int, float) and 0 <= min_score <= 5):
+        raise StsError("min_score must be a number from 0 to 5")
+    index, stale = served.current()  # once, so that all the parts search the same rows
 
-    def answer(_: Scored) -> Body:
-        return {"hits": [[hit._asdict() for hit in hits] for hits in search(queries, index, k, min_score=min_score)]}
+    def run(part: slice) -> list[list[Body]]:
+        return [[hit._asdict() for hit in hits] for hits in search(queries[part], index, k, min_score=min_score)]
 
-    return Work(len(queries) * max(_PAIRS_A_QUERY, k), answer)
+    def answer(parts: list[list[list[Body]]]) -> Body:
+        return {"hits": [hits for part in parts for hits in part]} | ({"stale": True} if stale else {})
+
+    return Work(queries, answer, run, max(_LEAST_CANDIDATES, k) // 2)

@@ -1,5 +1,6 @@
 """The HTTP API, with the page beside it."""
 
+import asyncio
 import gc
 import ipaddress
 import logging
@@ -15,40 +16,49 @@ from starlette.responses import Response
 
 from ..errors import StsError, needs_extra
 from ..scoring.scorer import Scorer
-from . import routes
+from . import about, routes
+from .fields import NotJson
 from .guard import Guard
 from .queues import Busy, Queues
 from .replies import encoded, refusal, reply
+from .work import Route
 
 if TYPE_CHECKING:
-    from ..retrieval.index import Index
+    from .served_index import ServedIndex
 
 log = logging.getLogger(__name__)
 _GRACE_SECONDS = 60
 """After SIGTERM, for the requests in flight. Without a limit, one stalled client would keep the server up."""
+_UNWATCHED_SECONDS = 0.05
+"""Most requests are answered sooner, and so are spared a task that watches for their client's going."""
 
 
 def build_app(
-    scorer: Scorer, *, max_queue: int, key: str | None = None, page: bool = True, index: "Index | None" = None
+    scorer: Scorer, *, max_queue: int, key: str | None = None, page: bool = True, index: "ServedIndex | None" = None
 ) -> FastAPI:
     app = FastAPI(openapi_url=None)
     queues = Queues(scorer, max_queue)
-    posts: dict[str, routes.Route] = {
+    posts: dict[str, Route] = {
         "/score": routes.score,
-        "/": routes.similarity,
+        "/": partial(routes.hub_task, scorer),
         "/rerank": routes.rerank,
+        "/v1/rerank": partial(routes.rerank_documents, scorer),
         "/embed": partial(routes.embed, scorer),
         "/v1/embeddings": partial(routes.embeddings, scorer),
     }
-    if index is not None:
-        posts["/search"] = partial(routes.search, index)
-
-    async def health(_: Request) -> Response:
-        return reply(encoded({"status": "ok", "preset": scorer.config.preset}))
-
-    app.add_route("/health", health)
+    model = about.model(scorer)
+    gets = {
+        "/health": {"status": "ok", "preset": scorer.config.preset},
+        "/info": about.info(scorer, max_queue),
+        "/v1/models": {"object": "list", "data": [model]},
+        f"/v1/models/{model['id']}": model,
+    }
+    for path, value in gets.items():
+        app.add_route(path, partial(_constant, encoded(value)))
     for path, route in posts.items():
-        app.add_route(path, _endpoint(queues, path, route), ["POST"])
+        app.add_route(path, partial(_endpoint, queues.answer, route), ["POST"])
+    if index is not None:
+        app.add_route("/search", partial(_endpoint, queues.search, partial(routes.search, index)), ["POST"])
     app.add_middleware(Guard, key=key)
     if page:
         with needs_extra("serve"):
@@ -59,18 +69,46 @@ def build_app(
     return app
 
 
-def _endpoint(queues: Queues, path: str, route: routes.Route) -> Callable[[Request], Awaitable[Response]]:
-    async def endpoint(request: Request) -> Response:
-        try:
-            return reply(await queues.answer(route, await request.body()))
-        except ClientDisconnect:
-            return refusal(path, 400, "the body ended early")
-        except Busy as error:
-            return refusal(path, 429, str(error), {"Retry-After": "1"})
-        except StsError as error:
-            return refusal(path, 400 if isinstance(error, routes.NotJson) else 422, str(error))
+async def _constant(content: bytes, _: Request) -> Response:
+    return reply(content)
 
-    return endpoint
+
+async def _endpoint(queue: Callable[[Route, bytes], Awaitable[bytes]], route: Route, request: Request) -> Response:
+    path = request.scope["path"]
+    try:
+        return reply(await _while_connected(request, queue(route, await request.body())))
+    except ClientDisconnect:
+        return refusal(path, 400, "the request ended early")
+    except Busy as error:
+        return refusal(path, 429, str(error), {"Retry-After": "1"})
+    except StsError as error:
+        return refusal(path, 400 if isinstance(error, NotJson) else 422, str(error))
+
+
+async def _while_connected(request: Request, answer: Awaitable[bytes]) -> bytes:
+    """Cancels the answer if the client goes. The server tells of that only those who ask."""
+    watchers: list[asyncio.Task[None]] = []
+    limit = asyncio.timeout(None)
+
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        limit.reschedule(0)
+
+    timer = asyncio.get_running_loop().call_later(
+        _UNWATCHED_SECONDS, lambda: watchers.append(asyncio.create_task(watch()))
+    )
+    try:
+        async with limit:
+            return await answer
+    except TimeoutError:
+        if limit.expired():
+            raise ClientDisconnect from None
+        raise
+    finally:
+        timer.cancel()
+        for watcher in watchers:
+            watcher.cancel()
 
 
 def listen(host: str, port: int, key: str | None) -> socket.socket:
@@ -86,13 +124,10 @@ def listen(host: str, port: int, key: str | None) -> socket.socket:
     return listener
 
 
-def open_index(path: str, scorer: Scorer) -> "Index":
-    from ..retrieval.index import Index
-    from ..tasks.search import search
+def open_index(path: str, scorer: Scorer) -> "ServedIndex":
+    from .served_index import ServedIndex  # only a server with an index pays for its modules
 
-    index = Index.open(path, scorer=scorer)
-    search([], index)  # an index of another model fails now, not at each request
-    return index
+    return ServedIndex(path, scorer)
 
 
 def warm_up(scorer: Scorer) -> None:

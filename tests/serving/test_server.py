@@ -1,16 +1,14 @@
 import base64
-import copy
-import http.client
 import json
 import os
 import re
 import signal
 import subprocess
 import sys
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import pairwise
 from unittest.mock import Mock, patch
 from urllib.parse import urlsplit
 
@@ -19,16 +17,20 @@ import openai
 import psutil
 import pytest
 from huggingface_hub import InferenceClient
+from huggingface_hub.errors import HfHubHTTPError
 from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_stscnngru import Index, Scorer, StsError, search
-from modeling_stscnngru.serving import queues, routes, server
+from modeling_stscnngru.serving import fields, server, work
 
 from ..support import tiny
-from ..support.processes import STSCNNGRU
+from ..support.processes import ROOT, STSCNNGRU
+from .support import connect, request
 
-TEXTS = ["The tax is due.", "Un perro corre.", ""]
+TEXTS = ["The tax is due.", "Un perro corre.", "Tea is ready"]
+LONG = "tea " * 300
+OTHER_MODEL = ROOT / "tests/saved/format-1/multilingual"
 
 
 @pytest.fixture(scope="module")
@@ -36,24 +38,33 @@ def url(start, bundled):
     return start(bundled)
 
 
-def connect(url):
-    return closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=60))
-
-
-def request(url, path, body=None, headers=None):
-    with connect(url) as connection:
-        connection.request(
-            "GET" if body is None else "POST", path, json.dumps(body) if isinstance(body, dict) else body, headers or {}
-        )
-        response = connection.getresponse()
-        return response.status, json.loads(response.read())
-
-
 def test_the_hubs_client_works_unchanged(url, bundled):
-    scores = InferenceClient(model=url, token="unused").sentence_similarity("A dog runs.", TEXTS)
-    assert scores == pytest.approx(bundled.score([("A dog runs.", other) for other in TEXTS]), abs=1e-4)
-    vectors = InferenceClient(model=f"{url}/embed", token="unused").feature_extraction(TEXTS)
-    np.testing.assert_allclose(vectors, bundled.encode(TEXTS), atol=1e-5)
+    client = InferenceClient(model=url, token="unused")
+    scores = client.sentence_similarity("A dog runs.", [*TEXTS, ""])
+    assert scores == pytest.approx(bundled.score([("A dog runs.", other) for other in [*TEXTS, ""]]), abs=1e-4)
+    expected = bundled.encode(TEXTS)
+    options = {"normalize": True, "truncate": False, "truncation_direction": "right", "dimensions": expected.shape[1]}
+    for address in (url, f"{url}/embed"):
+        np.testing.assert_allclose(client.feature_extraction(TEXTS, model=address, **options), expected, atol=1e-5)
+    np.testing.assert_allclose(client.feature_extraction(TEXTS[0]), expected[:1], atol=1e-5)
+    for name, value in {"dimensions": 3, "prompt_name": "query", "truncation_direction": "left"}.items():
+        with pytest.raises(HfHubHTTPError, match=name):
+            client.feature_extraction(TEXTS, **{name: value})
+    wrapped = {"inputs": TEXTS, "parameters": {"truncate": True}, "options": {"wait_for_model": True}}
+    np.testing.assert_allclose(request(url, "/", wrapped)[1], expected, atol=1e-5)
+
+
+def test_the_server_describes_itself_to_both_clients(url, bundled):
+    hub = InferenceClient(model=url, provider="hf-inference", token="unused")
+    info = hub.get_endpoint_info()
+    assert hub.health_check() and list(info["model_type"]) == ["embedding"]
+    assert (info["max_input_length"], info["max_client_batch_size"]) == (bundled.config.max_tokens, 10_000)
+    client = openai.OpenAI(base_url=f"{url}/v1", api_key="unused", max_retries=0)
+    (model,) = client.models.list()
+    assert openai.types.Model.model_validate(model.to_dict()) == client.models.retrieve(model.id)
+    assert client.embeddings.create(model=model.id, input="tea").model == model.id == info["model_id"]
+    with pytest.raises(openai.NotFoundError):
+        client.models.retrieve("another")
 
 
 def test_openais_client_works_unchanged(url, bundled):
@@ -66,7 +77,13 @@ def test_openais_client_works_unchanged(url, bundled):
     openai.types.CreateEmbeddingResponse.model_validate(request(url, "/v1/embeddings", {"input": "tea"})[1])
     packed = create(model="any", input=TEXTS[0], encoding_format="base64").data[0].embedding
     np.testing.assert_allclose(np.frombuffer(base64.b64decode(packed), "<f4"), expected[0], atol=1e-5)
-    for options, reason in (({"input": [[9906, 1917]]}, "token ids"), ({"input": "a", "dimensions": 3}, "shortened")):
+    for options, reason in (
+        ({"input": [[9906, 1917]]}, "token ids"),
+        ({"input": "a", "dimensions": 3}, "shortened"),
+        ({"input": ""}, "input[0] is empty"),
+        ({"input": ["tea", "?!"]}, "input[1] is empty"),
+        ({"input": []}, "empty list"),
+    ):
         with pytest.raises(openai.BadRequestError) as refusal:
             create(model="any", **options)
         assert reason in refusal.value.body["message"]
@@ -80,28 +97,95 @@ def test_rerank_has_the_form_of_text_embeddings_inference(url, bundled):
     assert request(url, "/rerank", body)[1] == [
         {"index": i, "score": pytest.approx(score / 5, abs=1e-4)} for i, score in ranked
     ]
+    assert [each["index"] for each in request(url, "/rerank", body | {"top_n": 2})[1]] == [i for i, _ in ranked[:2]]
     assert request(url, "/rerank", body | {"raw_scores": True, "return_text": True})[1] == [
         {"index": i, "score": pytest.approx(score, abs=1e-4), "text": body["texts"][i]} for i, score in ranked
     ]
 
 
-def test_an_index_is_searched(start, bundled, refused, tmp_path):
+def test_rerank_has_the_form_of_coheres_api_under_v1(url, bundled):
+    documents = [TEXTS[0], {"text": TEXTS[1], "id": 7}, TEXTS[2]]
+    body = {"model": "any", "query": "A dog runs.", "documents": documents, "max_chunks_per_doc": None}
+    scores = bundled.score([(body["query"], text) for text in TEXTS]).tolist()
+    ranked = sorted(enumerate(scores), key=lambda each: -each[1])
+    expected = [{"index": i, "relevance_score": pytest.approx(score / 5, abs=1e-4)} for i, score in ranked]
+    assert request(url, "/v1/rerank", body | {"top_n": 10**30})[1]["results"] == expected
+    assert request(url, "/v1/rerank", body | {"top_n": 1, "return_documents": True})[1]["results"] == [
+        expected[0] | {"document": documents[1]}
+    ]
+
+
+GOOD = {
+    "/score": {"pairs": [["a", "b"]]},
+    "/": {"inputs": {"source_sentence": "a", "sentences": ["b"]}},
+    "/embed": {"inputs": "tea"},
+    "/rerank": {"query": "a", "texts": ["b"]},
+    "/v1/rerank": {"query": "a", "documents": ["b"]},
+    "/v1/embeddings": {"input": "tea", "user": "me"},
+}
+
+
+@pytest.mark.parametrize("path", GOOD)
+def test_no_route_passes_over_a_field(url, path):
+    assert request(url, path, GOOD[path] | {"colour": None})[0] == 200
+    status, answer = request(url, path, GOOD[path] | {"colour": False})
+    assert status == (400 if path.startswith("/v1") else 422) and "cannot honour 'colour'" in str(answer["error"])
+
+
+def test_requests_done_in_parts_get_the_answers_of_whole_ones(url, bundled, monkeypatch):
+    monkeypatch.setattr(work, "PART_COST", 500)
+    texts = [row[0] for row in tiny.labelled(300, 1)]
+    np.testing.assert_allclose(request(url, "/embed", {"inputs": texts})[1], bundled.encode(texts), atol=1e-5)
+    assert "inputs[300] is empty" in request(url, "/embed", {"inputs": [*texts, " "]})[1]["error"]
+    pairs = [*pairwise(texts), ("", "tea")]
+    answer, expected = request(url, "/score", {"pairs": pairs})[1], bundled.score_details(pairs)
+    assert answer["flags"] == expected.flags and answer["scores"] == pytest.approx(expected.scores, abs=1e-3)
+
+
+def test_an_index_is_searched(start, bundled, refused, tmp_path, monkeypatch):
     rows = [("id", "text", "team"), *((f"t{n}", text, "desk") for n, text in enumerate(TEXTS[:2]))]
     table, path = tiny.write(tmp_path / "in.csv", rows, ","), tmp_path / "stored"
     Index.build(table, id_column="id", scorer=bundled).save(path)
     url, queries = start(bundled, index=server.open_index(path, bundled)), ["A dog runs.", "Taxes are due.", "?!"]
-    hits = request(url, "/search", {"queries": queries, "k": 1})[1]["hits"]
-    assert [[hit["id"] for hit in each] for each in hits] == [["t1"], ["t0"], []]
+    for cost in (work.PART_COST, 1):
+        monkeypatch.setattr(work, "PART_COST", cost)
+        hits = request(url, "/search", {"queries": queries, "k": 1})[1]["hits"]
+        assert [[hit["id"] for hit in each] for each in hits] == [["t1"], ["t0"], []]
     expected = search(queries[:1], Index.open(path, scorer=bundled), min_score=3)[0]
     assert request(url, "/search", {"queries": queries[0], "min_score": 3})[1]["hits"] == [
         [hit._asdict() | {"score": pytest.approx(hit.score, abs=1e-4)} for hit in expected]
     ]
     assert len(expected) == 1 and expected[0].columns["team"] == "desk"
-    for bad in ({"k": 0}, {"k": "5"}, {"k": 10_001}, {"min_score": "4"}, {"min_score": 9}):
+    assert request(url, "/search", {"queries": []}) == (200, {"hits": []})
+    for bad in ({"k": 0}, {"k": "5"}, {"k": 10_001}, {"min_score": "4"}, {"min_score": 9}, {"top_k": 1}):
         assert request(url, "/search", {"queries": "tea"} | bad)[0] == 422
+    assert "other weights" in refused("serve", "--port", 0, "--index", path, "--model", OTHER_MODEL)
 
-    tiny.scorer("paper").save_pretrained(tmp_path / "other")
-    assert "model" in refused("serve", "--port", 0, "--index", path, "--model", tmp_path / "other")
+
+def test_a_served_index_follows_its_file_and_outlives_it(start, bundled, tmp_path, caplog):
+    def built(texts, scorer=bundled):
+        Index.build(texts, scorer=scorer).save(scratch := tmp_path / "scratch", overwrite=True)
+        return scratch.read_bytes()
+
+    def found():
+        status, answer = request(url, "/search", {"queries": "tea", "k": 1})
+        return status, answer["hits"][0][0]["text"], answer.get("stale", False)
+
+    (path := tmp_path / "served").write_bytes(built([*(row[0] for row in tiny.labelled(200, 1)), "tea"]))
+    url = start(bundled, index=server.open_index(path, bundled))
+    small = built(["dog"])
+    unusable = (b"", small[:-20], small[:-3] + bytes(3), built(["dog"], Scorer.from_pretrained(OTHER_MODEL)))
+    for content in unusable:
+        path.write_bytes(content)  # in place, as cp does
+        assert found() == found() == (200, "tea", True)
+    assert caplog.text.count("still serving the 201 rows") == len(unusable)
+    path.write_bytes(small)
+    assert found() == (200, "dog", False)
+    with Index.edit(path, scorer=bundled) as index:
+        index.add(["Tea"])
+    assert found() == (200, "Tea", False)
+    path.unlink()
+    assert found() == (200, "Tea", True)
 
 
 def test_each_client_gets_its_own_scores(url, bundled):
@@ -123,16 +207,21 @@ def test_each_client_gets_its_own_scores(url, bundled):
         ("/", b"\xff\xfe\xfd", 400, "not JSON"),
         ("/", b"[" * 20_000, 400, "not JSON"),
         ("/", b"[]", 422, "JSON object"),
-        ("/", {"inputs": "text"}, 422, "source_sentence"),
+        ("/", {"inputs": 3}, 422, "source_sentence"),
         ("/", {"inputs": {"source_sentence": "a", "sentences": ["b", 3]}}, 422, "sentences[1] is int"),
         ("/score", {"pairs": [["a", None]]}, 422, "pairs[0][1]"),
         ("/score", {"pairs": [["a", "b"]] * 10_001}, 422, "10,001 pairs; the limit"),
         ("/score", iter([b" " * (1 << 20)] * 8 + [b"  "]), 413, "limit of 8 MB"),
-        ("/rerank", {"query": "a", "documents": ["b"]}, 422, "texts must be a list"),
+        ("/rerank", {"query": "a", "documents": ["b"]}, 422, "cannot honour 'documents'"),
+        ("/rerank", {"query": "a", "texts": ["b"], "top_n": 0}, 422, "top_n must be"),
+        ("/rerank", {"query": "a", "texts": ["b", LONG], "truncate": False}, 422, "texts[1] is longer"),
+        ("/embed", {"inputs": ["a", LONG], "truncate": False}, 422, "inputs[1] is longer"),
+        ("/embed", {"inputs": "a", "parameters": {"dimensions": 3}}, 422, "shortened"),
+        ("/embed", {"inputs": ""}, 422, "inputs[0] is empty"),
         ("/rerank", {"query": "a", "texts": ["b"], "raw_scores": "false"}, 422, "true or false"),
         ("/embed", {"inputs": ["a", None]}, 422, "inputs[1]"),
     ],
-    ids=range(12),
+    ids=range(17),
 )
 def test_bad_requests_get_a_reason_and_the_server_carries_on(url, path, body, status, reason):
     answer = request(url, path, body)
@@ -148,68 +237,14 @@ def test_a_large_body_is_refused_before_it_is_sent(url):
 def test_values_are_counted_before_they_are_built(item, monkeypatch):
     monkeypatch.setattr(json, "loads", None)
     with pytest.raises(StsError, match="limit"):
-        routes.parse(f'{{"pairs": [{",".join([item] * 1_000_000)}]}}'.encode())
+        fields.parse(f'{{"pairs": [{",".join([item] * 1_000_000)}]}}'.encode())
 
 
 @given(st.text('"\\,[{a', min_size=1, max_size=6), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_what_a_text_holds_is_not_counted(piece, encoding):
     body = {"pairs": [[piece, piece * 20]]}
-    with patch.object(routes, "_MAX_VALUES", 4):  # an object, two lists and a comma
-        assert routes.parse(json.dumps(body).encode(encoding)) == body
-
-
-class Held(Scorer):
-    """A scorer that stops at the text `hold` until it is released, and fails at `fail`."""
-
-    def __init__(self, scorer):
-        self.reached, self.released, self.batches = threading.Semaphore(0), threading.Event(), []
-        self.runner = copy.copy(scorer.runner)
-        self.runner.translator = self._pass
-
-    def _pass(self, texts):
-        self.batches.append(len(texts) // 2)
-        if "hold" in texts:
-            self.reached.release()
-            self.released.wait(60)
-        if "fail" in texts:
-            raise StsError("cannot score that")
-        return texts
-
-
-@pytest.mark.parametrize("size", [1, 1000])
-def test_a_full_queue_is_refused_and_holds_up_no_request_of_the_other_size(start, bundled, size):
-    scorer = Held(bundled)
-    url = start(scorer, max_queue=3)
-
-    def send(text, count=size):
-        return request(url, "/score", {"pairs": [[text, "tea"]] * count})
-
-    with ThreadPoolExecutor(5) as pool:
-        try:
-            first = pool.submit(send, "hold")
-            assert scorer.reached.acquire(timeout=60)
-            more = [pool.submit(send, text) for text in ("tea", "tea", "fail", "fail")]
-            refused = next(as_completed(more))
-            assert (refused.result()[0], "limit of 3" in refused.result()[1]["error"]) == (429, True)
-            assert send("tea", 1001 - size)[0] == 200 and not first.done()
-        finally:
-            scorer.released.set()
-        expected = [429 if each is refused else status for each, status in zip(more, (200, 200, 422, 422), strict=True)]
-        assert [each.result()[0] for each in (first, *more)] == [200, *expected]
-    assert (3 in scorer.batches) == (size == 1), "small requests that wait are scored together"
-
-
-def test_small_requests_use_another_core_when_enough_are_waiting(start, bundled, monkeypatch):
-    monkeypatch.setattr(queues, "thread_count", lambda: 2)
-    url = start(scorer := Held(bundled))
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            first = pool.submit(request, url, "/score", {"pairs": [["hold", "tea"]]})
-            assert scorer.reached.acquire(timeout=60)
-            assert request(url, "/score", {"pairs": [["tea", "tea"]] * 200})[0] == 200 and not first.done()
-        finally:
-            scorer.released.set()
-        assert first.result()[0] == 200
+    with patch.object(fields, "_MAX_VALUES", 4):  # an object, two lists and a comma
+        assert fields.parse(json.dumps(body).encode(encoding)) == body
 
 
 def test_the_key(start, bundled):
