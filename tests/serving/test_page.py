@@ -2,6 +2,7 @@ import csv
 import logging
 import shutil
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,9 +10,15 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from modeling_stscnngru import StsError
+from modeling_stscnngru.execution.resume import resumable
+from modeling_stscnngru.execution.score import score_file
 from modeling_stscnngru.scoring.heatmap import heatmap_page
+from modeling_stscnngru.serving.page import files
 from modeling_stscnngru.serving.page.parts import Messages
+from modeling_stscnngru.serving.page.preview import preview
 from modeling_stscnngru.serving.page.sentences import comparison_html
+from modeling_stscnngru.tables.reader import ReadOptions
 
 from ..support import tiny
 
@@ -100,6 +107,14 @@ def assert_readable(page, least):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
+def assert_stacked(page, first, second):
+    """On a phone the two texts are on the screen together, one above the other."""
+    page.set_viewport_size({"width": 390, "height": 900})
+    above, below = first.bounding_box(), second.bounding_box()
+    assert all(0 <= box["x"] < box["x"] + box["width"] <= 390 for box in (above, below))
+    assert above["y"] + above["height"] <= below["y"] + 1 < above["y"] + 300
+
+
 def test_the_key_covers_the_page(browser, url):
     stranger = browser.new_context().request
     assert [stranger.get(url + path).status for path in ("/", "/config", "/gradio_api/info")] == [401] * 3
@@ -138,7 +153,7 @@ def test_sentences_are_readable(page, bundled, browser):
     long = "The old dog runs across the wide green field and the small cat sleeps in the warm kitchen."
     rows = compare(page, long, long.replace("dog", "wolf"), "https://example.org/" + "x" * 200, "?!...", "개가 달린다.")
     assert_readable(page, 300)
-    page.set_viewport_size({"width": 390, "height": 900})
+    assert_stacked(page, rows.last.locator(".source"), rows.last.locator(".text"))
     page.locator(".grid-frame").evaluate("grid => grid.scrollLeft = 500")
     assert page.locator(".grid-frame").evaluate("grid => grid.scrollLeft") > 300
     for box in (each.bounding_box() for each in [rows.locator("tbody th").first, *rows.locator(".score").all()]):
@@ -224,8 +239,83 @@ def test_a_new_file_clears_the_last_and_errors_name_the_pages_controls(page, bun
     expect(page.locator("#score-download")).to_be_hidden()
 
 
+def test_a_change_during_a_run_drops_its_result(page, tmp_path, monkeypatch):
+    started, resume, ended = (threading.Event() for _ in range(3))
+
+    def held(*arguments, **options):
+        if not started.is_set():
+            started.set()
+            resume.wait(60)
+        summary = score_file(*arguments, **options)
+        ended.set()
+        return summary
+
+    monkeypatch.setattr(files, "score_file", held)
+    source = tiny.write(tmp_path / "in.csv", [("sentence1", "sentence2", "note"), ("@ann", "A dog.", "")], ",")
+    upload(page, "File", "#score-1", source)
+    expect(page.locator("#score-preview th.chosen")).to_have_text(["sentence1", "sentence2"])
+    button = page.get_by_role("button", name="Score the file")
+    box = page.get_by_role("checkbox", name="Add no apostrophes")
+    for change in (lambda: choose(page, "Second text", "note"), box.check):
+        for event in (started, resume, ended):
+            event.clear()
+        button.click()
+        assert started.wait(30)
+        change()
+        resume.set()
+        assert ended.wait(30)
+        page.wait_for_timeout(500)
+        expect(page.locator("#score-result")).not_to_contain_text("pair")
+        expect(page.locator("#score-download")).to_be_hidden()
+    button.click()
+    expect(page.locator("#score-result")).to_contain_text("1 flagged empty")
+    assert "\n@ann," in download(page, "#score-download", tmp_path).read_text()
+    box.uncheck()
+    button.click()
+    expect(page.locator("#score-result")).to_contain_text("see “Add no apostrophes” above")
+    assert "\n'@ann," in download(page, "#score-download", tmp_path).read_text()
+
+
+def test_a_read_error_leaves_the_controls_and_the_header_leaves_the_columns(page, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["sentence1", "sentence2"])
+    book.create_sheet("Blank")
+    sheet = book.create_sheet("Pairs")
+    for row in [["id", "sentence1", "sentence2"], *([n, *pair] for n, pair in enumerate(PAIRS))]:
+        sheet.append(row)
+    book.save(tmp_path / "in.xlsx")
+    upload(page, "File", "#score-1", tmp_path / "in.xlsx")
+    problem, chosen = page.locator("#score-preview .problem"), page.locator("#score-preview td.chosen")
+    expect(problem).to_contain_text("in.xlsx: there are no rows")
+    page.get_by_role("button", name="Score the file").click()
+    expect(page.locator("#score-result .problem")).to_contain_text("there are no rows")
+    expect(page.locator("#score-download")).to_be_hidden()
+    choose(page, "Sheet", "Blank")
+    expect(problem).to_contain_text("empty")
+    choose(page, "Sheet", "Pairs")
+    expect(chosen).to_have_text([*PAIRS[0], *PAIRS[1]])
+    choose(page, "Header", "Row 9")
+    expect(problem).to_contain_text("row 9")
+    choose(page, "Header", "None")
+    expect(chosen).to_have_text(["sentence1", "sentence2", *PAIRS[0], *PAIRS[1]])
+    assert_stacked(page, chosen.nth(2), chosen.nth(3))
+
+
+def test_without_a_header_ids_are_not_taken_for_texts(tmp_path):
+    path = tiny.write(tmp_path / "in.csv", [(n, *pair) for n, pair in enumerate(PAIRS)], ",")
+    assert preview(path, options=ReadOptions(header=False)).chosen == [1, 2]
+
+
+def test_a_failed_job_does_not_claim_to_have_kept_its_scores(tmp_path):
+    messages = Messages({}, tmp_path)
+    with messages.collect(), resumable(tmp_path / "out.csv") as done:
+        done.save("batch", b"scores")
+        raise StsError("row 20,000 is bad")
+    assert messages.html() == "<p class='problem' role=alert>row 20,000 is bad</p>"
+
+
 def test_duplicates_are_shown_for_review_and_download_as_the_command_writes_them(page, cli, tmp_path):
-    texts = ["Where is my parcel?", "She plays the cello.", "<i>Where</i> is my parcel", "where is my parcel?"]
+    texts = ["Where is my parcel?", "She plays the cello. " * 5, "<i>Where</i> is my parcel", "where is my parcel?"]
     source = tiny.write(tmp_path / "in.csv", [("id", "text"), *enumerate(texts)], ",")
     upload(page, "Duplicates", "#dedupe-1", source)
     expect(page.get_by_role("combobox", name="Text", exact=True)).to_have_value("2: text")
@@ -233,6 +323,9 @@ def test_duplicates_are_shown_for_review_and_download_as_the_command_writes_them
     page.get_by_role("button", name="Find the duplicates").click()
     expect(page.locator("#dedupe-result tr", has_text=texts[3]).last).to_contain_text(texts[0])
     expect(page.locator("#dedupe-result")).to_contain_text("likely repeats kept")
+    assert_stacked(page, *page.locator("#dedupe-result tbody tr").first.locator(".chosen").all())
+    assert page.locator("#dedupe-preview .rows").evaluate("rows => rows.scrollWidth <= rows.clientWidth")
+    assert page.locator("#dedupe-download").bounding_box()["y"] < page.locator("#dedupe-result").bounding_box()["y"]
     assert "cello" not in page.locator("#dedupe-result").inner_text()
     assert_readable(page, 20)
     assert cli("dedupe", "--input", source, "--kept-only", "--output", tmp_path / "theirs.csv")[0] == 0
@@ -247,6 +340,10 @@ def test_two_tables_are_joined_as_the_command_joins_them(page, cli, tmp_path):
         for side, texts in zip(("left", "right"), zip(*PAIRS, strict=True), strict=True)
     )
     for side, path in (("left", left), ("right", right)):
+        upload(page, "Join", f"#{side}-1", tiny.write(tmp_path / "export.csv", [("id", "title")], ","))
+        expect(page.locator(f"#{side}-preview .problem")).to_be_visible()
+        page.get_by_role("button", name="Match the rows").click()
+        expect(page.locator("#join-result")).to_contain_text(f"export.csv ({side}): there are no rows")
         upload(page, "Join", f"#{side}-1", path)
         expect(page.get_by_role("combobox", name=f"{side} text")).to_have_value("2: title")
     page.get_by_role("spinbutton", name="Lowest score of a match").fill("3")
@@ -257,7 +354,7 @@ def test_two_tables_are_joined_as_the_command_joins_them(page, cli, tmp_path):
     assert download(page, "#join-download", tmp_path).read_bytes() == (tmp_path / "theirs.csv").read_bytes()
 
 
-def test_translations_are_checked(page, tmp_path):
+def test_translations_are_checked(page, browser, tmp_path):
     (tmp_path / "de.po").write_text(CATALOGUE, encoding="utf-8")
     upload(page, "Translations", "#check-1", tmp_path / "de.po")
     expect(page.locator("#check-preview")).to_contain_text("Dateien löschen")
@@ -265,12 +362,19 @@ def test_translations_are_checked(page, tmp_path):
     page.get_by_role("button", name="List the suspect").click()
     expect(page.locator("#check-result tr", has_text="Dateien löschen")).to_contain_text("placeholder")
     assert_readable(page, 20)
-    assert "Dateien löschen" in download(page, "#check-download", tmp_path).read_text(encoding="utf-8")
+    alone = browser.new_page()
+    alone.set_content(download(page, "#check-download", tmp_path).read_text(encoding="utf-8"))
+    for each in (page, alone):
+        cells = each.locator(".sts-check td")
+        assert_stacked(each, cells.filter(has_text="Delete %(count)d"), cells.filter(has_text="Dateien löschen"))
+    assert_readable(alone, 10)
 
 
 def test_a_job_hears_only_its_own_thread():
-    log, messages = logging.getLogger("modeling_stscnngru.tasks"), Messages([Path("/uploads/a1/in.csv")])
+    log, messages = logging.getLogger("modeling_stscnngru.tasks"), Messages({Path("/uploads/a1/in.csv"): "in.csv"})
     with messages.collect(), ThreadPoolExecutor(1) as pool:
         pool.submit(log.warning, "another visitor's file").result()
         log.warning("%s: <b> cells were guarded; pass --verbatim to stop that", Path("/uploads/a1/in.csv"))
-    assert messages.html() == "<p class='notice'>in.csv: &lt;b&gt; cells were guarded</p>"
+    assert (
+        messages.html() == "<p class='notice'>in.csv: &lt;b&gt; cells were guarded; see “Add no apostrophes” above</p>"
+    )

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
 from pathlib import Path
@@ -16,12 +16,15 @@ from ...names import LANGUAGE_NAMES
 from ...scoring.scorer import Scorer
 
 _CELL_CHARS = 200
+_LABEL_CHARS = 40
+VERBATIM = "Add no apostrophes"
 _CONTROLS = {
     "--encoding": "Encoding",
     "--delimiter": "Cells split by",
     "--sheet": "Sheet",
     "--header-row": "Header",
     "--no-header": "Header",
+    "--verbatim": VERBATIM,
 }
 
 
@@ -38,16 +41,20 @@ def paragraph(kind: str, text: str) -> str:
     return f"<p class='{kind}'{' role=alert' * (kind == 'problem')}>{escape(text)}</p>"
 
 
-def table(caption: str, header: Sequence[str], rows: Iterable[Sequence[object]], marked: Container[int] = ()) -> str:
+def table(caption: str, header: Sequence[str], rows: Iterable[Sequence[object]], texts: Container[int] = ()) -> str:
+    """The columns at `texts` are marked. A narrow screen stacks them, and gives each cell its column's name."""
+
     def row(tag: str, cells: Sequence[object]) -> str:
         return "<tr>" + "".join(
-            f"<{tag}{' class=chosen' * (i in marked)}><div dir='auto'>{shortened(str(cell), _CELL_CHARS)}</div></{tag}>"
-            for i, cell in enumerate(cells)
+            f"<{tag}{' class=chosen' * (i in texts)} data-column='{shortened(name, _LABEL_CHARS)}'>"
+            f"<div dir='auto'>{shortened(str(cell), _CELL_CHARS)}</div></{tag}>"
+            for i, (name, cell) in enumerate(zip(header, cells, strict=True))
         )
 
     body = "".join(row("td", cells) for cells in rows)
     return (
-        f"{paragraph('caption', caption)}<div class='rows' tabindex='0'><table>{row('th', header)}{body}</table></div>"
+        f"{paragraph('caption', caption)}<div class='rows' tabindex='0'>"
+        f"<table><thead>{row('th', header)}</thead><tbody>{body}</tbody></table></div>"
     )
 
 
@@ -58,11 +65,20 @@ def languages_read(scorer: Scorer) -> str:
     return f"This model reads {', '.join(others)} and {last}."
 
 
+def with_names(message: str, files: Mapping[Path, str]) -> str:
+    """Each file by its name on the page, and not by its path on the server."""
+    for path in sorted(files, key=lambda path: -len(path.name)):
+        message = message.replace(str(path), files[path])
+    return message
+
+
 class Messages:
     """The warnings and the error that the command would print about a job on these files."""
 
-    def __init__(self, files: Iterable[Path]) -> None:
-        self._folders = {f"{file.parent}{os.sep}" for file in files}
+    def __init__(self, files: Mapping[Path, str], scratch: Path | None = None) -> None:
+        """`files` has the name of each on the page. The job writes in `scratch`, which goes when the job ends."""
+        self._files = files
+        self._scratch = f"{scratch}{os.sep}" if scratch else None
         self._lines: list[str] = []
         self._shown: set[str] = set()
         self._error = ""
@@ -84,15 +100,17 @@ class Messages:
     def html(self) -> str:
         kinds = [
             ("problem", self._error),
-            *(("notice", line) for line in dict.fromkeys(self._lines) if line not in self._shown),
+            *(("notice", line) for line in dict.fromkeys(self._lines) if self._is_news(line)),
         ]
         return "".join(paragraph(kind, self._for_the_page(text)) for kind, text in kinds if text)
 
+    def _is_news(self, line: str) -> bool:
+        """A stopped job tells of the work that it left in a hidden folder, but here that folder is gone."""
+        return line not in self._shown and not (self._scratch and f"{self._scratch}." in line)
+
     def _for_the_page(self, message: str) -> str:
         """Without the server's folders, and with the page's controls in place of advice about flags."""
-        for folder in self._folders:
-            message = message.replace(folder, "")
-        cause, *advice = message.split("; ")
+        cause, *advice = with_names(message, self._files).replace(self._scratch or "", "").split("; ")
         plain = [clause for clause in advice if " --" not in f" {clause}"]
         controls = {_CONTROLS[flag] for flag in re.findall(r"--[a-z-]+", " ".join(advice)) if flag in _CONTROLS}
         return "; ".join([cause, *plain, *(f"see “{control}” above" for control in sorted(controls))])

@@ -1,13 +1,16 @@
 """How a file would be read, to show before the work starts."""
 
 from dataclasses import dataclass
+from pathlib import Path
+
+from openpyxl.reader.excel import ExcelReader
 
 from ...errors import StsError
 from ...sources import open_table
 from ...tables.cells import cell_text
 from ...tables.reader import ReadOptions
 from ...tables.table import PAIR, Role
-from ...tables.text import Source
+from ...tables.text import Source, check_unpacked
 
 
 @dataclass(frozen=True)
@@ -33,5 +36,21 @@ def preview(path: Source, role: Role = PAIR, options: ReadOptions | None = None,
     except StsError as error:
         chosen = None
         problem = str(error)
+    if not first and not any(len(batch.numbers) for batch in table.batches()):
+        header = f" below row {table.header_row}, which is read as the header; pass --no-header"
+        raise StsError(f"{table.name}: there are no rows{header if table.header_row else ''}")
     sheets, sheet = (table.sheet.titles, table.sheet.title) if table.sheet else ([], None)
     return Preview(sheets, sheet, table.header_row, table.columns, first, chosen, problem)
+
+
+def sheet_titles(path: Path) -> list[str]:
+    """Without reading any cell, for a workbook that has no preview. Any other file has none."""
+    try:
+        reader = ExcelReader(path, read_only=True, keep_links=False)
+        with reader.archive as archive:
+            check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+            reader.read_manifest()
+            reader.read_workbook()
+            return [sheet.name for sheet, link in reader.parser.find_sheets() if "chartsheet" not in link.Type]
+    except Exception:  # a broken workbook fails in any of zipfile, the XML parser and openpyxl
+        return []

@@ -98,6 +98,7 @@ def comparison_html(scorer: Scorer, source: str, others: str) -> str:
         closest = i == best and len(sentences) > 1
         rows += (
             f"<details {_kept(sentence)}{' open' * (i == best)}{' class=closest' * closest}><summary>"
+            f"<span class='source' dir='auto'>{shortened(source, _SHOWN_CHARS // 3)}</span>"
             f"<span class='text' dir='auto'>{shortened(sentence, _SHOWN_CHARS)}</span><b class='score'>{score}</b>"
             f"<span class='meaning'>{'<mark>Closest</mark> ' * closest}{meaning}</span>"
             "<span class='opener'>Words</span></summary>"

@@ -1,6 +1,6 @@
 """A box for a file: it shows how the file will be read, and lets that be changed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,8 +9,8 @@ import gradio as gr
 from ...errors import StsError
 from ...tables.reader import ReadOptions
 from ...tables.table import PAIR, TEXT
-from .parts import Messages, panel, paragraph, table
-from .preview import Preview, preview
+from .parts import Messages, panel, paragraph, table, with_names
+from .preview import Preview, preview, sheet_titles
 
 Values = dict[Any, Any]
 """Of Gradio's components, by component."""
@@ -44,11 +44,16 @@ class Reading(NamedTuple):
 
 
 class Upload:
-    def __init__(self, name: str, labels: Sequence[str], columns: Sequence[str]) -> None:
-        """`labels` has one for each file that the table may come in, and `columns` one for each column of text."""
-        self._name = name
+    def __init__(self, name: str, labels: Sequence[str], columns: Sequence[str], sides: Sequence[str] = ()) -> None:
+        """`labels` has one for each file that the table may come in, and `columns` one for each column of text.
+
+        Where a tab takes two files, `sides` has the word by which messages tell each of these from the other.
+        """
         self._role = PAIR if len(columns) == 2 else TEXT
-        self._choose = "Choose the two columns of text." if len(columns) == 2 else "Choose the column of text."
+        self._sides = sides
+        self._file = f"the {sides[0]} file" if len(sides) == 1 else "a file"
+        which = "the two columns" if len(columns) == 2 else "the column"
+        self._choose = f"Choose {which} of text{f' in {self._file}' * (len(sides) == 1)}."
         with gr.Row():
             self._files = [gr.File(label=label, height=150, elem_id=f"{name}-{i}") for i, label in enumerate(labels, 1)]
         with gr.Row(visible=False) as self._controls:
@@ -58,81 +63,97 @@ class Upload:
             self._encoding = gr.Dropdown(_ENCODINGS, value="utf-8", label="Encoding", allow_custom_value=True)
             self._delimiter = gr.Dropdown(_DELIMITERS, value="", label="Cells split by")
         self._preview = panel(f"{name}-preview")
-        self._order: list[Any] = [self._encoding, self._delimiter, self._sheet, self._header, *self._columns]
-        """A change to one keeps the choices before it, and has those after it found afresh."""
+        self._choices: list[Any] = [self._encoding, self._delimiter, self._sheet, self._header, *self._columns]
         self._last = gr.JSON([], visible=False)
         """Their values in the preview. A dropdown reports input whenever it is left, changed or not."""
-        self.inputs = {*self._files, *self._order, self._last}
+        self.inputs: list[Any] = [*self._files, *self._choices]
 
-    def listen(self, cleared: Callable[[], Values], running: Any) -> None:
-        """Any change leaves the last job's results `cleared`, and a new file drops the job that is `running`."""
-        self._cleared = cleared
-        outputs = [self._controls, *self._order, self._last, self._preview, *cleared()]
+        inputs = {*self.inputs, self._last}
+        outputs = [self._controls, *self._choices, self._last, self._preview]
         options: dict[str, Any] = {
             "trigger_mode": "always_last",
-            "concurrency_id": self._name,  # one at a time, so the last change is the last shown
+            "concurrency_id": name,  # one at a time, so the last change is the last shown
             "show_progress_on": self._preview,
             "api_visibility": "private",
         }
         new_files = [event for file in self._files for event in (file.upload, file.clear)]
-        gr.on(new_files, lambda values: self._show(values, 0), self.inputs, outputs, cancels=running, **options)
-        gr.on([control.input for control in self._order], self._change, self.inputs, outputs, **options)
+        gr.on(new_files, lambda values: self._show(values, self._choices), inputs, outputs, **options)
+        gr.on([control.input for control in self._choices], self._change, inputs, outputs, **options)
 
     def reading(self, values: Values) -> Reading:
-        paths = self.paths(values)
+        paths = self._paths(values)
         options = self._options(values)
         chosen = [values[each] for each in self._columns]
         if not paths:
-            raise StsError("Choose a file first.")
-        shown = self._read(paths, options)
-        if None in chosen:
+            raise StsError(f"Choose {self._file} first.")
+        try:
+            shown = preview(paths, self._role, ReadOptions(**options))
+        except StsError as error:  # named here, as one file may stand on both sides
+            raise StsError(with_names(str(error), self.names(values))) from None
+        if any(place not in range(len(shown.columns)) for place in chosen):
             raise StsError(self._choose)
         # By number, as names may repeat or be blank, unless the number is itself a column's name.
         columns = [shown.columns[i] if str(i + 1) in shown.columns else str(i + 1) for i in chosen]
         return Reading(paths, options, None if chosen == shown.chosen else columns)
 
-    def paths(self, values: Values) -> list[Path]:
-        return [Path(values[file]) for file in self._files if values[file]]
+    def names(self, values: Values) -> dict[Path, str]:
+        """What messages call each file. Two may well have one name."""
+        paths = self._paths(values)
+        if len(paths) != len(self._sides):
+            return {path: path.name for path in paths}
+        return {path: f"{path.name} ({side})" for path, side in zip(paths, self._sides, strict=True)}
 
-    def _read(self, source: Any, options: dict[str, Any]) -> Preview:
-        return preview(source, self._role, ReadOptions(**options))
+    def _paths(self, values: Values) -> list[Path]:
+        return [Path(values[file]) for file in self._files if values[file]]
 
     def _options(self, values: Values) -> dict[str, Any]:
         names = ("encoding", "delimiter", "sheet", "header")
-        given = {name: values.get(control) for name, control in zip(names, self._order, strict=False)}
-        return {name: value for name, value in given.items() if value not in (None, "")}
+        given = {name: values.get(control) for name, control in zip(names, self._choices, strict=False)}
+        return {name: value or False for name, value in given.items() if value not in (None, "")}  # row 0: no header
 
     def _change(self, values: Values) -> Values:
-        for place, (control, last) in enumerate(zip(self._order, values[self._last], strict=False), 1):
-            if values[control] != last:
-                return self._show(values, len(self._order) if control in self._columns else place)
-        return gr.skip()
+        changed = {each for each, last in zip(self._choices, values[self._last], strict=False) if values[each] != last}
+        if not changed:
+            return gr.skip()
+        is_another_table = changed & {self._delimiter, self._sheet}
+        return self._show(values, [self._header, *self._columns] if is_another_table else [])
 
-    def _show(self, values: Values, kept: int) -> Values:
-        paths = self.paths(values)
-        choices = {control: values[control] for control in self._order[:kept]}
-        updates = self._cleared()
-        updates[self._controls] = gr.update(visible=bool(paths))
-        messages = Messages(paths)
-        shown = Preview([], None, None, [], [], None, None)
+    def _show(self, values: Values, afresh: Collection[Any]) -> Values:
+        """The controls in `afresh` take what the reader finds, and the others keep their values."""
+        paths = self._paths(values)
+        kept = {control: values[control] for control in self._choices if control not in afresh}
+        messages = Messages(self.names(values))
+        shown = None
         if paths:
             with messages.collect():
-                shown = self._read(paths, self._options(choices))
-        found: Sequence[int | None] = shown.chosen or [None] * len(self._columns)
-        chosen = [choices.get(control, place) for control, place in zip(self._columns, found, strict=True)]
+                shown = preview(paths, self._role, ReadOptions(**self._options(kept)))
+        updates: Values = {self._controls: gr.update(visible=bool(paths))}
 
         def offer(control: Any, options: list[tuple[str, Any]], value: Any) -> None:
             updates[control] = gr.update(choices=options, value=value, visible=bool(options))
 
-        for control, usual in ((self._encoding, "utf-8"), (self._delimiter, "")):
-            updates[control] = gr.update(value=choices.get(control) or usual, visible=not shown.sheets)
-        offer(self._sheet, [(title, title) for title in shown.sheets], shown.sheet)
-        rows = () if shown.header_row is None else range(max(_HEADER_ROWS, shown.header_row) + 1)
-        offer(self._header, [(f"Row {row}" if row else "None", row) for row in rows], shown.header_row)
-        for control, place in zip(self._columns, chosen, strict=True):
-            offer(control, [(f"{i + 1}: {name[:60]}", i) for i, name in enumerate(shown.columns)], place)
         html = messages.html()
-        if shown.columns:
-            html += paragraph("notice", self._choose) * (None in chosen)
-            html += _rows_html(shown, chosen)
-        return updates | {self._preview: html, self._last: [updates[control]["value"] for control in self._order]}
+        if shown:
+            sheets = shown.sheets
+            sheet = shown.sheet
+            header = shown.header_row
+            found: Sequence[int | None] = shown.chosen or [None] * len(self._columns)
+            chosen = [kept.get(control) for control in self._columns]
+            if not any(place in range(len(shown.columns)) for place in chosen):
+                chosen = list(found)
+            chosen = [place if place in range(len(shown.columns)) else None for place in chosen]
+            for control, place in zip(self._columns, chosen, strict=True):
+                offer(control, [(f"{i + 1}: {name[:60]}", i) for i, name in enumerate(shown.columns)], place)
+            html += paragraph("notice", self._choose) * (None in chosen) + _rows_html(shown, chosen)
+        else:  # whatever might mend the reading stays at hand, and the columns wait as they were
+            sheets = sheet_titles(paths[0]) if len(paths) == 1 else []
+            sheet = kept.get(self._sheet)
+            header = kept.get(self._header)
+            for control in self._columns:
+                updates[control] = gr.update(value=kept.get(control), visible=kept.get(control) is not None)
+        for control, usual in ((self._encoding, "utf-8"), (self._delimiter, "")):
+            updates[control] = gr.update(value=kept.get(control) or usual, visible=not sheets)
+        offer(self._sheet, [(title, title) for title in sheets], sheet)
+        rows = () if shown and header is None else range(max(_HEADER_ROWS, header or 0) + 1)
+        offer(self._header, [(f"Row {row}" if row else "None", row) for row in rows], header)
+        return updates | {self._preview: html, self._last: [updates[control]["value"] for control in self._choices]}

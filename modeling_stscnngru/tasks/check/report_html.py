@@ -17,6 +17,15 @@ _STYLE = """<style>
 .sts-check b { padding: .1em .5em; border-radius: 1em; background: #e0483040; font-weight: 600 }
 .sts-check .untranslated b, .sts-check .empty b { background: #8884 }
 .sts-check small { display: block; margin-top: .3em; opacity: .8 }
+@media (max-width: 700px) {
+  .sts-check thead { display: none }
+  .sts-check table, .sts-check tbody { display: block; min-width: 0 }
+  .sts-check tbody tr { display: grid; grid-template-columns: fit-content(35%) minmax(0, 1fr) auto; padding: .4em 0;
+    border-bottom: 1px solid #8885 }
+  .sts-check tbody td { padding: .2em .4em; border: 0 }
+  .sts-check td[data-column] { grid-column: 1 / -1 }
+  .sts-check td[data-column]::before { content: attr(data-column); display: block; font-size: .8em; opacity: .8 }
+}
 </style>"""
 
 
@@ -41,7 +50,8 @@ def _row(suspect: Suspect) -> str:
     return (
         f'<tr class="{suspect.reason}"><td>{escape(suspect.place)}{"<small>fuzzy</small>" * suspect.fuzzy}</td>'
         f"<td><b>{suspect.reason}</b><small>{escape(suspect.detail)}</small></td><td>{suspect.score:.1f}</td>"
-        f'<td dir="auto">{escape(suspect.source)}</td><td dir="auto">{escape(suspect.target)}</td></tr>\n'
+        f'<td dir="auto" data-column="Source">{escape(suspect.source)}</td>'
+        f'<td dir="auto" data-column="Translation">{escape(suspect.target)}</td></tr>\n'
     )
 
 
@@ -50,7 +60,8 @@ def page(report: Report) -> str:
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Suspect translations {escape(PurePath(report.file).name)}</title>
-<style>:root {{ color-scheme: light dark }} body {{ font: 15px/1.4 system-ui, sans-serif; margin: 2em }}</style>
+<style>:root {{ color-scheme: light dark }} body {{ font: 15px/1.4 system-ui, sans-serif; margin: min(2em, 4vw) }}
+</style>
 </head><body><h1>Suspect translations</h1>
 {fragment(report, None)}
 </body></html>
