@@ -104,7 +104,8 @@ def test_a_search_tests_what_it_reads_and_no_more(frozen, tmp_path, monkeypatch,
         with pytest.raises(StsError, match="damaged"):
             search([wanted], index, 1)
     path.write_bytes(whole[: text.start] + b"\xff" + whole[text.start + 1 :])  # in a row that no search can find
-    assert search([wanted], index := Index.open(path, scorer=frozen), 1) == expected
+    index = Index.open(path, scorer=frozen)
+    assert search([wanted], index, 1) == expected
     with pytest.raises(StsError, match="damaged"):
         index.verify()
 
