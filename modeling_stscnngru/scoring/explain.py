@@ -11,6 +11,7 @@ import numpy as np
 from ..engines.numpy_engine import compare_spelling, unit
 from ..engines.runner import Runner
 from ..model.reading import CONTINUES, KIND
+from ..model.settings import BINS
 from ..model.tokens import Tokens, is_unknown
 from ..text.stock import without_surrogates
 from .chunks import reading_work
@@ -167,5 +168,5 @@ def _scores_without_each(runner: Runner, own: _ReadText, other: _ReadText) -> li
     engine = runner.engine(reading_work(texts, len(texts)))
     tokens = runner.tokenize(texts)
     shortened = np.arange(1, len(texts))
-    scores = Scores.expected(engine.probabilities(tokens, shortened, np.zeros_like(shortened)))
+    scores = Scores.expected(engine.probabilities(tokens, shortened, np.zeros_like(shortened), same=False)[:, :BINS])
     return (scores * (runner.flags(tokens)[1:] & runner.settings.blank_flags == 0)).tolist()
