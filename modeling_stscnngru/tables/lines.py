@@ -25,7 +25,7 @@ def lines_kept(table: Table, numbers: Sequence[int], dropped: Container[int]) ->
     assert table.file is not None
     numbered = enumerate(Lines(table.file.path, table.dialect.encoding), 1)
     for position, group in groupby(numbered, lambda line: bisect(numbers, line[0]) - 1):
-        blank = []
+        blank: list[str] = []
         for _, line in group:
             if position not in dropped:
                 yield line

@@ -138,7 +138,8 @@ def test_what_a_spreadsheet_sorts_reaches_our_columns(tmp_path, note):
     table = sheet.tables["Table1"]
     assert (table.ref, table.autoFilter.ref) == (f"A1:{last}4",) * 2
     assert table.column_names == [cell.value for cell in sheet[1]]
-    assert all(any(column) for column in openpyxl.load_workbook(written(None))["Data"].iter_cols(values_only=True))
+    for kind in ("filter", None):
+        assert all(map(any, openpyxl.load_workbook(written(kind))["Data"].iter_cols(values_only=True)))
 
 
 def test_tables_side_by_side_are_not_made_to_overlap(tmp_path, caplog):

@@ -73,16 +73,14 @@ class _Edit:
         beside = {name: area for name, area in spans.items() if area and area.bottom > self.header}
         filtered = bool(areas(self.xml, b"autoFilter"))
         parts: Parts = {}
-        reached = True
         if beside:
             name = next(iter(beside))
             wider = None if filtered or len(beside) > 1 else self._wider_table(tables[name], beside[name])
             parts |= {name: [wider]} if wider else {}
             reached = bool(wider)
-        elif filtered:
-            parts[self.sheet.book_part] = [self._wider_book()]
         else:
-            reached = self._bridge_gaps()
+            parts |= {self.sheet.book_part: [self._wider_book()]} if filtered else {}
+            reached = self._bridge_gaps()  # LibreOffice ends even a filter's range at an empty column
         if not reached:
             log.warning(
                 "%s, sheet %r: sorting the table will not move the new columns; select all the columns before you sort",

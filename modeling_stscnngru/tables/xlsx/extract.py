@@ -9,6 +9,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..table import Record, Sheet, Table
 from .writer import cell_xml, check_fits
@@ -35,6 +36,7 @@ _RELATIONS = _SCHEMAS + b"officeDocument/2006/relationships"
 _OFFICE = b"application/vnd.openxmlformats-officedocument."
 _TYPES = {
     "worksheet": _OFFICE + b"spreadsheetml.worksheet+xml",
+    "sharedStrings": _OFFICE + b"spreadsheetml.sharedStrings+xml",
     "styles": _OFFICE + b"spreadsheetml.styles+xml",
     "theme": _OFFICE + b"theme+xml",
 }
@@ -42,8 +44,28 @@ _BOOK_TYPES = {
     ".xlsx": _OFFICE + b"spreadsheetml.sheet.main+xml",
     ".xlsm": b"application/vnd.ms-excel.sheet.macroEnabled.main+xml",
 }
-_PARTS = {"worksheet": "worksheets/sheet1.xml", "styles": "styles.xml", "theme": "theme/theme1.xml"}
+_PARTS = {
+    "worksheet": "worksheets/sheet1.xml",
+    "sharedStrings": "sharedStrings.xml",
+    "styles": "styles.xml",
+    "theme": "theme/theme1.xml",
+}
 _TAG_PREFIX = re.compile(rb"(</?)%b" % PREFIX)
+
+
+class _Cell(NamedTuple):
+    style: bytes
+    kind: bytes
+    value: bytes
+    """For the kind `s`, the text's XML."""
+
+    def xml(self, column: int, row: int, written: dict[bytes, int]) -> bytes:
+        """`written` numbers the texts of the new workbook."""
+        start = b'<c r="%b%d" s="%b"' % (column_letters(column), row, self.style)
+        if not self.value:
+            return start + b"/>"
+        value = b"%d" % written.setdefault(self.value, len(written)) if self.kind == b"s" else self.value
+        return b'%b t="%b"><v>%b</v></c>' % (start, self.kind, value)
 
 
 def write_extract(path: Path, table: Table, names: Sequence[str], rows: Iterable[Record]) -> None:
@@ -52,7 +74,7 @@ def write_extract(path: Path, table: Table, names: Sequence[str], rows: Iterable
     assert sheet is not None
     with zipfile.ZipFile(sheet.path) as source, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as target:
         book = source.read(sheet.book_part)
-        kinds = ["worksheet"]
+        kinds = ["worksheet", "sharedStrings"]
         for kind in ("styles", "theme"):
             for part in related(source, sheet.book_part, b"/" + kind.encode())[:1]:
                 if relations_part(part) not in source.namelist():  # a theme with pictures needs other parts
@@ -61,8 +83,11 @@ def write_extract(path: Path, table: Table, names: Sequence[str], rows: Iterable
         for name, content in _package(sheet, book, kinds).items():
             target.writestr(name, content)
         large = max(member.file_size for member in source.infolist()) > 1 << 24
+        written: dict[bytes, int] = {}
         with target.open(f"xl/{_PARTS['worksheet']}", "w", force_zip64=large) as file:
-            file.writelines(_sheet(source, table, book, names, list(rows)))
+            file.writelines(_sheet(source, table, book, names, list(rows), written))
+        strings = b"".join(b"<si>%b</si>" % text for text in written)
+        target.writestr(f"xl/{_PARTS['sharedStrings']}", b'<sst xmlns="%b">%b</sst>' % (_MAIN, strings))
     log.warning(
         "the new workbook holds only these rows of %r, as values: no other sheet, formula, link, comment or chart",
         sheet.title,
@@ -89,7 +114,12 @@ def _package(sheet: Sheet, book: bytes, kinds: list[str]) -> dict[str, bytes]:
 
 
 def _sheet(
-    source: zipfile.ZipFile, table: Table, book: bytes, names: Sequence[str], rows: list[Record]
+    source: zipfile.ZipFile,
+    table: Table,
+    book: bytes,
+    names: Sequence[str],
+    rows: list[Record],
+    written: dict[bytes, int],
 ) -> Iterator[bytes]:
     assert table.sheet is not None
     xml = source.read(table.sheet.part)
@@ -104,9 +134,8 @@ def _sheet(
     merged = areas(xml, b"mergeCell")
     needed = wanted | {area.top for area in merged}
 
-    def contents(number: int) -> list[bytes | None]:
-        """Of each cell that has any, all that follows its place."""
-        found: list[bytes | None] = [None] * width
+    def contents(number: int) -> list[_Cell | None]:
+        found: list[_Cell | None] = [None] * width
         for column, cell in cells_in(stored[number]):
             if column <= width and cell[3]:
                 found[column - 1] = _content(cell, strings, formulas.get(number, {}).get(column))
@@ -120,27 +149,24 @@ def _sheet(
             check_fits(table.name, place, width)
             cells = {column: _content(cell, strings) for column, cell in cells_in(stored[number]) if not cell[3]}
             cells |= {column: content for column, content in enumerate(filled[number], 1) if content}
-            theirs = (b'<c r="%b%d"%b' % (column_letters(n), place, cells[n]) for n in sorted(cells) if n <= width)
+            theirs = (cells[n].xml(n, place, written) for n in sorted(cells) if n <= width)
             style = header_style(stored[number]) if number == header else b""
             ours = (cell_xml(table.name, place, n, value, style) for n, value in enumerate(values, width + 1))
             yield b'<row r="%d">%b</row>' % (place, b"".join([*theirs, *ours]))
     yield b"</sheetData></worksheet>"
 
 
-def _content(cell: re.Match[bytes], strings: list[bytes], formula: str | None = None) -> bytes:
-    """With its own text, and the saved value of a formula, whose references would not hold here."""
+def _content(cell: re.Match[bytes], strings: list[bytes], formula: str | None = None) -> _Cell:
+    """A formula gives way to its saved value, since its references would not hold here."""
+    style = attribute(cell[2], b"s") or b"0"
     kind = attribute(cell[2], b"t") or b"n"
     found = element(b"is" if kind == b"inlineStr" else b"v").search(cell[3] or b"")
     value = (found[3] or b"") if found else b""
-    if formula:
-        kind = b"inlineStr"
-        value = b"<t>%b</t>" % escaped(formula)
-    elif value and kind in (b"s", b"str"):
-        value = strings[int(value)] if kind == b"s" else b'<t xml:space="preserve">%b</t>' % value
-        kind = b"inlineStr"
-    style = b' s="%b"' % (attribute(cell[2], b"s") or b"0")
-    tag = b"is" if kind == b"inlineStr" else b"v"
-    return b'%b t="%b"><%b>%b</%b></c>' % (style, kind, tag, _unprefixed(value), tag) if value else style + b"/>"
+    if formula or (value and kind == b"str"):
+        return _Cell(style, b"s", b'<t xml:space="preserve">%b</t>' % (escaped(formula) if formula else value))
+    if value and kind in (b"s", b"inlineStr"):
+        return _Cell(style, b"s", _unprefixed(strings[int(value)] if kind == b"s" else value))
+    return _Cell(style, kind, value)
 
 
 def _unprefixed(xml: bytes) -> bytes:
