@@ -174,7 +174,8 @@ def test_a_workbook_only_gains_columns(tmp_path):
     assert changed_parts(source, output) == ["xl/worksheets/sheet2.xml"]
     for data_only in (True, False):
         before, after = (openpyxl.load_workbook(path, data_only=data_only)["Q&A"] for path in (source, output))
-        assert described(after, 9) == described(before, 9)
+        assert described(after, 8) == described(before, 8)
+    assert [cell.value for cell in after["I"]] == [None, None, "Column9", None, "ask Ann"]
     assert [(cell.value, cell.font.b) for cell in after["J"][2:]] == [("score", True), (4.5, False), (4.5, False)]
     table = openpyxl.load_workbook(extended(source, "out.xlsx", sheet="Totals"))["Totals"].tables["Table1"]
     assert (table.ref, table.autoFilter.ref, table.column_names) == ("A1:C3", "A1:C3", ["text", "n", "score"])

@@ -39,8 +39,9 @@ def test_workbooks_show_what_they_showed_and_our_columns(convert, tmp_path):
 
     before = [row[:9] for row in shown("in-Q&A")]
     assert before[3][:6] == ["00001", "Black tea", "Tea", "25%", "TRUE", "2024-03-01"]
+    named = [*before[:2], [*before[2][:8], "Column9"], *before[3:]]
     assert shown("whole-Q&A") == [
-        [*row, ours] for row, ours in zip(before, ["", "", "score", "4.5", "4.5"], strict=True)
+        [*row, ours] for row, ours in zip(named, ["", "", "score", "4.5", "4.5"], strict=True)
     ]
     assert shown("picked-Q&A") == [*([*row, ""] for row in before[:2]), [*before[2], "score"], [*before[4], "4.5"]]
     assert shown("whole-Totals") == shown("in-Totals")

@@ -139,7 +139,7 @@ def test_what_a_spreadsheet_sorts_reaches_our_columns(tmp_path, note):
     assert (table.ref, table.autoFilter.ref) == (f"A1:{last}4",) * 2
     assert table.column_names == [cell.value for cell in sheet[1]]
     for kind in ("filter", None):
-        assert all(map(any, openpyxl.load_workbook(written(kind))["Data"].iter_cols(values_only=True)))
+        assert all(cell.value for cell in openpyxl.load_workbook(written(kind))["Data"][1])
 
 
 def test_tables_side_by_side_are_not_made_to_overlap(tmp_path, caplog):

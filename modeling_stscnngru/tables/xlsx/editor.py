@@ -89,14 +89,16 @@ class _Edit:
         return parts | {self.sheet.part: self._extended_sheet(rows, filtered=filtered and not beside)}
 
     def _bridge_gaps(self) -> bool:
-        """Name each empty column that parts the table from a note beside it, and so from our columns."""
-        if self.header and all(name.strip() for name in self.columns):
-            return True
-        used = used_cells(self.xml)[1] | {n for area in self.merged for n in range(area.left, area.right + 1)}
-        gaps = [column for column in range(min(used), self.width) if column not in used]
-        if self.header:
-            self.names |= {column: self._filler(column) for column in gaps}
-        return bool(self.header or not gaps)
+        """Name the columns before ours that have no name. An empty one ends the block, and a gap hides the header."""
+        if not self.header:
+            used = used_cells(self.xml)[1]
+            return len(used) == self.width - min(used) + 1
+        first = next(column for column, name in enumerate(self.columns, 1) if name.strip())
+        for column in range(first, self.width + 1):
+            cell = Area(self.header, column, self.header, column)
+            if not "".join(self.columns[column - 1 : column]).strip() and not any(map(cell.meets, self.merged)):
+                self.names[column] = self._filler(column)
+        return True
 
     def _filler(self, column: int) -> str:
         return free_name(f"Column{column}", self.columns)
