@@ -10,13 +10,15 @@ from ..sources import open_table
 from ..storage import PathLike
 from ..tables.cells import Percentage, cell_text, cells_of
 from ..tables.reader import ReadOptions
-from ..tables.table import LABEL, PAIR, Role, Table
+from ..tables.table import LABEL, PAIR, Role, Table, plain_name
 from .pairs import Row, check_uses_scale, parse_score
 
 log = logging.getLogger(__name__)
 _YES = ("yes", "y", "true", "1", "1.0")
 _NO = ("no", "n", "false", "0", "0.0")
 _ANSWERS = dict.fromkeys(_YES, 5.0) | dict.fromkeys(_NO, 0.0)
+_BESIDE_OUR_SCORE = frozenset(("flags", "runnerup", "keep"))
+"""Of these columns `score`, `join` and `dedupe` each write one."""
 
 
 @dataclass
@@ -38,12 +40,26 @@ def read_labelled(
     return labelled_in(open_table(path, role, options), role, label_column, scale)
 
 
+def _label_beside_ours(table: Table) -> str | None:
+    """In a file that we wrote, `score` is the model's own answer, and no label."""
+    names = [plain_name(name) for name in table.columns]
+    if "score" not in names or "score2" in names or not _BESIDE_OUR_SCORE.intersection(names):
+        return None
+    others = [name for (name,) in LABEL.matches(table.columns) if name != "score"]
+    if len(others) != 1:
+        raise StsError(
+            f"{table.name}: the column `score` is the model's own output; "
+            "name the column that holds your labels with --label-column NAME"
+        )
+    return others[0]
+
+
 def labelled_in(
     table: Table, role: Role, label_column: str | None, scale: tuple[float, float] | None, most: int | None = None
 ) -> Labelled:
     """Of the first `most` rows."""
     first, second = table.find(role)
-    (label,) = table.find(LABEL.choosing(label_column))
+    (label,) = table.find(LABEL.choosing(label_column or _label_beside_ours(table)))
     cells = (
         (number, a, b, cell_text(float(cell) if isinstance(cell, Percentage) else cell).strip())
         for batch in table.batches()

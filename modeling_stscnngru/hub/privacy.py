@@ -6,9 +6,8 @@ from typing import Any
 
 from ..folders.edits import metadata, split, with_metadata
 from ..model.settings import ModelSettings
-from ..names import TEACHER
+from ..names import PRIVATE_SOURCE, TEACHER
 
-HIDDEN = "a private source"
 _HIDDEN_ID = "private-source"
 _PUBLIC_SET = re.compile(r"stsb|semeval2017|[\w-]+/[\w.-]+(:.+)?", re.ASCII)
 _ADAPTED = re.compile(r"(?s)fine-tuning pairs from (.+)|texts from (.+), with (?:categories|labels by (.+))")
@@ -27,7 +26,7 @@ def private_names(settings: ModelSettings | None) -> set[str]:
             names.update(filter(None, adapted.groups()))
         elif position == 0 and settings.preset != "multilingual":  # `train` records its data by the name alone
             sets.append(each["name"])
-    return (names | {name for name in sets if not _PUBLIC_SET.fullmatch(name)}) - {"", HIDDEN, TEACHER}
+    return (names | {name for name in sets if not _PUBLIC_SET.fullmatch(name)}) - {"", PRIVATE_SOURCE, TEACHER}
 
 
 def private_record(settings: ModelSettings, names: Collection[str]) -> dict[str, Any]:
@@ -54,5 +53,5 @@ def _hidden(value: Any, names: Collection[str]) -> Any:
             spelt = re.escape(name).replace(r"\|", r"\\?\|")  # a table escapes the bar
             # A name with no ending, such as "train", may also be a plain word of the card.
             pattern = rf"()(?<!\w){spelt}(?!\w)" if "." in name else rf"({_LEAD_IN}){spelt}(?=$|[,.]| +\|)"
-            value = re.sub(pattern, rf"\g<1>{HIDDEN}", value)
+            value = re.sub(pattern, rf"\g<1>{PRIVATE_SOURCE}", value)
     return value

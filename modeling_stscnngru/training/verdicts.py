@@ -19,7 +19,6 @@ from ..text.batches import number_texts
 
 _BATCH = 192
 _MAX_TOKENS = 64
-_TRAIT_DECAY = 0.3
 
 
 class Batch(NamedTuple):

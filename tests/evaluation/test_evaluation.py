@@ -101,3 +101,12 @@ def test_the_bundled_models_recorded_results_are_its_own(bundled, real_data):
     assert stsb["pearson"] == pytest.approx(recorded["stsb"]["pearson"], abs=1e-4)
     assert semeval["primary"]["pearson"] == pytest.approx(recorded["semeval2017"]["primary"]["pearson"], abs=1e-4)
     assert stsb["pearson"] >= 0.83 and semeval["primary"]["pearson"] >= 0.70 and 0.75 <= stsb["inside_interval"] <= 0.85
+
+
+def test_our_own_score_column_is_never_taken_for_labels(cli, refused, tmp_path):
+    rows = [(a, b, "yes", 4.2, 1.5, "yes" if score > 2 else "no") for a, b, score in tiny.labelled(20, 0)]
+    header = ["a", "b", "matched", "score", "runner_up"]
+    unclear = tiny.write(tmp_path / "reviewed.tsv", [(*header, "checked"), *rows])
+    assert "the model's own output" in refused("evaluate", "--input", unclear)
+    clear = tiny.write(tmp_path / "labelled.tsv", [(*header, "label"), *rows])
+    assert "Best threshold" in cli("evaluate", "--input", clear)[1]

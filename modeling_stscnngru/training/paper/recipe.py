@@ -30,7 +30,7 @@ def train_paper(
 ) -> dict[str, Any]:
     """Train on `data` and leave a model folder. `overrides` change the preset's configuration."""
     args = run.start(output_dir, settings)
-    with args.main_process_first():  # the others then read the caches
+    with args.main_process_first():  # the others then read the cached vectors
         if translator:
             data = _in_english(data, translator)
         train = rows_of(data["train"])
