@@ -78,7 +78,7 @@ def fit_verdict(model: StsCnnGruModel, batches: Sequence[Batch], epochs: int, ra
     layers = [each for each in model.verdict.requires_grad_().parameters() if each is not traits]
     groups: list[dict[str, Any]] = [
         {"params": layers},
-        {"params": [traits], "lr": 3 * rate, "weight_decay": _TRAIT_DECAY / 3},
+        {"params": [traits], "lr": 3 * rate, "weight_decay": 0.1},
     ]
     optimizer = torch.optim.AdamW(groups, rate, weight_decay=0.02, fused=True)
     rng = np.random.default_rng(seed)
