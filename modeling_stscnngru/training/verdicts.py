@@ -61,15 +61,23 @@ def _odds(model: StsCnnGruModel, batch: Batch) -> Tensor:
     return model.verdict(_converted(batch.evidence, torch.float32), model.encoder.inputs_of)
 
 
-def add_verdict(model: StsCnnGruModel, batches: Sequence[Batch], width: int, slots: int) -> None:
-    """An untrained one, in which the commonest words of the batches have traits of their own."""
+def add_verdict(model: StsCnnGruModel, width: int, slots: int, seed: int) -> None:
+    """An untrained one."""
+    torch.manual_seed(seed)
     model.config.verdict_width = width
     model.config.trait_slots = slots
-    verdict = model.verdict = Verdict(cast(StsCnnGruConfig, model.config)).to(model.device)
-    torch.nn.init.zeros_(verdict.own_traits.weight)
+    model.verdict = Verdict(cast(StsCnnGruConfig, model.config)).to(model.device)
+    torch.nn.init.zeros_(model.verdict.own_traits.weight)
+
+
+def choose_slots(model: StsCnnGruModel, batches: Sequence[Batch]) -> None:
+    """The commonest words of the batches get traits of their own."""
+    assert model.verdict is not None
+    slots = model.verdict.slots
     rows = torch.cat([batch.evidence.rows.ravel() for batch in batches])
-    common = rows[rows > 0].bincount(minlength=len(verdict.slots)).argsort(descending=True, stable=True)[: slots - 1]
-    verdict.slots[common] = torch.arange(1, len(common) + 1).to(verdict.slots)
+    counts = rows[rows > 0].bincount(minlength=len(slots))
+    common = counts.argsort(descending=True, stable=True)[: model.config.trait_slots - 1]
+    slots[common] = torch.arange(1, len(common) + 1).to(slots)
 
 
 def fit_verdict(model: StsCnnGruModel, batches: Sequence[Batch], epochs: int, rate: float, seed: int) -> None:

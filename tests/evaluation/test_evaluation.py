@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
-from modeling_stscnngru import evaluate_file
+from modeling_stscnngru import Scorer, evaluate_file
 from modeling_stscnngru.corpora.protocols import load_test_sets
 from modeling_stscnngru.evaluation.agreement import average_precision, bootstrap, interval_95, pearson
 from modeling_stscnngru.evaluation.labelled import best_threshold
@@ -76,6 +76,7 @@ def test_tracks_and_the_primary_score(cli, small_data, bundled):
 def test_test_pairs_seen_in_training_are_counted(small_data, caplog):
     scorer = tiny.scorer("paper")
     record_data(scorer.model, "leaky", [(b.upper(), a, s) for a, b, s in tiny.labelled(64, 2)[:7]])
+    scorer = Scorer(scorer.model, scorer.tokenizer)
     assert evaluate_sets(scorer, load_test_sets("stsb", small_data))["sets"]["test"]["seen_in_training"] == 7
     assert "7 of 64 pairs were in this model's training data" in caplog.text
 

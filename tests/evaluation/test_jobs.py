@@ -5,9 +5,11 @@ import pytest
 from scipy import stats
 from sklearn.metrics import average_precision_score
 
+from modeling_stscnngru import dedupe
 from modeling_stscnngru.corpora import jobs, sts_files
-from modeling_stscnngru.evaluation import peers, teachers
+from modeling_stscnngru.evaluation import encoders, peers
 from modeling_stscnngru.evaluation.jobs import measure_system
+from modeling_stscnngru.evaluation.sameness import calibration_error, decide
 from modeling_stscnngru.evaluation.suite import measure_model, unshared
 from modeling_stscnngru.evaluation.systems import Ours
 from modeling_stscnngru.folders.card_results import results_markdown
@@ -33,6 +35,7 @@ def data(tmp_path_factory):
             }
             for part, rows in files[job.shape].items():
                 tiny.write(root / f"jobs/dev/{name}{part}.tsv", [["header"] * len(rows[0]), *rows])
+    tiny.write(root / "jobs/dev-merges.tsv", [["header"] * 4, *(("everyday", *row) for row in BINARY)])
     for code in sts_files.STSB_DEV_LANGUAGES:
         tiny.write(root / f"stsb-multi-mt/stsb-{code}-dev.csv", sts_files.stsb(root, "dev"), ",")
     return root
@@ -65,7 +68,7 @@ def test_retrieval_gives_positions_and_none_for_an_empty_query(bundled):
 
 
 def test_the_whole_report(data, bundled, monkeypatch):
-    monkeypatch.setattr(teachers, "embed", lambda texts: 3 * bundled.encode(texts))
+    monkeypatch.setattr(encoders, "embed", lambda texts: 3 * bundled.encode(texts))
     monkeypatch.setattr("modeling_stscnngru.evaluation.templated.ROWS", 5)
     results = json.loads(json.dumps(measure_model(bundled, data), sort_keys=True))  # as a configuration stores them
     assert results["stsb"]["teacher"] == pytest.approx(results["stsb"]["cosine"], abs=1e-3)
@@ -76,6 +79,26 @@ def test_the_whole_report(data, bundled, monkeypatch):
         100 * np.mean([tracks[n]["pearson"] for n in ("2", "4a", "4b", "6")]), abs=0.06
     )
     assert all(part in text for part in ("| Japanese", "| typing errors", "| banking77-en", "share a sentence with it"))
+    monkeypatch.delattr(encoders, "embed")
+    assert json.loads(json.dumps(measure_model(bundled, data, results))) == results
+
+
+def test_decisions_are_those_of_dedupe(bundled):
+    pairs = [("Tea is ready", "tea is ready"), ("Tea is ready", "Tea is not ready"), ("1.250 g", "1250 g"), ("", "")]
+    decisions = decide(bundled, pairs)
+    results = [dedupe(pair, scorer=bundled) for pair in pairs]
+    assert decisions.dropped.tolist() == [bool(each.dropped) for each in results] == [True, False, False, False]
+    assert (
+        decisions.marked.tolist()
+        == [bool(each.dropped + each.likely) for each in results]
+        == [True, False, True, False]
+    )
+
+
+def test_calibration_error():
+    truth = np.array([1, 1, 1, 0, 0, 0, 0, 0])
+    assert calibration_error(np.array([0.75] * 4 + [0.0] * 4), truth) == 0
+    assert calibration_error(np.array([1.0] * 4 + [0.1] * 4), truth) == pytest.approx((0.25 + 0.1) / 2)
 
 
 def test_the_real_files(real_data, monkeypatch):

@@ -21,12 +21,12 @@ def folder(tmp_path):
     return tmp_path / "model"
 
 
-@pytest.mark.parametrize("name", ["format-1/paper", "format-1/hcti", "format-1/multilingual", "format-2/multilingual"])
+@pytest.mark.parametrize("name", ["format-1/paper", "format-1/hcti", *(f"format-{n}/multilingual" for n in (1, 2, 3))])
 def test_folders_of_earlier_releases_still_open(name):
     expected = json.loads((SAVED / name / "scores.json").read_text(encoding="utf-8"))
-    np.testing.assert_allclose(
-        Scorer.from_pretrained(SAVED / name).score(expected["pairs"]), expected["scores"], atol=1e-4
-    )
+    result = Scorer.from_pretrained(SAVED / name).score_details(expected["pairs"])
+    np.testing.assert_allclose(result.scores, expected["scores"], atol=1e-4)
+    np.testing.assert_allclose(result.same, expected.get("same", result.probabilities[:, 5]), atol=1e-4)
 
 
 def test_a_newer_format_is_refused(folder):

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 from num2words import num2words
 
-from modeling_stscnngru import Scorer, StsError, dedupe
+from modeling_stscnngru import StsError, dedupe
 from modeling_stscnngru.corpora import jobs
 from modeling_stscnngru.scoring.results import SURE
 
 from ..support import tiny
-from ..support.processes import ROOT
 
 KETTLE = ("The kettle boiled", "The tea is ready")
 
@@ -240,14 +239,6 @@ def test_one_thing_written_in_two_ways_is_the_same(bundled, pair):
 def test_same_is_settled_by_the_facts():
     pairs = [("tea 15", "Tea fifteen."), ("tea 1 2", "tea 2 1"), ("1.250 g", "1250 g"), ("", ""), ("tea " * 300,) * 2]
     assert tiny.scorer("multilingual").score_details(pairs).same.tolist() == [1, 0, 0.5, 0, 0.5]
-
-
-@pytest.mark.parametrize("folder", ["format-1/paper", "format-2/multilingual"])
-def test_a_model_without_a_verdict_gives_its_top_bin(folder):
-    result = Scorer.from_pretrained(ROOT / "tests/saved" / folder).score_details(
-        [row[:2] for row in tiny.labelled(9, 0)]
-    )
-    np.testing.assert_array_equal(result.same, result.probabilities[:, 5])
 
 
 @pytest.mark.parametrize("language", ["en", "de", "es", "fr", "it", "pt", "nl", "pl"])

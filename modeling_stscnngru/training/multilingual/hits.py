@@ -11,6 +11,7 @@ from ...corpora.overlap import sentence_key
 from ...corpora.pairs import Row
 from ...scoring.collection import Collection
 from ...scoring.scorer import Scorer
+from ...storage import digest
 from ..neighbourhoods import nearest
 from ..teachers import entails
 from .corpus import Corpus
@@ -78,6 +79,11 @@ def teachers_hits(pool: Pool, seed: int) -> list[Hit]:
             hit = Hit(text, pool.texts[other], cosine)
             found.append((cosine + 0.4 * overlap(*hit[:2]) + 0.4 * rng.random(), hit))
     return [hit for _, hit in sorted(found, reverse=True)]
+
+
+def nearer_third(ranked: list[Hit], seed: int) -> list[Hit]:
+    """In random order."""
+    return sorted(ranked[: len(ranked) // 3], key=lambda hit: digest(seed, hit[:2]))
 
 
 def _best(scorer: Scorer, texts: list[str], vectors: np.ndarray, exhaustive: bool, min_score: float) -> list[Hit]:

@@ -17,8 +17,9 @@ from ...corpora import sts_files
 from ...corpora.pairs import Row, to_dataset
 from ...folders.folder import arrays_of
 from ...memory import return_freed_memory
-from ...model import characters, encoder, head, matching, quantities, reading, scanning, spelling
+from ...model import characters, encoder, head, matching, quantities, reading, scanning, spelling, verdict
 from ...model.modeling import StsCnnGruModel
+from ...model.sameness import endings, fact_ceiling
 from ...model.tokens import Reader
 from ...names import TEACHER
 from ...scoring.scorer import Scorer
@@ -27,17 +28,29 @@ from ...storage import Arrays, PathLike, digest
 from ...text import lookup
 from ...text.batches import number_texts
 from ...text.carrier import carrier
-from .. import projection, run, teachers, trainer
+from .. import projection, run, teachers, trainer, verdicts
 from ..neighbourhoods import clusters, neighbourhood_loss
 from ..trainer import Settings, fit, training_arguments
 from . import (
     abbreviations,
     alignment,
+    contrasts,
+    differences,
+    edits,
+    examples,
     families,
+    fillers,
+    hits,
     lexicon,
     links,
+    noise,
     numerals,
+    pairs,
+    parties,
     phrases,
+    records,
+    roles,
+    sameness,
     senses,
     sparse,
     units,
@@ -51,7 +64,6 @@ from .lexicon import read_all
 from .links import TRANSLATION_TEACHER
 from .mining import JUDGE, SENTENCE_TEACHER, Pool, judged_pairs, neighbourhoods, teacher_pools
 from .pairs import PairMaker
-from .sameness import learn_sameness
 from .senses import LANGUAGES, sense_chooser
 from .vectors import VectorSettings
 
@@ -60,6 +72,8 @@ SETTINGS = Settings(epochs=1, batch_size=256, learning_rate=4e-3, l2=3e-5, sched
 VECTORS = VectorSettings()
 _CARRIER_SIZE, _REPEATED = 12_000, 9
 _TAUGHT_TEXTS, _TAUGHT_WEIGHT, _TAUGHT_TOKENS = 160, 0.1, 24
+_VERDICT_WIDTH = 64
+_TRAIT_SLOTS = 8192
 # What each cached stage runs.
 _READER_CODE = [characters, reading, quantities, scanning, Reader]
 _WORDS_CODE = [*_READER_CODE, lookup, teachers, projection, links, lexicon, words, families, numerals, units]
@@ -68,6 +82,8 @@ _TEACHING_CODE = [*_READER_CODE, teachers, neighbourhoods, clusters, neighbourho
 _VECTORS_CODE = [*_TEACHING_CODE, vectors, sparse, encoder.Senses]
 _NETWORK_CODE = [*_TEACHING_CODE, encoder, spelling, matching, head, trainer]
 _NETWORK_CODE += [StsCnnGruModel.forward, StsCnnGruModel._split, StsCnnGruModel._compare]
+_VERDICT_CODE = [*_NETWORK_CODE, verdict, fact_ceiling, endings, verdicts, sameness, hits, differences, parties]
+_VERDICT_CODE += [examples, contrasts, edits, fillers, noise, records, roles]
 
 
 @dataclass
@@ -206,6 +222,23 @@ def polish(
     vector_to_parameters(before.to(after.device).lerp(after, 0.5), model.parameters())
 
 
+def _learn_verdict(model: StsCnnGruModel, tokenizer: Tokenizer, materials: Materials, seed: int) -> int:
+    """As a cached stage. Returns the number of hits that the teacher labelled."""
+    verdicts.add_verdict(model, _VERDICT_WIDTH, _TRAIT_SLOTS, seed)
+    layer = model.verdict
+    assert layer is not None
+
+    def learnt() -> Arrays:
+        labelled = sameness.learn_sameness(Scorer(model, tokenizer), materials.maker, seed)
+        arrays = {name: each.cpu().numpy() for name, each in layer.state_dict().items()}
+        return arrays | {"labelled": np.array([labelled])}
+
+    # The network's weights stand for the text that it learnt from.
+    arrays = cached("verdict", _VERDICT_CODE, [arrays_key(arrays_of(model)), pairs.UNIT, seed], learnt)
+    layer.load_state_dict({name: torch.from_numpy(arrays[name]) for name in layer.state_dict()})
+    return int(arrays["labelled"][0])
+
+
 def train_multilingual(
     data_dir: Path, output_dir: PathLike, settings: Settings = SETTINGS, **overrides: Any
 ) -> dict[str, Any]:
@@ -220,7 +253,7 @@ def train_multilingual(
     _fit_once(model, tokenizer, materials.rows, dev, settings, checkpoints, Teaching(materials, settings.seed))
     polish(model, tokenizer, materials, dev, settings, checkpoints / "checkpoint-polishing")
     with args.main_process_first():  # the others then find the teacher's labels in the cache
-        labelled = learn_sameness(Scorer(model, tokenizer), materials.maker, settings.seed)
+        labelled = _learn_verdict(model, tokenizer, materials, settings.seed)
 
     corpus = materials.corpus
     translated = [row for code in sts_files.STSB_LANGUAGES[1:] for row in sts_files.stsb(data_dir, "train", code)]

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, combinations
 
 import numpy as np
-import torch
 
 from ...corpora.pairs import Row
 from ...scoring.scorer import Scorer
-from ..verdicts import Batch, add_verdict, batches_of, calibrate_verdict, fit_verdict
+from ..verdicts import Batch, batches_of, calibrate_verdict, choose_slots, fit_verdict
 from . import hits, pairs
 from .abbreviations import acronyms, listed_acronyms
 from .corpus import Corpus
@@ -21,9 +20,9 @@ from .records import record_pairs
 from .roles import role_pairs
 
 log = logging.getLogger(__name__)
-LABELS = {"teacher's": 30, "own": 10, "surest": 8}
+LABELS = {"closest": 6, "near": 15, "own": 6, "surest": 5}
 """In `pairs.UNIT`: the hits that are labelled in each round."""
-_WIDTH, _SLOTS, _RATE = 64, 8192, 3e-3
+_RATE = 3e-3
 _HIT_WEIGHT = 3.0
 _HELD_OUT = 4
 """One in this many of the scorer's own hits is kept for calibration."""
@@ -82,7 +81,10 @@ def free_pairs(maker: PairMaker, scorer: Scorer) -> list[Row]:
     ]
     graded = [*maker.scored[: -len(maker.judged) or None], *maker.corpus.jobs.get("jsts-ja", ())]
     people = [(a, b, float(np.interp(score, [3.6, 4.4, 5], [0, 0.45, 0.95]))) for a, b, score in graded if score > 2]
+    judged = [(a, b, 0.03) for a, b, score in maker.judged if 2.8 < score < 3.7]
+    judged += [(a, b, 0.85) for a, b, score in maker.judged if score > 4.75]
     rows = [
+        *judged,
         *_decided(generated),
         *_decided(contrasts.long_swaps(8 * unit), 0.85),
         *((a, b, 0.8) for a, b, _ in examples.paraphrases(24 * unit)),
@@ -103,7 +105,8 @@ def _translated(maker: PairMaker, labelled: list[Row]) -> list[Row]:
 
 
 def learn_sameness(scorer: Scorer, maker: PairMaker, seed: int) -> int:
-    """Gives the scorer's model its verdict, and returns the number of pairs that the teacher labelled."""
+    """Trains the verdict of the scorer's model, and returns the number of pairs that the teacher labelled."""
+    maker.examples.rng.seed(seed)
     model, pools = scorer.model, maker.examples.pools
     seen: set[frozenset[str]] = set()
 
@@ -115,7 +118,9 @@ def learn_sameness(scorer: Scorer, maker: PairMaker, seed: int) -> int:
         others = [*_translated(maker, labelled), *others]
         return batches_of(scorer, [*labelled, *others], [_HIT_WEIGHT] * len(labelled) + [1.0] * len(others))
 
-    labelled = label({kind: hits.teachers_hits(pools[kind], seed) for kind in hits.SHARES}, "teacher's")
+    ranked = {kind: hits.teachers_hits(pools[kind], seed) for kind in hits.SHARES}
+    labelled = label(ranked, "closest")
+    labelled += label({kind: hits.nearer_third(found, seed) for kind, found in ranked.items()}, "near")
     own = {kind: hits.own_hits(scorer, pools[kind], seed) for kind in hits.SHARES}
     sample = label(own, "own")
     held_out = sample[::_HELD_OUT]
@@ -123,8 +128,7 @@ def learn_sameness(scorer: Scorer, maker: PairMaker, seed: int) -> int:
     far = [*chain.from_iterable(own.values()), *hits.false_hits(scorer, maker.corpus, pools, seed)]
     far_rows = [(a, b, 0.02) for a, b, cosine in far if cosine < hits.NEAR_COSINE]
     batches = taught(labelled, [*far_rows[: 50 * pairs.UNIT], *free_pairs(maker, scorer)])
-    torch.manual_seed(seed)
-    add_verdict(model, batches, _WIDTH, _SLOTS)
+    choose_slots(model, batches)
     fit_verdict(model, batches, 1, _RATE, seed)
 
     # Mistakes cost most among the pairs that it is now sure of.
