@@ -36,7 +36,7 @@ _USUAL_OVERLAP = 0.62
 """Of two texts with the same meaning."""
 
 
-def overlap(a: str, b: str) -> float:
+def _overlap(a: str, b: str) -> float:
     """The cosine of two texts' sets of three characters."""
     first, second = ({text[i : i + 3] for i in range(len(text) - 2)} for text in (f" {a.lower()} ", f" {b.lower()} "))
     return len(first & second) / max(len(first) * len(second), 1) ** 0.5
@@ -45,7 +45,7 @@ def overlap(a: str, b: str) -> float:
 def with_overlap(row: Row, weight: float) -> Row:
     """People give shared wording more credit than the teachers do, and it survives where our vectors are unsure."""
     a, b, score = row
-    return (a, b, min(5, max(0, score + weight * (5 * overlap(a, b) - _USUAL_OVERLAP * score)))) if weight else row
+    return (a, b, min(5, max(0, score + weight * (5 * _overlap(a, b) - _USUAL_OVERLAP * score)))) if weight else row
 
 
 class Examples:
@@ -106,6 +106,11 @@ class Examples:
             if self.rng.random() < 0.15:
                 first, second = self.versions(first[0], first[0], english=0)
             yield first[0], second[0], TRANSLATED
+
+    def short_translations(self, count: int) -> list[Row]:
+        """Everyday phrases, which are seldom word for word."""
+        rows = [(a, b, TRANSLATED) for a, b, _ in self._families.get("tatoeba", ()) if a.count(" ") < 4]
+        return self.rng.sample(rows, min(count, len(rows)))
 
     def paraphrases(self, count: int) -> list[Row]:
         """Rewritten English, and two translations of one sentence into one language."""

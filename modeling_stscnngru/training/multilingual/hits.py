@@ -15,19 +15,19 @@ from ...storage import digest
 from ..neighbourhoods import nearest
 from ..teachers import entails
 from .corpus import Corpus
-from .examples import overlap
 from .mining import Pool
 
-ENTAILMENT_TEACHER = "cross-encoder/nli-deberta-v3-base"
+ENTAILMENT_TEACHER = "cross-encoder/nli-deberta-v3-small"
 NEAR_COSINE = 0.65
 """Two texts that the sentence teacher puts further apart than this are not the same, and need no label."""
-SHARES = {"everyday": 0.36, "requests": 0.26, "labels": 0.16, "questions": 0.14, "captions": 0.04, "news": 0.04}
+SHARES = {"everyday": 0.42, "requests": 0.25, "labels": 0.15, "questions": 0.14, "captions": 0.02, "news": 0.02}
 """Of the labels, for each pool."""
 _HIT_SCORE, _CANDIDATES, _HITS_EACH = 3.6, 6, 3
-_MAX_WORDS = 36
-_REFUTED = -2.5
-_CONFIDENCE = 0.6
-"""The entailment teacher's log-odds are multiplied by this: it is wrong far oftener than it says."""
+_CLOSE_COSINE = 0.78
+_MAX_WORDS = 30
+_ENTAILMENT_WEIGHT, _COSINE_WEIGHT, _OFFSET = 0.37, 10.7, -9.2
+"""Of a logistic regression on the dev top hits. Together the two teachers judge as well as `nli-deberta-v3-base` does
+in both directions, at a quarter of its cost."""
 _SHORT_TEXTS, _SHORT_WORDS, _MIXED_TEXTS = 1800, 5, 20_000
 
 
@@ -39,14 +39,12 @@ class Hit(NamedTuple):
 
 
 def labelled(hits: Sequence[Hit]) -> list[Row]:
-    """Each with the probability that it is the same: the lesser entailment of the two directions."""
-    # The shorter text seldom entails the longer, and then the other direction need not be asked.
+    """Each with the probability that it is the same: the shorter text must entail the longer, and be near it."""
     pairs = [(a, b) if len(a) <= len(b) else (b, a) for a, b, _ in hits]
-    odds = entails(pairs, ENTAILMENT_TEACHER)
-    open_still = np.flatnonzero(odds > _REFUTED)
-    back = entails([(pairs[i][1], pairs[i][0]) for i in open_still], ENTAILMENT_TEACHER)
-    odds[open_still] = np.minimum(odds[open_still], back)
-    return [(a, b, round(p, 3)) for (a, b), p in zip(pairs, expit(_CONFIDENCE * odds).tolist(), strict=True)]
+    entailment = entails(pairs, ENTAILMENT_TEACHER)
+    odds = _ENTAILMENT_WEIGHT * entailment + _COSINE_WEIGHT * np.array([hit.cosine for hit in hits]) + _OFFSET
+    same = expit(np.minimum(odds, entailment + 1))  # no cosine outweighs a contradiction
+    return [(a, b, round(p, 3)) for (a, b), p in zip(pairs, same.tolist(), strict=True)]
 
 
 def pair_key(pair: Sequence) -> frozenset[str]:
@@ -68,22 +66,17 @@ def chosen(hits: dict[str, list[Hit]], count: int, seen: set[frozenset[str]]) ->
     return taken
 
 
+def _shuffled(hits: list[Hit], seed: int) -> list[Hit]:
+    """A pair's place does not depend on the others, so a changed model finds most of its labels in the cache."""
+    return sorted(hits, key=lambda hit: digest(seed, sorted(hit[:2])))
+
+
 def teachers_hits(pool: Pool, seed: int) -> list[Hit]:
-    """Each text's nearest, sooner the closer they are in meaning and in wording, as our own hits will be."""
-    rng = random.Random(seed)
-    found = []
-    for rank in range(1, min(_HITS_EACH, pool.nearest.shape[1])):
-        others = pool.nearest[:, rank]
-        cosines = (pool.vectors * pool.vectors[others]).sum(1).tolist()
-        for text, other, cosine in zip(pool.texts, others.tolist(), cosines, strict=True):
-            hit = Hit(text, pool.texts[other], cosine)
-            found.append((cosine + 0.4 * overlap(*hit[:2]) + 0.4 * rng.random(), hit))
-    return [hit for _, hit in sorted(found, reverse=True)]
-
-
-def nearer_third(ranked: list[Hit], seed: int) -> list[Hit]:
-    """In random order."""
-    return sorted(ranked[: len(ranked) // 3], key=lambda hit: digest(seed, hit[:2]))
+    """Each text with its nearest by the sentence teacher, if that is close, in random order."""
+    others = pool.nearest[:, min(1, len(pool.texts) - 1)]
+    cosines = (pool.vectors * pool.vectors[others]).sum(1).tolist()
+    found = (Hit(text, pool.texts[other], c) for text, other, c in zip(pool.texts, others, cosines, strict=True))
+    return _shuffled([hit for hit in found if hit.cosine >= _CLOSE_COSINE], seed)
 
 
 def _best(scorer: Scorer, texts: list[str], vectors: np.ndarray, exhaustive: bool, min_score: float) -> list[Hit]:
@@ -104,9 +97,7 @@ def _best(scorer: Scorer, texts: list[str], vectors: np.ndarray, exhaustive: boo
 
 def own_hits(scorer: Scorer, pool: Pool, seed: int) -> list[Hit]:
     """Each text's best few by the scorer, in random order."""
-    found = _best(scorer, pool.texts, pool.vectors, False, _HIT_SCORE)
-    random.Random(seed).shuffle(found)
-    return found
+    return _shuffled(_best(scorer, pool.texts, pool.vectors, False, _HIT_SCORE), seed)
 
 
 def false_hits(scorer: Scorer, corpus: Corpus, pools: dict[str, Pool], seed: int) -> Iterator[Hit]:

@@ -24,6 +24,7 @@ _TEACHERS_SHARE = {"requests": 0.6, "questions": 0.5, "everyday": 0.15}
 _NEIGHBOURS = {"requests": 50, "questions": 20, "labels": 12, "everyday": 15, "prose": 24, "news": 8}
 _OWN_NEIGHBOURS = {"requests": 20, "questions": 8, "labels": 10, "everyday": 25, "prose": 14}
 _FALSE_HITS = 12
+_SHORT_TRANSLATIONS = 30
 
 
 class PairMaker:
@@ -112,4 +113,5 @@ class PairMaker:
         false = self.examples.rng.sample(false, min(len(false), _FALSE_HITS * UNIT))
         scores = self.neighbours.scores_of([hit.cosine for hit in false])
         made += [(hit.first, hit.second, score) for hit, score in zip(false, scores, strict=True)]
-        return self.allowed(made)
+        # Or it would learn to doubt every short pair across languages.
+        return self.allowed([*made, *self.examples.short_translations(_SHORT_TRANSLATIONS * UNIT)])

@@ -20,7 +20,7 @@ from .records import record_pairs
 from .roles import role_pairs
 
 log = logging.getLogger(__name__)
-LABELS = {"closest": 6, "near": 15, "own": 6, "surest": 5}
+LABELS = {"teacher's": 20, "own": 40, "surest": 10}
 """In `pairs.UNIT`: the hits that are labelled in each round."""
 _RATE = 3e-3
 _HIT_WEIGHT = 3.0
@@ -118,9 +118,7 @@ def learn_sameness(scorer: Scorer, maker: PairMaker, seed: int) -> int:
         others = [*_translated(maker, labelled), *others]
         return batches_of(scorer, [*labelled, *others], [_HIT_WEIGHT] * len(labelled) + [1.0] * len(others))
 
-    ranked = {kind: hits.teachers_hits(pools[kind], seed) for kind in hits.SHARES}
-    labelled = label(ranked, "closest")
-    labelled += label({kind: hits.nearer_third(found, seed) for kind, found in ranked.items()}, "near")
+    labelled = label({kind: hits.teachers_hits(pools[kind], seed) for kind in hits.SHARES}, "teacher's")
     own = {kind: hits.own_hits(scorer, pools[kind], seed) for kind in hits.SHARES}
     sample = label(own, "own")
     held_out = sample[::_HELD_OUT]
