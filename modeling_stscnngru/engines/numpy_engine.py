@@ -13,6 +13,7 @@ from ..model.settings import (
     BINS,
     COPIED,
     ENDING_FACTS,
+    FOLLOWS,
     OUTPUTS,
     SHARPNESS,
     SIDE_FACTS,
@@ -46,7 +47,7 @@ def check_shapes(s: ModelSettings, weights: Arrays) -> None:
         "head.bins": (BINS, s.head_width),
     }
     if s.verdict_width:
-        layers["verdict.word"] = (s.match_width, WORD_FACTS + SPELLING_FACTS + 3 * s.match_width)
+        layers["verdict.word"] = (s.match_width, WORD_FACTS + SPELLING_FACTS + 4 * s.match_width)
         layers["verdict.hidden"] = (s.verdict_width, s.head_width + 5 * s.match_width + ENDING_FACTS)
         layers["verdict.logit"] = (1, s.verdict_width)
     shapes = {
@@ -287,9 +288,9 @@ class NumpyEngine(Engine):
         self, a: _Encoded, b: _Encoded, of_a: _Answers, of_b: _Answers, state: np.ndarray, ends: np.ndarray
     ) -> np.ndarray:
         def side(own: _Encoded, other: _Encoded, answers: _Answers) -> np.ndarray:
-            lacking = own.traits * (1 - answers.facts[..., COPIED, None] / 2)
+            gated = [own.traits * (1 - answers.facts[..., fact, None] / 2) for fact in (COPIED, FOLLOWS)]
             changed = abs(own.traits - answers.alignment @ other.traits)
-            z = self._dense("verdict.word", np.concatenate([answers.facts, answers.features, lacking, changed], -1))
+            z = self._dense("verdict.word", np.concatenate([answers.facts, answers.features, *gated, changed], -1))
             z = np.maximum(z, 0) * own.mask[..., None]
             return np.concatenate([np.sqrt(z.sum(1) + 1) - 1, z.max(1)], 1)
 

@@ -13,8 +13,8 @@ WORD_FACTS, SPELLING_FACTS, SIDE_FACTS, ENDING_FACTS = 8, 8, 4, 2
 BINS = 6
 SAME, OUTPUTS = BINS, BINS + 1
 """An engine gives the probabilities of the bins, and after them that of being the same."""
-COPIED = WORD_FACTS + 2
-"""Among a word's facts, the one that is 2 if the other text spells it too, and else 0."""
+COPIED, FOLLOWS = WORD_FACTS + 2, 3
+"""Two of a word's facts, from 0 to 2: that the other text spells it too, and that there it follows the same word."""
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from .configuration import StsCnnGruConfig
 from .matching import Answers
-from .settings import COPIED, ENDING_FACTS, SPELLING_FACTS, WORD_FACTS
+from .settings import COPIED, ENDING_FACTS, FOLLOWS, SPELLING_FACTS, WORD_FACTS
 
 
 class Evidence(NamedTuple):
@@ -34,7 +34,7 @@ class Verdict(nn.Module):
         self.register_buffer("slots", torch.zeros(config.vocab_size + config.senses, dtype=torch.int32))
         self.own_traits = nn.Embedding(config.trait_slots, width, padding_idx=0)
         self.project = nn.Linear(config.vector_width + 1, width, bias=False)
-        self.word = nn.Linear(WORD_FACTS + SPELLING_FACTS + 3 * width, width)
+        self.word = nn.Linear(WORD_FACTS + SPELLING_FACTS + 4 * width, width)
         self.hidden = nn.Linear(config.head_width + 5 * width + ENDING_FACTS, config.verdict_width)
         self.logit = nn.Linear(config.verdict_width, 1)
 
@@ -45,10 +45,11 @@ class Verdict(nn.Module):
         rows, places = found.rows.unique(return_inverse=True)
         traits = F.embedding(places, self.project(inputs_of(rows)) + self.own_traits(self.slots[rows])) * mask
 
-        # Each word: its traits if the other text lacks it, and how far they are from those of the word that answers it.
-        lacking = traits * (1 - facts[..., COPIED, None] / 2)
+        # Each word: its traits if the other text lacks it, and if its neighbour differs there; and how far they are
+        # from those of the word that answers it.
+        lacking, moved = (traits * (1 - facts[..., fact, None] / 2) for fact in (COPIED, FOLLOWS))
         changed = (traits - alignment @ traits.roll(len(traits) // 2, 0)).abs()
-        z = F.relu(self.word(torch.cat([facts, features, lacking, changed], -1))) * mask
+        z = F.relu(self.word(torch.cat([facts, features, lacking, moved, changed], -1))) * mask
         forward, backward = torch.cat([(z.sum(1) + 1).sqrt() - 1, z.amax(1)], -1).chunk(2)
 
         left_over = torch.sub(*traits.sum(1).chunk(2)).abs()  # the words that both have cancel out

@@ -93,9 +93,13 @@ class Collection:
         engine.each(score_chunk, range(0, len(firsts), engine.chunk_pairs))
         return scores, probabilities
 
-    def same_facts(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        """For pairs of items, false if they differ in a number, code, date, sign or name, or past the cut."""
+    @property
+    def has_verdict(self) -> bool:
+        return self._runner.settings.verdict_width > 0
+
+    def same_facts(self, firsts: np.ndarray, seconds: np.ndarray, *, names: bool = True) -> np.ndarray:
+        """For pairs of items, false if they differ in a number, code, date or sign, past the cut, or in `names`."""
         same = self.fact_keys[firsts] == self.fact_keys[seconds]
-        if self._tokens.marks is not None:
+        if names and self._tokens.marks is not None:
             same[same] = facts.same_names(self._runner, self._tokens, firsts[same], seconds[same])
         return same

@@ -34,14 +34,13 @@ def _converted(found: Evidence, dtype: torch.dtype) -> Evidence:
 
 
 @torch.no_grad()
-def batches_of(scorer: Scorer, rows: Sequence[Row], weights: Sequence[float] | None = None) -> list[Batch]:
+def batches_of(scorer: Scorer, rows: Sequence[Row]) -> list[Batch]:
     """From pairs with the probability that they are the same. Those that the reader settles get no weight."""
     model = scorer.model.eval()
     texts, numbers = number_texts([text for row in rows for text in row[:2]])
     tokens = scorer.runner.tokenize_all(texts)
     sides = numbers.reshape(-1, 2).T
     labels = torch.tensor([row[2] for row in rows], dtype=torch.float32)
-    shares = torch.ones(len(rows)) if weights is None else torch.tensor(weights, dtype=torch.float32)
     lengths = tokens.lengths[sides]
     usable = np.flatnonzero((lengths.min(0, initial=1) > 0) & (lengths.max(0, initial=0) <= _MAX_TOKENS))
     usable = np.random.default_rng(0).permutation(usable)
@@ -51,7 +50,7 @@ def batches_of(scorer: Scorer, rows: Sequence[Row], weights: Sequence[float] | N
         chosen = order[start : start + _BATCH]
         inputs = {name: torch.from_numpy(x).to(model.device) for name, x in tokens.inputs(*sides[:, chosen]).items()}
         found = model.evidence(**inputs)
-        counted = shares[chosen].to(model.device) * (found.ceiling > 0)
+        counted = (found.ceiling > 0).float()
         batches.append(Batch(_converted(found, torch.float16), labels[chosen].to(model.device), counted))
     return batches
 

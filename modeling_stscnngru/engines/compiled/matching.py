@@ -73,7 +73,7 @@ class Matching(NamedTuple):
             similarity=floats(2, stride, stride).reshape(-1)[WORDS - 1 :],  # so that column 1 starts a cache line
             odds=floats(stride, stride),
             facts=floats(_FACTS, stride),
-            inputs=floats(stride, WORD_FACTS + SPELLING_FACTS + 3 * W),
+            inputs=floats(stride, WORD_FACTS + SPELLING_FACTS + 4 * W),
             outputs=floats(stride, W),
         )
 

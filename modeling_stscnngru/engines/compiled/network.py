@@ -27,7 +27,7 @@ class PairBlock(NamedTuple):
     hidden: Any
     logits: Any
     judged: Any
-    """Those that get a verdict. The rest are that's arrays."""
+    """Those that get a verdict. The arrays below are for them."""
     sides: Any
     verdict_features: Any
     verdict_hidden: Any

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...model.reading import AMBIGUOUS, ASKS, KEY, KIND, MARKS, MIXED, NUMBER, STATES
 from ...model.sameness import IN_DOUBT
-from ...model.settings import COPIED, ENDING_FACTS, SPELLING_FACTS, WORD_FACTS
+from ...model.settings import COPIED, ENDING_FACTS, FOLLOWS, SPELLING_FACTS, WORD_FACTS
 from .encoder import Block, Memo, TextRows, f32
 from .lanes import WIDTH as W
 from .lanes import absolute, after, full, helper, load, maximum, root, store, total
@@ -65,7 +65,8 @@ def judge_side(w: Weights, memo: Memo, b: Block, text: int, other: int, t: Match
             x[k] = t.facts[k * stride + i]
         store(x, _FACTS, load(t.outputs, i * W))
         store(x, _FACTS + W, traits * (f32(1) - x[COPIED] / f32(2)))
-        store(x, _FACTS + 2 * W, absolute(traits - theirs * t.facts[PER_MASS * stride + i]))
+        store(x, _FACTS + 2 * W, traits * (f32(1) - x[FOLLOWS] / f32(2)))
+        store(x, _FACTS + 3 * W, absolute(traits - theirs * t.facts[PER_MASS * stride + i]))
         summed += traits
     apply(w.verdict_word, t.inputs, n, t.outputs)
     added = most = full(0.0)

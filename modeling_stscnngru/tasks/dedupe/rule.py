@@ -58,7 +58,8 @@ class Rule:
             close |= same >= SURE
         if not self.topics:
             checked = np.flatnonzero(close)
-            differing = checked[~items.same_facts(firsts[checked], seconds[checked])]
+            names = self.min_score is not None or not items.has_verdict  # a verdict weighs the names itself
+            differing = checked[~items.same_facts(firsts[checked], seconds[checked], names=names)]
             close[differing] = False
             same[differing] = np.minimum(same[differing], _NOT_QUITE_SURE)
         copies = firsts == seconds

@@ -1,9 +1,8 @@
 """What the output `same` learns from, and in which order."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, combinations
+from itertools import chain
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from ...scoring.scorer import Scorer
 from ..verdicts import Batch, batches_of, calibrate_verdict, choose_slots, fit_verdict
 from . import hits, pairs
 from .abbreviations import acronyms, listed_acronyms
-from .corpus import Corpus
 from .differences import Differences
 from .pairs import PairMaker
 from .parties import Parties
@@ -22,9 +20,12 @@ from .roles import role_pairs
 log = logging.getLogger(__name__)
 LABELS = {"teacher's": 20, "own": 40, "surest": 10}
 """In `pairs.UNIT`: the hits that are labelled in each round."""
-_RATE = 3e-3
-_HIT_WEIGHT = 3.0
-_HELD_OUT = 4
+_RATE = 5e-3
+_STRICTNESS = 2.5
+_HIT_REPEATS, _FAR_REPEATS = 6, 3
+"""In one pass. Generated pairs are many, and would drown the real ones."""
+_LIKELY_DROPPED = 0.4
+_HELD_OUT = 8
 """One in this many of the scorer's own hits is kept for calibration."""
 
 
@@ -33,17 +34,9 @@ def _decided(rows: Iterable[Row], same: float = 0.99) -> Iterator[Row]:
     return ((a, b, same if score >= 4.7 else 0.0) for a, b, score in rows if not 3.8 < score < 4.7)
 
 
-def _with_one_translation(corpus: Corpus) -> list[Row]:
-    """Two English texts that translators made one, in two languages or more."""
-    sources = defaultdict(set)
-    for family, rows in corpus.parallel.items():
-        for english, other, language in rows if family != "massive" else ():
-            sources[other, language].add(english)
-    languages = defaultdict(set)
-    for (_, language), texts in sources.items():
-        for pair in combinations(sorted(texts), 2) if len(texts) <= 4 else ():
-            languages[pair].add(language)
-    return [(a, b, 0.8) for (a, b), found in languages.items() if len(found) > 1]
+def _stricter(rows: Iterable[Row]) -> list[Row]:
+    """The teachers are lenient where they are in doubt, and a doubtful pair must not be dropped."""
+    return [(a, b, p * p / (p * p + _STRICTNESS * (1 - p) ** 2)) for a, b, p in rows]
 
 
 def free_pairs(maker: PairMaker, scorer: Scorer) -> list[Row]:
@@ -62,7 +55,7 @@ def free_pairs(maker: PairMaker, scorer: Scorer) -> list[Row]:
         contrasts.facts: 12,
         contrasts.other_names: 6,
         contrasts.persons: 5,
-        contrasts.swaps: 5,
+        contrasts.swaps: 14,
     }
     generated = [
         *chain.from_iterable(contrasts.made(edit, count * unit, english=0.6) for edit, count in edits.items()),
@@ -86,9 +79,7 @@ def free_pairs(maker: PairMaker, scorer: Scorer) -> list[Row]:
     rows = [
         *judged,
         *_decided(generated),
-        *_decided(contrasts.long_swaps(8 * unit), 0.85),
-        *((a, b, 0.8) for a, b, _ in examples.paraphrases(24 * unit)),
-        *_with_one_translation(maker.corpus),
+        *_decided(contrasts.long_swaps(22 * unit), 0.9),
         *people,
     ]
     return maker.allowed(rows)
@@ -114,9 +105,9 @@ def learn_sameness(scorer: Scorer, maker: PairMaker, seed: int) -> int:
         log.info("labelling the %s top hits", which)
         return hits.labelled(hits.chosen(found, LABELS[which] * pairs.UNIT, seen))
 
-    def taught(labelled: list[Row], others: list[Row]) -> list[Batch]:
-        others = [*_translated(maker, labelled), *others]
-        return batches_of(scorer, [*labelled, *others], [_HIT_WEIGHT] * len(labelled) + [1.0] * len(others))
+    def taught(labelled: list[Row]) -> list[Batch]:
+        rows = _stricter(labelled)
+        return batches_of(scorer, rows) * _HIT_REPEATS + batches_of(scorer, _translated(maker, rows))
 
     labelled = label({kind: hits.teachers_hits(pools[kind], seed) for kind in hits.SHARES}, "teacher's")
     own = {kind: hits.own_hits(scorer, pools[kind], seed) for kind in hits.SHARES}
@@ -125,17 +116,18 @@ def learn_sameness(scorer: Scorer, maker: PairMaker, seed: int) -> int:
     labelled += [row for i, row in enumerate(sample) if i % _HELD_OUT]
     far = [*chain.from_iterable(own.values()), *hits.false_hits(scorer, maker.corpus, pools, seed)]
     far_rows = [(a, b, 0.02) for a, b, cosine in far if cosine < hits.NEAR_COSINE]
-    batches = taught(labelled, [*far_rows[: 50 * pairs.UNIT], *free_pairs(maker, scorer)])
+    batches = taught(labelled) + batches_of(scorer, far_rows) * _FAR_REPEATS
+    batches += batches_of(scorer, _stricter(free_pairs(maker, scorer)))
     choose_slots(model, batches)
-    fit_verdict(model, batches, 1, _RATE, seed)
+    fit_verdict(model, batches[::2], 1, _RATE, seed)
 
     # Mistakes cost most among the pairs that it is now sure of.
     improved = Scorer(model, scorer.tokenizer)
     surest = {}
     for kind, found in own.items():
         same = improved.score_details([hit[:2] for hit in found]).same
-        surest[kind] = [hit for hit, value in zip(found, same, strict=True) if 0.5 <= value < 1]
-    batches += taught(label(surest, "surest"), [])
-    fit_verdict(model, batches, 2, _RATE, seed + 1)
+        surest[kind] = [hit for hit, value in zip(found, same, strict=True) if _LIKELY_DROPPED <= value < 1]
+    batches += taught(label(surest, "surest"))
+    fit_verdict(model, batches, 1, _RATE, seed + 1)
     calibrate_verdict(model, batches_of(scorer, held_out))
     return len(seen)
