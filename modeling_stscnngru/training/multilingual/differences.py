@@ -10,6 +10,7 @@ from itertools import islice
 
 import numpy as np
 import simplemma
+from wordfreq import word_frequency
 
 from ...corpora.pairs import Row
 from ..neighbourhoods import nearest
@@ -52,6 +53,8 @@ already, still, almost, no longer""".splitlines()
 _CONTRAST = re.compile(
     rf"\b({'|'.join(sorted({w for g in _CONTRASTS for w in g}, key=lambda w: (-len(w), w)))})\b", re.I
 )
+_TENSES = _CONTRASTS[:5]
+_COMMON = 4e-4
 _ATTITUDES = "want to, would like to, used to, have to, plan to, hope to, can, might, should, will, tried to".split(
     ", "
 )
@@ -77,6 +80,13 @@ _VOWELS, _CONSONANTS, _ACCENTED = "aeiou", "bdfghjklmnprstv", "åäöøæáàả
 
 def _replaced(text: str, found: re.Match[str], new: str) -> str:
     return " ".join((text[: found.start()] + new + text[found.end() :]).split())
+
+
+def differ_in_tense(a: str, b: str) -> bool:
+    """Whether a form of "be" is all that two English texts differ in. The teachers often overlook it."""
+    first, second = (re.findall(r"[\w']+", text.lower()) for text in (a, b))
+    only = {" ".join(word for word in own if word not in other) for own, other in ((first, second), (second, first))}
+    return len(only) == 2 and any(only <= set(group) for group in _TENSES)
 
 
 def _near_words(encode: Callable[[list[str]], np.ndarray]) -> dict[str, list[str]]:
@@ -122,6 +132,8 @@ class Differences:
         if first[1] != "en" or not (found := self._any(list(_CONTRAST.finditer(first[0])))):
             return []
         word = found[0].lower()
+        if self.rng.random() ** 2 > _COMMON / word_frequency(word, "en"):  # or "is" and "to" would leave no room
+            return []
         group = self.rng.choice([group for group in _CONTRASTS if word in group])
         return [(_replaced(first[0], found, self.rng.choice([w for w in group if w != word])), second[0], DIFFERENT)]
 

@@ -11,7 +11,7 @@ from ...scoring.scorer import Scorer
 from ..verdicts import Batch, batches_of, calibrate_verdict, choose_slots, fit_verdict
 from . import hits, pairs
 from .abbreviations import acronyms, listed_acronyms
-from .differences import Differences
+from .differences import Differences, differ_in_tense
 from .pairs import PairMaker
 from .parties import Parties
 from .records import record_pairs
@@ -21,8 +21,8 @@ log = logging.getLogger(__name__)
 LABELS = {"teacher's": 20, "own": 40, "surest": 10}
 """In `pairs.UNIT`: the hits that are labelled in each round."""
 _RATE = 5e-3
-_STRICTNESS = 2.5
-_HIT_REPEATS, _FAR_REPEATS = 6, 3
+_SHARPNESS, _STRICTNESS = 1.3, 2.5
+_HIT_REPEATS, _FAR_REPEATS = 5, 3
 """In one pass. Generated pairs are many, and would drown the real ones."""
 _LIKELY_DROPPED = 0.4
 _HELD_OUT = 8
@@ -36,7 +36,7 @@ def _decided(rows: Iterable[Row], same: float = 0.99) -> Iterator[Row]:
 
 def _stricter(rows: Iterable[Row]) -> list[Row]:
     """The teachers are lenient where they are in doubt, and a doubtful pair must not be dropped."""
-    return [(a, b, p * p / (p * p + _STRICTNESS * (1 - p) ** 2)) for a, b, p in rows]
+    return [(a, b, p**_SHARPNESS / (p**_SHARPNESS + _STRICTNESS * (1 - p) ** _SHARPNESS)) for a, b, p in rows]
 
 
 def free_pairs(maker: PairMaker, scorer: Scorer) -> list[Row]:
@@ -44,12 +44,12 @@ def free_pairs(maker: PairMaker, scorer: Scorer) -> list[Row]:
     unit, examples, contrasts, rng = pairs.UNIT, maker.examples, maker.contrasts, maker.examples.rng
     differences = Differences(contrasts, scorer.encode)
     edits = {
-        differences.small_words: 30,
+        differences.small_words: 55,
         differences.verbs: 8,
         differences.details: 36,
         differences.near_words: 26,
         differences.rewordings: 8,
-        differences.slips: 10,
+        differences.slips: 18,
         contrasts.negations: 8,
         contrasts.numbers: 2,
         contrasts.facts: 12,
@@ -64,10 +64,10 @@ def free_pairs(maker: PairMaker, scorer: Scorer) -> list[Row]:
         *contrasts.expansions(listed_acronyms(), 8 * unit),
         *differences.endings(10 * unit),
         *differences.orders(6 * unit),
-        *differences.other_languages(10 * unit),
+        *differences.other_languages(16 * unit),
         *Parties(contrasts.name_list, contrasts.plain_words, rng).pairs(30 * unit, examples.sentences),
         *role_pairs(4 * unit, rng, examples.sentences),
-        *examples.translations(120 * unit),
+        *examples.translations(200 * unit),
         *examples.labels(8 * unit),
         *examples.unreadable(maker.scored, 2 * unit),
         *(row for row in record_pairs(6 * unit, rng, contrasts.plain_words, contrasts.name_list) if row[2] < 3.3),
@@ -103,7 +103,8 @@ def learn_sameness(scorer: Scorer, maker: PairMaker, seed: int) -> int:
 
     def label(found: dict[str, list[hits.Hit]], which: str) -> list[Row]:
         log.info("labelling the %s top hits", which)
-        return hits.labelled(hits.chosen(found, LABELS[which] * pairs.UNIT, seen))
+        rows = hits.labelled(hits.chosen(found, LABELS[which] * pairs.UNIT, seen))
+        return [(a, b, 0.02 if differ_in_tense(a, b) else same) for a, b, same in rows]
 
     def taught(labelled: list[Row]) -> list[Batch]:
         rows = _stricter(labelled)
@@ -128,6 +129,6 @@ def learn_sameness(scorer: Scorer, maker: PairMaker, seed: int) -> int:
         same = improved.score_details([hit[:2] for hit in found]).same
         surest[kind] = [hit for hit, value in zip(found, same, strict=True) if _LIKELY_DROPPED <= value < 1]
     batches += taught(label(surest, "surest"))
-    fit_verdict(model, batches, 1, _RATE, seed + 1)
+    fit_verdict(model, batches, 2, _RATE, seed + 1)
     calibrate_verdict(model, batches_of(scorer, held_out))
     return len(seen)
