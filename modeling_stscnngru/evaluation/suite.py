@@ -23,10 +23,13 @@ from .templated import measure_templated
 _HARD_PAIRS = [
     ("Idioms", "He kicked the bucket.", "He died.", "4-5"),
     ("Paraphrase with no word in common", "It is pouring.", "Heavy rain is falling.", "4-5"),
+    ("A synonym of two words", "The valve is sealed", "The valve is closed tight", "4-5"),
+    ("Its negation, which should be 0.5 lower", "The valve is sealed", "The valve is not sealed", "1-3"),
+    ("A greeting with a word of two meanings", "Good morning.", "Guten Morgen.", "4-5"),
     ("Double negation", "The result is not unexpected.", "The result is expected.", "4-5"),
     ("Direction", "Convert dollars to euros.", "Convert euros to dollars.", "2-3"),
     ("Units", "The meeting lasts 90 minutes.", "The meeting lasts an hour and a half.", "5"),
-    ("A slip that makes another word", "Where is my order?", "Where is my older?", "4-5"),
+    ("A typing error that makes another word", "Where is my order?", "Where is my older?", "4-5"),
     ("Roles across languages", "The editor thanked the author.", "El autor dio las gracias al editor.", "2-3"),
 ]
 

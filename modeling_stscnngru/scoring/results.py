@@ -17,7 +17,7 @@ LEVELS = (
 )
 """What the scores 0 to 5 mean, after the SemEval annotation guidelines."""
 
-SURE, LIKELY = 0.9, 0.2
+SURE, LIKELY = 0.8, 0.2
 """From these values of `same`, a job acts on a pair, or marks it for a person to look at."""
 
 FLAG_NAMES = [

@@ -70,7 +70,7 @@ MISSED = pytest.mark.xfail(strict=True, raises=AssertionError, reason="under the
 @pytest.mark.parametrize(
     "kind",
     [
-        pytest.param(kind, marks=MISSED if kind in ("acronyms, unlisted",) else ())
+        pytest.param(kind, marks=MISSED if kind in ("acronyms, unlisted", "short translations") else ())
         for kind in RULES
         if not RULES[kind].by_dedupe
     ],

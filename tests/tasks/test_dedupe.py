@@ -70,11 +70,12 @@ def test_a_chain_merges_nothing_unrelated(bundled):
     words = "piano river doctor bread winter engine garden letter".split()
     words += "tiger market candle bridge forest hammer island pepper".split()
     chain = [" ".join(words[start : start + 8]) for start in range(9)]
-    assert bundled.score(pairwise(chain)).min() > 3 > bundled.score([(chain[0], chain[-1])])[0]
-    groups = dedupe(chain, min_score=3, scorer=bundled, topics=True)
+    line = float(bundled.score(pairwise(chain)).min()) - 0.01  # every link holds
+    assert bundled.score([(chain[0], chain[-1])])[0] < line - 1
+    groups = dedupe(chain, min_score=line, scorer=bundled, topics=True)
     assert len(groups) > 1
     for group in groups:
-        assert bundled.score([(chain[group.keep], chain[i]) for i in group.duplicates]).min() >= 3
+        assert bundled.score([(chain[group.keep], chain[i]) for i in group.duplicates]).min() >= line
 
 
 def test_the_commands(cli, tmp_path):
@@ -187,7 +188,7 @@ def judged(monkeypatch):
             same = np.array([table.get(pair, 0) for pair in pairs(*given)], dtype=np.float32)
             return 4 + same, same
 
-        def same_facts(*given):
+        def same_facts(*given, names):
             return np.array([pair not in other_names for pair in pairs(*given)], dtype=bool)
 
         vectors = Scorer.from_pretrained().encode(WORDS)

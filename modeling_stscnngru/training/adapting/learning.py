@@ -1,5 +1,6 @@
 """Training a scorer's model in place, so that a score of 4, and `same`, mean afterwards what they meant before."""
 
+import math
 from contextlib import nullcontext
 
 import numpy as np
@@ -23,8 +24,8 @@ _SAMPLE = 3000
 _USUAL_COSINE = 0.8
 _LEANING = {False: 3.0, True: 1.5}
 """After a teacher, and after categories, which have already cost more outside the domain."""
-_VERDICT_EPOCHS = 8
-_VERDICT_RATE = 3e-4
+_VERDICT_STEPS = 400
+_VERDICT_RATE = 1e-3
 
 
 def learn(
@@ -107,5 +108,5 @@ def _restore_verdict(original: Scorer, adapted: Scorer, hits: list[tuple[str, st
     held_out = batches_of(adapted, rows[::5])
     taught = batches_of(adapted, [row for i, row in enumerate(rows) if i % 5])
     if taught:
-        fit_verdict(adapted.model, taught, _VERDICT_EPOCHS, _VERDICT_RATE, seed)
+        fit_verdict(adapted.model, taught, math.ceil(_VERDICT_STEPS / len(taught)), _VERDICT_RATE, seed)
         calibrate_verdict(adapted.model, held_out)
