@@ -261,7 +261,7 @@ def _accents(chars: Any, start: int, end: int) -> int:
 
 
 def _guess(t: Tables, word: Any, size: int) -> int:
-    """The commonest word that is one slip away: a letter added, left out or wrong, or two swapped."""
+    """The commonest word one typing error away: a letter added, left out or wrong, or two swapped."""
     best, head = _NEVER, SEED
     for i in range(size + 1):
         any_letter = extend(head, ANY_LETTER)
@@ -343,7 +343,7 @@ def emit(out: Output, first: int, at: int, row: int, kind: int, word: Any, start
 
 
 def read_word(t: Tables, w: Work, out: Output, first: int, at: int, stop: int, start: int, end: int, kind: int) -> int:
-    """A word as written, or else without its accents, or else one slip away, or else in pieces, or else hashed."""
+    """A word as written, or else without its accents, or one typing error away, or in pieces, or hashed."""
     size, key = spell(w.chars, start, end, kind, w.word)
     found = as_written = find(t, key)
     pieces = 0
