@@ -15,6 +15,7 @@ from modeling_stscnngru.evaluation import encoders
 from modeling_stscnngru.evaluation.cases import cases
 from modeling_stscnngru.model.tokens import Reader
 from modeling_stscnngru.scoring.facts import token_keys
+from modeling_stscnngru.scoring.results import SURE
 from modeling_stscnngru.text.words import count_words
 from modeling_stscnngru.training import teachers
 from modeling_stscnngru.training.multilingual import edits, families, mining, pairs, recipe, words
@@ -161,7 +162,7 @@ def test_the_multilingual_recipe_from_end_to_end(small_teachers, wide_data, cli,
     scorer = Scorer.from_pretrained(tmp_path / "first")
     assert scorer.config.senses > 0 and scorer.config.results["dev"]["pearson"] > 0.5
     same = scorer.score_details([("the dog runs", "The dog runs."), ("the red dog runs", "the red cat runs")]).same
-    assert scorer.config.verdict_width and same[0] == 1 and same[1] < 0.5
+    assert scorer.config.verdict_width and same[0] == 1 and 0 < same[1] < SURE
     phrase = scorer.runner.tokenize(["eau qui chante"])
     assert len(set(phrase.ids)) < len(phrase.ids)
 
