@@ -3,23 +3,9 @@
 from dataclasses import dataclass
 
 TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+TRANSLATION_TEACHER = "sentence-transformers/LaBSE"
 PRIVATE_SOURCE = "a private source"
 """What a model records in place of the name of a user's file, since the model may be published."""
-LANGUAGE_NAMES = {
-    "en": "English",
-    "es": "Spanish",
-    "ar": "Arabic",
-    "tr": "Turkish",
-    "de": "German",
-    "fr": "French",
-    "it": "Italian",
-    "pt": "Portuguese",
-    "nl": "Dutch",
-    "pl": "Polish",
-    "ru": "Russian",
-    "zh": "Chinese",
-    "ja": "Japanese",
-}
 TRACKS = {
     "1": "ar-ar",
     "2": "ar-en",

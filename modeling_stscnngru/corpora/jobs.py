@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import StsError
-from ..names import LANGUAGE_NAMES
-from .pairs import parse_number
+from .pairs import Row, parse_number
 from .sts_files import records
 
 Keyed = tuple[str, str]
@@ -19,6 +18,9 @@ class Job(NamedTuple):
     sets: tuple[str, ...]
 
 
+_TRANSLATED = ("es", "ar", "tr", "de", "fr", "it", "pt", "nl", "pl", "ru", "zh", "ja")
+_NTREX_CORPUS = "ntrex-de"
+"""Its English serves every language under `languages/`."""
 JOBS = {
     "graded": Job(
         "graded",
@@ -29,24 +31,26 @@ JOBS = {
     "records": Job("binary", ("abt-buy-en", "amazon-google-en", "walmart-amazon-en")),
     "translations": Job(
         "retrieval",
-        tuple(f"{source}-{code}" for source in ("ntrex", "tatoeba") for code in LANGUAGE_NAMES if code != "en"),
+        tuple(f"{source}-{code}" for source in ("ntrex", "tatoeba") for code in _TRANSLATED),
     ),
     "quality": Job("graded", ("mlqe-en-de", "mlqe-en-zh", "mlqe-ru-en")),
 }
 
 
-def _rows(data_dir: Path, name: str, split: str, cells: int) -> Iterator[tuple[str, Sequence[str]]]:
+def _rows(
+    data_dir: Path, name: str, split: str, cells: int, folder: str = "jobs"
+) -> Iterator[tuple[str, Sequence[str]]]:
     """The rows below the header, each with its place for an error message."""
-    path = data_dir / "jobs" / split / (f"{name}.tsv.gz" if split == "train" else f"{name}.tsv")
+    path = data_dir / folder / split / (f"{name}.tsv.gz" if split == "train" else f"{name}.tsv")
     rows = list(records(path, cells))[1:]
     if not rows:
         raise StsError(f"{path}: no rows below the header")
     return ((f"{path}, row {number}", row) for number, row in rows)
 
 
-def pairs(data_dir: Path, name: str, split: str = "dev") -> list[tuple[str, str, float]]:
+def pairs(data_dir: Path, name: str, split: str = "dev", folder: str = "jobs") -> list[Row]:
     """A graded set, on its source's own scale, or a binary one, where 1 is a match."""
-    return [(row[0], row[1], parse_number(row[2], where)) for where, row in _rows(data_dir, name, split, 3)]
+    return [(row[0], row[1], parse_number(row[2], where)) for where, row in _rows(data_dir, name, split, 3, folder)]
 
 
 def keyed(data_dir: Path, name: str, part: str = "corpus", split: str = "dev") -> list[Keyed]:
@@ -66,6 +70,20 @@ def translation_pairs(data_dir: Path, name: str) -> list[tuple[str, str, float]]
         for label, others in ((1.0, sources), (0.0, sources[1:] + sources[:1]))
         for key, source in zip(english, others, strict=True)
     ]
+
+
+def language_sets(data_dir: Path) -> tuple[dict[str, list[Keyed]], list[Keyed], dict[str, list[Row]]]:
+    """Under `languages/`: each language's NTREX sentences, the English that they translate, and the graded sets."""
+    names = sorted(path.name.removesuffix(".tsv") for path in (data_dir / "languages/dev").glob("*.tsv"))
+    queries = {
+        name.removeprefix("ntrex-").removesuffix(".queries"): [
+            (row[0], row[1]) for _, row in _rows(data_dir, name, "dev", 2, "languages")
+        ]
+        for name in names
+        if name.startswith("ntrex-")
+    }
+    graded = {name: pairs(data_dir, name, folder="languages") for name in names if "." not in name}
+    return queries, keyed(data_dir, _NTREX_CORPUS), graded
 
 
 def merges(data_dir: Path) -> list[tuple[str, str, float]]:

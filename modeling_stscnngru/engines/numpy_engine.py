@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..model.reading import AHEAD, BEHIND, EXACT, KEY, KIND, KINDS, PAIRS
+from ..model.marks import AHEAD, BEHIND, EXACT, KEY, KIND, KINDS, PAIRS
 from ..model.sameness import cosine_ceiling, endings, fact_ceiling
 from ..model.settings import (
     BINS,
@@ -32,7 +32,7 @@ f32 = np.float32
 
 def fits(s: ModelSettings) -> bool:
     """Whether the model has the parts of the `multilingual` preset."""
-    parts = (s.windows, s.gru_units, s.match_width, s.int8_vectors, s.unit_inputs, s.senses, not s.self_attention)
+    parts = (s.windows, s.gru_units, s.match_width, s.int8_vectors, s.unit_inputs, not s.self_attention)
     return all(parts) and s.comparison == "concatenate"
 
 
@@ -56,13 +56,14 @@ def check_shapes(s: ModelSettings, weights: Arrays) -> None:
         **{f"encoder.gru.weight_{of}_l0": (gates, size) for of, size in (("ih", inputs), ("hh", s.gru_units))},
         **{f"encoder.gru.bias_{of}_l0": (gates,) for of in ("ih", "hh")},
         **({"encoder.shift.weight": (s.vector_width, s.context_width)} if s.in_context else {}),
-        **({"lexicon.entries": (s.lookups,), "lexicon.folds": (s.folds, 2)} if s.lookups else {}),
+        **{f"lexicon.{name}": shape for name, (shape, _) in s.reader_tables.items()},
         "training_pairs": (s.seen_pairs,),
         "encoder.vectors.table": (rows, s.vector_width),
         "encoder.vectors.scale": (rows,),
-        "encoder.vectors.senses.evidence": (s.vocab_size, len(s.languages)),
-        "encoder.vectors.senses.keys": (s.senses,),
     }
+    if s.senses:
+        shapes["encoder.vectors.senses.evidence"] = (s.vocab_size, len(s.languages))
+        shapes["encoder.vectors.senses.keys"] = (s.senses,)
     if s.verdict_width:
         shapes["verdict.slots"] = (rows,)
         shapes["verdict.own_traits.weight"] = (s.trait_slots, s.match_width)
@@ -183,6 +184,8 @@ class NumpyEngine(Engine):
         return self._vectors(self._rows(ids))
 
     def _rows(self, ids: np.ndarray) -> np.ndarray:
+        if not self.settings.senses:
+            return ids
         evidence, keys = (self.weights[f"encoder.vectors.senses.{name}"] for name in ("evidence", "keys"))
         votes = (evidence[ids] * (ids > 0)[..., None]).sum(1) + evidence[0]
         wanted = ids * evidence.shape[1] + votes.argmax(1, keepdims=True)

@@ -28,6 +28,7 @@ Translate = Callable[[Sequence[str]], list[str]]
 PAIR_WORK = 40
 """Work is counted in characters to read. Comparing two texts that are read already costs about this many."""
 _CALL_WORK = 400
+_IDENTIFIED_CHARS = 2000
 _REPAYS_LOADING, _REPAYS_COMPILING = 400_000, 4_000_000
 """The work that takes Python and NumPy as long as loading the compiled loops does, or compiling them the first time."""
 
@@ -69,8 +70,8 @@ class Runner:
         self.reader: Reader | None = None
         """Of a model that reads text itself."""
         if self.settings.lookups:
-            tables = self.weights["lexicon.entries"], self.weights["lexicon.folds"]
-            self.reader = Reader(*tables, self.settings.reads_facts)
+            tables = {name: self.weights[f"lexicon.{name}"] for name in self.settings.reader_tables}
+            self.reader = Reader(tables, self.settings.reads_facts)
         else:
             self._words = stock.WordByWord(self.tokenizer)
 
@@ -150,6 +151,17 @@ class Runner:
         self._expect(sum(map(len, texts)))
         parts = ([text[:MAX_TEXT_CHARS] for text in texts[i : i + 4096]] for i in range(0, max(len(texts), 1), 4096))
         return Tokens.joined(list(map(self.tokenize, parts)))
+
+    def language_votes(self, texts: Sequence[str]) -> np.ndarray:
+        """As `Reader.votes` gives them, for a model with profiles."""
+        assert self.reader is not None
+        texts = [text[:_IDENTIFIED_CHARS] for text in texts]
+        self._expect(sum(map(len, texts)))
+        if not self._compiled:
+            return self.reader.votes(texts)
+        from .compiled.reading import read
+
+        return self.reader.votes(texts, read)
 
     def flags(self, tokens: Tokens) -> np.ndarray:
         settings = self.settings

@@ -15,13 +15,23 @@ MEASURES = {"graded": "Spearman", "binary": "average precision", "retrieval": "f
 _MOSTLY_THE_SAME = 4.0
 
 
+def _first_hits(system: System, queries: list[jobs.Keyed], corpus: list[jobs.Keyed]) -> float:
+    found = system.best([text for _, text in queries], [text for _, text in corpus])
+    return float(np.mean([row >= 0 and corpus[row][0] == key for (key, _), row in zip(queries, found, strict=True)]))
+
+
+def measure_languages(system: System, data_dir: Path) -> dict[str, float]:
+    """On the sets under `languages/`: first hits among NTREX translations, and Spearman on the graded sets."""
+    queries, corpus, graded = jobs.language_sets(data_dir)
+    found = {f"ntrex-{code}": _first_hits(system, each, corpus) for code, each in queries.items()}
+    return found | {
+        name: float(spearman(system.score(rows), np.array([row[2] for row in rows]))) for name, rows in graded.items()
+    }
+
+
 def measure_set(system: System, data_dir: Path, name: str, shape: str) -> float:
     if shape == "retrieval":
-        queries, corpus = (jobs.keyed(data_dir, name, part) for part in ("queries", "corpus"))
-        found = system.best([text for _, text in queries], [text for _, text in corpus])
-        return float(
-            np.mean([row >= 0 and corpus[row][0] == key for (key, _), row in zip(queries, found, strict=True)])
-        )
+        return _first_hits(system, *(jobs.keyed(data_dir, name, part) for part in ("queries", "corpus")))
     rows = jobs.pairs(data_dir, name)
     measure = spearman if shape == "graded" else average_precision
     return float(measure(system.score(rows), np.array([row[2] for row in rows])))

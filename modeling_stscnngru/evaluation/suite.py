@@ -13,7 +13,7 @@ from ..scoring.scorer import Scorer
 from . import peers
 from .agreement import agreement, pearson
 from .cases import SPLITS, measure_cases
-from .jobs import measure_jobs, measure_system
+from .jobs import measure_jobs, measure_languages, measure_system
 from .report import evaluate_sets
 from .sameness import measure_sameness
 from .systems import Ours, System
@@ -98,6 +98,18 @@ def _jobs_of_peers(data_dir: Path) -> dict[str, Any]:
     return {name: measure_system(system, data_dir) for name, system in systems.items()}
 
 
+def _more_languages(scorer: Scorer, data_dir: Path, recorded: dict[str, Any] | None) -> dict[str, list[float]]:
+    """Each set's figure, and the teacher's."""
+    if recorded:
+        theirs = {name: both[1] for name, both in recorded.items()}
+    else:
+        queries, corpus, graded = jobs.language_sets(data_dir)
+        texts = [text for rows in (corpus, *queries.values()) for _, text in rows]
+        texts += [text for rows in graded.values() for row in rows for text in row[:2]]
+        theirs = measure_languages(peers.teacher(texts), data_dir)
+    return {name: [ours, theirs[name]] for name, ours in measure_languages(Ours(scorer), data_dir).items()}
+
+
 def measure_model(scorer: Scorer, data_dir: Path, recorded: dict[str, Any] | None = None) -> dict[str, Any]:
     """The figures that a model's card shows. Correlations and shares run from 0 to 1.
 
@@ -113,6 +125,7 @@ def measure_model(scorer: Scorer, data_dir: Path, recorded: dict[str, Any] | Non
             **_with_peers(scorer, parts, recorded)["sets"],
             "semeval2017": {"primary": semeval["primary"], "tracks": semeval["sets"]},
             "languages": _languages(scorer, data_dir, recorded and recorded["languages"]),
+            "more_languages": _more_languages(scorer, data_dir, recorded and recorded.get("more_languages")),
             "jobs": measure_jobs(scorer, data_dir),
             "jobs_of_peers": recorded["jobs_of_peers"] if recorded else _jobs_of_peers(data_dir),
             "same": measure_sameness(scorer, data_dir),

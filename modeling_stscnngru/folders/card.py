@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
+from ..languages import LANGUAGE_NAMES
 from ..markdown import markdown_table
-from ..names import LANGUAGE_NAMES
 from .card_results import results_markdown
 
 _WIDGET = [

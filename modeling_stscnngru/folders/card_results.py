@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
+from ..languages import LANGUAGE_NAMES
 from ..markdown import markdown_table
-from ..names import LANGUAGE_NAMES, TEACHER, TRACKS
+from ..names import TEACHER, TRACKS
 from .card_tables import group_table, points, sameness_table, set_table, translation_table
 
 _CORRELATIONS = {
@@ -26,7 +27,7 @@ _CROSS_LINGUAL = [name for name, languages in TRACKS.items() if len(set(language
 
 def results_markdown(results: dict[str, Any]) -> str:
     if "stsb" in results:
-        parts = (_peers, _sameness, _jobs, _sts, _languages, _cases, _hard_pairs)
+        parts = (_peers, _sameness, _jobs, _sts, _languages, _more_languages, _cases, _hard_pairs)
         return "\n\n".join(paragraph for part in parts for paragraph in part(results))
     if dev := results.get("dev"):
         return (
@@ -132,6 +133,28 @@ def _languages(results: dict[str, Any]) -> Iterator[str]:
         [
             [name, *(cell for key in keys for cell in (map(points, figures[key]) if key in figures else ("", "")))]
             for name, figures in measured.items()
+        ],
+    )
+
+
+def _more_languages(results: dict[str, Any]) -> Iterator[str]:
+    if not (measured := results.get("more_languages")):
+        return
+    found = {code: measured[f"ntrex-{code}"] for code in LANGUAGE_NAMES if f"ntrex-{code}" in measured}
+    graded = {name[-2:]: (name, both) for name, both in measured.items() if not name.startswith("ntrex-")}
+
+    def cells(code: str) -> list[str]:
+        return [graded[code][0], *map(points, graded[code][1])] if code in graded else [""] * 3
+
+    yield (
+        "The other languages, x 100, on dev sets that guided the choice of this model: the share of 500 NTREX news\n"
+        "sentences whose English is the first hit, and Spearman where there is a graded set."
+    )
+    yield markdown_table(
+        ["Language", "Finding translations", "Teacher", "Graded set", "Spearman", "Teacher"],
+        [
+            *([LANGUAGE_NAMES[code], *map(points, both), *cells(code)] for code, both in found.items()),
+            ["Mean", *(points(fmean(each)) for each in zip(*found.values(), strict=True)), *cells("")],
         ],
     )
 

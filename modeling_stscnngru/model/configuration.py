@@ -6,8 +6,11 @@ from transformers import PretrainedConfig
 
 # Loading from a folder, transformers 4.51 copies only the modules that this one names, not those that they import.
 from .characters import EXPANSION  # noqa: F401
+from .entries import ROW  # noqa: F401
+from .identifying import identify  # noqa: F401
+from .marks import KIND  # noqa: F401
 from .quantities import LARGE  # noqa: F401
-from .reading import KIND  # noqa: F401
+from .reading import ENGLISH  # noqa: F401
 from .sameness import IN_DOUBT  # noqa: F401
 from .scanning import read  # noqa: F401
 from .settings import MODEL_TYPE, PRESETS, ModelSettings

@@ -12,8 +12,8 @@ from transformers.utils import ModelOutput
 from .configuration import StsCnnGruConfig
 from .encoder import Encoded, SentenceEncoder
 from .head import Head, expected_score, kl_loss
+from .marks import KEY
 from .matching import Answers, Matcher, Matches
-from .reading import KEY
 from .sameness import IN_DOUBT, cosine_ceiling, endings, fact_ceiling
 from .spelling import Lexicon
 from .tokens import CUT, UNKNOWN_ID, is_unknown, text_flags

@@ -6,41 +6,37 @@ These rules rewrite the tokens of one text in place, while their spans still poi
 from typing import Any
 
 from .characters import CODE, DIGIT, OTHER
-from .reading import (
-    APOSTROPHE,
+from .entries import (
+    AFTER_DIGIT,
     AS_NUMERAL,
-    CAPITAL,
-    COMMA,
-    CONTINUES,
-    DOT,
     FIRST_ROW,
-    GUESSED,
-    HYPHEN,
-    KIND,
-    MARKS,
-    NUMBER,
     NUMBER_ROWS,
-    PIECE,
     RARITY_SHIFT,
     ROW,
     SEED,
-    SYMBOL,
-    WITH_COMMA,
-    WITH_DOT,
-    ZERO,
-    Output,
     Tables,
-    Work,
-    class_of,
-    emit,
     extend,
     find,
     find_quickly,
     find_unit,
     hash_of,
-    key_of,
-    spell,
 )
+from .marks import (
+    CAPITAL,
+    CONTINUES,
+    GUESSED,
+    KIND,
+    MARKS,
+    NUMBER,
+    PIECE,
+    SYMBOL,
+    WITH_COMMA,
+    WITH_DOT,
+    Output,
+    emit,
+    key_of,
+)
+from .reading import APOSTROPHE, COMMA, DOT, HYPHEN, ZERO, Work, class_of, spell
 
 LARGE = (*range(100, 1000, 100), *range(1000, 10_000, 1000), 10**4, 10**6, 10**8, 10**9)
 """The numbers that have rows after those of 0 to 99."""
@@ -105,7 +101,14 @@ def _in_words(t: Tables, chars: Any, out: Output, start: int, stop: int) -> tupl
     end = start + 1
     linked = False
     for token in range(start + 1, stop):
-        value = _value(t, out, token) if 0 < total <= _MAX_IN_WORDS and _follows(chars, out, token) else _NO_NUMBER
+        if total <= 0 or total > _MAX_IN_WORDS or not _follows(chars, out, token):
+            break
+        both = find_quickly(t, extend(extend(key_of(out.marks, token), AFTER_DIGIT), total % 100))
+        if both:
+            total += both - total % 100  # Indonesian "dua puluh" is 20, and "dua belas" 12
+            end = token + 1
+            continue
+        value = _value(t, out, token)
         if value == _AND and total >= 20 and not linked:
             linked = True
             continue

@@ -1,6 +1,6 @@
 """The rules that turn a word into tokens, each with its row of the table and its spelling. No torch.
 
-With those of `quantities.py` and `scanning.py` they are stated once, as loops over integer arrays that allocate nothing
+With those that `scanning.py` gathers they are stated once, as loops over integer arrays that allocate nothing
 and stay within 63 bits. Python runs them as they are for small jobs and for `AutoModel`; numba compiles these same
 functions for large jobs.
 """
@@ -10,67 +10,49 @@ functions for large jobs.
 from typing import Any, NamedTuple
 
 from .characters import ACCENT, CLASS_SHIFT, CODE, DIGIT, EXPANSION, IGNORED, LETTER, OTHER, UPPER
+from .entries import (
+    ANY_LETTER,
+    AS_PHRASE,
+    AS_PIECE,
+    MARKS_MATTER,
+    PREFIX,
+    PROFILE_SHIFT,
+    RARITY_SHIFT,
+    ROW,
+    SEED,
+    Tables,
+    entry_at,
+    extend,
+    find,
+    find_quickly,
+    find_unit,
+    find_word,
+    hash_of,
+    place_of,
+    usage_at,
+)
+from .marks import CAPITAL, CONTINUES, GUESSED, MIXED, NUMBER, PIECE, UNKNOWN, Output, emit
 
-# A token's marks: hashes of its word, and of that joined to the next and to the last; its kind; its letter pairs.
-KEY, AHEAD, BEHIND, KIND, PAIRS, MARKS = 0, 1, 2, 3, 4, 8
-NUMBER, MIXED, SYMBOL, UNKNOWN, GUESSED, PIECE, CONTINUES, CAPITAL = 1, 2, 4, 8, 16, 32, 64, 128
-"""Kinds. `MIXED` is a code of letters and digits, and `CONTINUES` any piece of a word but its first."""
-EXACT = NUMBER | MIXED | SYMBOL
-"""Two such words are the same or have nothing in common."""
-KINDS = (NUMBER, MIXED | UNKNOWN, SYMBOL, GUESSED | PIECE)
-"""What the network is told. It never sees case."""
-KEY_BITS = 511 << 8
-"""Of a kind: the rest of its word's hash."""
-WITH_DOT, WITH_COMMA = 1 << 17, 1 << 18
-AMBIGUOUS = WITH_DOT | WITH_COMMA
-"""A number such as 1.250, which is read as 1250 and may mean 1.25."""
-ASKS, STATES = 1 << 19, 1 << 20
-"""A text's last token, if a question mark follows, or a full stop or an exclamation mark."""
-
-# An entry of the sorted look-up table is: hash (40 bits), rarity (4 bits), row (19 bits). A phrase's rarity is 0.
-HASH_SHIFT = 23
-RARITY_SHIFT = 19
-ROW = (1 << 19) - 1
-BUCKET_SHIFT = 22
-SEED = 0x9E3779B97F
-AS_PIECE, ANY_LETTER, AS_PHRASE, AS_NUMERAL, AS_UNIT, AS_CAPITAL = range(0x110001, 0x110007)
-"""Codes that no character has, which set the kinds of entry apart."""
-PREFIX = 1
-"""The row of an entry that only starts a phrase."""
-FIRST_HASHED, HASHED = 4, 1024
-"""Numbers, other words and symbols that the table lacks each have this many rows, chosen by their spelling."""
-FIRST_ROW = FIRST_HASHED + 3 * HASHED
-NUMBER_ROWS = 100
-"""After the markers and the hashed words come the rows for 0 to 99, in digits and in words."""
 MAX_PIECE, MAX_PHRASE = 4, 5
 _MAX_WORD = 32
-_MAX_UNSPACED = 6
+_MAX_UNSPACED, _MAX_SPELT_OUT = 6, 20
+"""The longest word of Chinese or Japanese, and of Thai or Korean, whose letters are sounds."""
+ENGLISH = 0
 _MAX_PIECES = 4
 _MIN_GUESSED = 4
-_NEVER = 1 << 40
+_NEVER, _FOREIGN = 1 << 40, 1 << 30
 _LIKELIER = 3 << RARITY_SHIFT
 """By chance, a wrong letter most often joins unrelated words, and a swap least often."""
-DOT, COMMA, _COLON, HYPHEN, _SLASH, _LOW_LINE, APOSTROPHE, ZERO, _N, _T, _X = b".,:-/_'0ntx"
+DOT, COMMA, _COLON, HYPHEN, SLASH, LOW_LINE, APOSTROPHE, _QUOTE, ZERO, _L, _N, _T, _X = b".,:-/_'\"0lntx"
+_MIDDLE_DOT, _CYRILLIC, _HEBREW, _ARABIC, _CHINESE = 0xB7, 0x400, 0x590, 0x600, 0x3000
 _UNITS = tuple(
     map(int.from_bytes, b"st nd rd th s e er am pm h min k m bn km cm mm ft in kg g mg lb lbs oz l ml mb gb tb".split())
 )
 """Short endings that a number keeps apart from."""
 
 
-class Tables(NamedTuple):
-    characters: Any
-    """`EXPANSION` packed characters for each code point, filled with zeros."""
-    entries: Any
-    buckets: Any
-    """Where the entries with each leading part of a hash start."""
-    sieve: Any
-    """A bit for each leading part, set if an entry of rarity 0 has it."""
-    reads_facts: Any
-    """Whether the rules that came with format 3 apply."""
-
-
 class Work(NamedTuple):
-    """Each is as long as the longest normalised text, and 40 more."""
+    """Each is as long as the longest normalised text, and 40 more, and one more for each language."""
 
     chars: Any
     origin: Any
@@ -78,48 +60,7 @@ class Work(NamedTuple):
     cost: Any
     step: Any
     row: Any
-
-
-class Output(NamedTuple):
-    ids: Any
-    marks: Any
-    spans: Any
-    """Where each token's word starts and ends in its text."""
-    lengths: Any
-
-
-def extend(key: int, code: int) -> int:
-    return (key + code) * 0x3D4D51 & 0xFFFFFFFFFF
-
-
-def hash_of(key: int, word: Any, start: int, end: int) -> int:
-    for i in range(start, end):
-        key = extend(key, word[i])
-    return key
-
-
-def find(t: Tables, key: int) -> int:
-    """The rarity and row of a hash, or 0."""
-    bucket = key >> BUCKET_SHIFT
-    for i in range(t.buckets[bucket], t.buckets[bucket + 1]):
-        if t.entries[i] >> HASH_SHIFT == key:
-            return t.entries[i] & (1 << HASH_SHIFT) - 1
-    return 0
-
-
-def find_quickly(t: Tables, key: int) -> int:
-    """For entries of rarity 0. Most hashes are turned away by a table that stays in the processor's cache."""
-    bucket = key >> BUCKET_SHIFT
-    return find(t, key) if t.sieve[bucket >> 3] >> (bucket & 7) & 1 else 0
-
-
-def find_unit(t: Tables, chars: Any, start: int, end: int) -> int:
-    """The entry of a unit. Case decides only where it must, as between mW and MW."""
-    cased = plain = SEED
-    for i in range(start, end):
-        plain = extend(plain, chars[i] & CODE)
-        cased = extend(extend(cased, AS_CAPITAL) if chars[i] & UPPER else cased, chars[i] & CODE)
-    return find(t, extend(cased, AS_UNIT)) or find(t, extend(plain, AS_UNIT))
+    votes: Any
 
 
 def class_of(packed: int) -> int:
@@ -150,15 +91,24 @@ def normalise(t: Tables, codes: Any, start: int, end: int, w: Work) -> int:
     return size
 
 
-def _in_negation(chars: Any, i: int) -> bool:
-    """The apostrophe of "isn't", which is one word."""
-    return chars[i] & CODE == APOSTROPHE and chars[i - 1] & CODE == _N and chars[i + 1] & CODE == _T
+def _within_word(t: Tables, chars: Any, i: int) -> bool:
+    """The punctuation of "isn't", Ukrainian "п'ять", Catalan "col·legi" and a Hebrew acronym."""
+    code = chars[i] & CODE
+    if code != APOSTROPHE and code != _QUOTE and code != _MIDDLE_DOT:
+        return False
+    before, after = chars[i - 1] & CODE, chars[i + 1] & CODE
+    if code == APOSTROPHE and before == _N and after == _T:
+        return True
+    if code == _MIDDLE_DOT:
+        return t.reads_facts and before == _L and after == _L
+    first = _HEBREW if code == _QUOTE else _CYRILLIC
+    return t.reads_facts and first <= before < _ARABIC and first <= after < _ARABIC
 
 
-def _letters_end(chars: Any, i: int) -> int:
+def letters_end(t: Tables, chars: Any, i: int) -> int:
     while True:
         kind = chars[i] >> CLASS_SHIFT & 7
-        if kind != LETTER and kind != ACCENT and not _in_negation(chars, i):
+        if kind != LETTER and kind != ACCENT and not _within_word(t, chars, i):
             return i
         i += 1
 
@@ -175,7 +125,7 @@ def _joins(chars: Any, i: int) -> bool:
     code = chars[i] & CODE
     if code == DOT or code == COMMA or code == _COLON:
         return class_of(chars[i - 1]) == DIGIT and class_of(chars[i + 1]) == DIGIT
-    return (code == HYPHEN or code == _SLASH or code == _LOW_LINE) and in_word(chars[i + 1])
+    return (code == HYPHEN or code == SLASH or code == LOW_LINE) and in_word(chars[i + 1])
 
 
 def _initials_end(chars: Any, end: int) -> int:
@@ -193,7 +143,7 @@ def _is_times(chars: Any, i: int) -> bool:
 
 def word_at(t: Tables, chars: Any, start: int) -> tuple[int, int]:
     """Where a word ends, and its kind. "5kg" is a number and a word; "x5", "250D" and "CLI-221BK" are codes."""
-    letters = _letters_end(chars, start) if class_of(chars[start]) == LETTER else start
+    letters = letters_end(t, chars, start) if class_of(chars[start]) == LETTER else start
     if t.reads_facts and letters == start + 1 and (chars[letters] & CODE == DOT or _is_times(chars, start)):
         return _initials_end(chars, letters), 0
     end = max(letters, start + 1)
@@ -214,7 +164,7 @@ def word_at(t: Tables, chars: Any, start: int) -> tuple[int, int]:
     if 0 < first_letter < last_digit:
         return end, MIXED
     if first_letter == last_digit + 1:
-        letters = _letters_end(chars, first_letter)
+        letters = letters_end(t, chars, first_letter)
         key = 0
         for i in range(first_letter, min(letters, first_letter + 4)):
             key = key << 8 | chars[i] & 255
@@ -260,24 +210,39 @@ def _accents(chars: Any, start: int, end: int) -> int:
     return code & CODE
 
 
-def _guess(t: Tables, word: Any, size: int) -> int:
+def _lacks(t: Tables, usage: int, language: int) -> bool:
+    """Whether a word is known, but only in other languages."""
+    profile = usage >> PROFILE_SHIFT
+    return profile > 0 and t.profiles[profile * t.columns + language] == 0
+
+
+def _candidate(t: Tables, key: int, language: int) -> int:
+    """Lower is likelier. A text with no known word is taken for English, so there any language's word may do."""
+    place = place_of(t, key)
+    found = entry_at(t, place) or _NEVER
+    if _lacks(t, usage_at(t, place), language):
+        return found + _FOREIGN if language == ENGLISH else _NEVER
+    return found
+
+
+def _guess(t: Tables, word: Any, size: int, language: int, worst: int) -> int:
     """The commonest word one typing error away: a letter added, left out or wrong, or two swapped."""
-    best, head = _NEVER, SEED
-    for i in range(size + 1):
+    best = worst
+    head = SEED
+    for i in range(size + 1 if size >= _MIN_GUESSED else 0):
         any_letter = extend(head, ANY_LETTER)
-        best = min(best, (find(t, hash_of(any_letter, word, i, size)) or _NEVER) + _LIKELIER)
+        best = min(best, _candidate(t, hash_of(any_letter, word, i, size), language) + _LIKELIER)
         if i < size:
-            best = min(best, (find(t, hash_of(any_letter, word, i + 1, size)) or _NEVER) + 2 * _LIKELIER)
-            best = min(best, (find(t, hash_of(head, word, i + 1, size)) or _NEVER) + _LIKELIER)
+            best = min(best, _candidate(t, hash_of(any_letter, word, i + 1, size), language) + 2 * _LIKELIER)
+            best = min(best, _candidate(t, hash_of(head, word, i + 1, size), language) + _LIKELIER)
             if i + 1 < size:
-                best = min(
-                    best, find(t, hash_of(extend(extend(head, word[i + 1]), word[i]), word, i + 2, size)) or _NEVER
-                )
+                swapped = extend(extend(head, word[i + 1]), word[i])
+                best = min(best, _candidate(t, hash_of(swapped, word, i + 2, size), language))
             head = extend(head, word[i])
-    return best & ROW if best < _NEVER else 0
+    return best & ROW if best < worst else 0
 
 
-def _split(t: Tables, w: Work, size: int, unspaced: bool) -> int:
+def _split(t: Tables, w: Work, size: int, unspaced: bool, language: int) -> int:
     """Viterbi: few and common pieces. `w.step[i]` and `w.row[i]` are of the piece at i. Returns their number."""
     word, cost = w.word, w.cost
     cost[size] = 0
@@ -286,9 +251,12 @@ def _split(t: Tables, w: Work, size: int, unspaced: bool) -> int:
         cost[start] = cost[start + 1] + 99
         w.step[start] = 1
         w.row[start] = 0
-        for end in range(start + 1, min(size, start + (_MAX_UNSPACED if unspaced else _MAX_WORD)) + 1):
+        longest = _MAX_WORD if not unspaced else _MAX_UNSPACED if word[start] > _CHINESE else _MAX_SPELT_OUT
+        for end in range(start + 1, min(size, start + longest) + 1):
             key = extend(key, word[end - 1])
-            found = find(t, key) if unspaced or end - start >= MAX_PIECE else 0
+            found, usage = find_word(t, key, language) if unspaced or end - start >= MAX_PIECE else (0, 0)
+            if not unspaced and _lacks(t, usage, language) and _lacks(t, usage, ENGLISH):
+                found = 0
             if not found and not unspaced and end - start <= MAX_PIECE:
                 found = find(t, extend(key, AS_PIECE))
             total = cost[end] + 12 + (found >> RARITY_SHIFT)
@@ -302,67 +270,35 @@ def _split(t: Tables, w: Work, size: int, unspaced: bool) -> int:
     return count
 
 
-def _mark_pair(marks: Any, here: int, one: int, other: int) -> None:
-    """Each pair of letters, with the word's two edges, sets one of 124 bits."""
-    bit = ((one * 8191 + other) * 0x9E3779B >> 11) % 124
-    marks[here + PAIRS + (bit & 3)] |= 1 << (bit >> 2)
-
-
-def key_of(marks: Any, token: int) -> int:
-    """The whole hash of a token's word."""
-    return marks[token * MARKS + KEY] << 9 | (marks[token * MARKS + KIND] & KEY_BITS) >> 8
-
-
-def emit(out: Output, first: int, at: int, row: int, kind: int, word: Any, start: int, end: int) -> None:
-    """Token `at`, of the text that began at token `first`, spelt `word[start:end]`. Row 0 asks for a hashed row."""
-    marks = out.marks
-    here = at * MARKS
-    before = (at - 1) * MARKS
-    key = SEED
-    joined = key_of(marks, at - 1) if at > first else 0
-    last = 0
-    for k in range(PAIRS, MARKS):
-        marks[here + k] = 0
-    for i in range(start, end):
-        _mark_pair(marks, here, last, word[i])
-        key = extend(key, word[i])
-        joined = extend(joined, word[i])
-        last = word[i]
-    _mark_pair(marks, here, last, 0)
-    group = 0 if kind & NUMBER else 2 if kind & SYMBOL else 1
-    out.ids[at] = row or FIRST_HASHED + group * HASHED + (key >> 12) % HASHED
-    marks[here + KEY] = marks[here + AHEAD] = marks[here + BEHIND] = key >> 9
-    marks[here + KIND] = kind | (key & 511) << 8
-    if kind & CONTINUES:
-        marks[here + BEHIND] = marks[here - MARKS + BEHIND]
-    elif at > first:  # so that "pass word" can be found in "password"
-        marks[here + BEHIND] = marks[before + AHEAD] = joined >> 9
-        while marks[before + KIND] & CONTINUES:
-            before -= MARKS
-            marks[before + AHEAD] = joined >> 9
-
-
-def read_word(t: Tables, w: Work, out: Output, first: int, at: int, stop: int, start: int, end: int, kind: int) -> int:
+def read_word(
+    t: Tables, w: Work, out: Output, first: int, at: int, stop: int, start: int, end: int, kind: int, language: int
+) -> int:
     """A word as written, or else without its accents, or one typing error away, or in pieces, or hashed."""
     size, key = spell(w.chars, start, end, kind, w.word)
-    found = as_written = find(t, key)
+    as_written, usage = find_word(t, key, language)
+    found = as_written
+    unread = language == t.columns - 1
     pieces = 0
-    if not found and size < end - start:
-        found = find(t, hash_of(SEED, w.word, 0, size))
+    if not found and size < end - start and not unread:
+        found = find_word(t, hash_of(SEED, w.word, 0, size), language)[0]
     if not found and not kind:
-        if not find(t, extend(extend(SEED, w.word[0]), AS_PIECE)):
+        if unread or not find(t, extend(extend(SEED, w.word[0]), AS_PIECE)):
             kind = UNKNOWN
         elif size > _MAX_WORD:
             kind = PIECE
         else:
-            found = _guess(t, w.word, size) if size >= _MIN_GUESSED else 0
-            kind, pieces = (GUESSED, 0) if found else (PIECE, _split(t, w, size, False))
+            found = _guess(t, w.word, size, language, _NEVER)
+            kind, pieces = (GUESSED, 0) if found else (PIECE, _split(t, w, size, False, language))
+    elif language == ENGLISH and size == end - start and not w.chars[start] & UPPER and _lacks(t, usage, ENGLISH):
+        meant = _guess(t, w.word, size, ENGLISH, _FOREIGN)  # a typing error often makes some other language's word
+        found, kind = (meant, GUESSED) if meant else (found, kind)
     spelt = size
-    if t.reads_facts and not as_written and key != hash_of(SEED, w.word, 0, size):
-        # In a word that we do not know, the accents may be all that tells it from another: they become a letter.
+    marks_matter = usage & MARKS_MATTER or not as_written or unread
+    if t.reads_facts and marks_matter and key != hash_of(SEED, w.word, 0, size):
+        # The accents may be all that tells this word from another, so they become a letter.
         w.word[size] = _accents(w.chars, start, end)
         spelt += 1
-        kind = kind or GUESSED
+        kind = kind or (0 if as_written else GUESSED)
     kind |= CAPITAL if w.chars[start] & UPPER else 0
     whole, place = not 0 < pieces <= _MAX_PIECES, 0
     while place < size and at < stop:
@@ -374,10 +310,12 @@ def read_word(t: Tables, w: Work, out: Output, first: int, at: int, stop: int, s
     return at
 
 
-def read_unspaced(t: Tables, w: Work, out: Output, first: int, at: int, stop: int, start: int, end: int) -> int:
+def read_unspaced(
+    t: Tables, w: Work, out: Output, first: int, at: int, stop: int, start: int, end: int, language: int
+) -> int:
     size = spell(w.chars, start, end, 0, w.word)[0]
     place = 0
-    _split(t, w, size, True)
+    _split(t, w, size, True, language)
     while place < size and at < stop:
         after = place + w.step[place]
         emit(out, first, at, w.row[place], 0 if w.row[place] else UNKNOWN, w.word, place, after)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .reading import AMBIGUOUS, ASKS, KEY, KIND, MIXED, NUMBER, STATES
+from .marks import AMBIGUOUS, ASKS, KEY, KIND, MIXED, NUMBER, STATES, UNREAD
 
 IN_DOUBT = 0.5
 """The most that `same` can be where a number is ambiguous, or a text was cut."""
@@ -11,15 +11,19 @@ FAR_COSINE = 0.5
 
 
 def fact_ceiling(a: Any, b: Any) -> Any:
-    """From marks, (n, t, 8): 0 if both texts have numbers or codes, but not the same ones in the same order."""
+    """From marks, (n, t, 8): 0 if both texts have numbers or codes, but not the same ones in the same order.
+
+    In a language that the model does not read, every word counts as a code, and so does the lack of any.
+    """
 
     def summed(marks: Any) -> tuple[Any, Any, Any]:
-        is_fact = marks[..., KIND] & (NUMBER | MIXED) > 0
+        is_fact = marks[..., KIND] & (NUMBER | MIXED | UNREAD) > 0
         weights = is_fact * (2 * is_fact.cumsum(1) + 1)
         return is_fact.any(1), (weights * marks[..., KEY]).sum(1), (weights * (marks[..., KIND] & AMBIGUOUS)).sum(1)
 
     (some_a, keys_a, doubts_a), (some_b, keys_b, doubts_b) = summed(a), summed(b)
-    return ~(some_a & some_b & (keys_a != keys_b)) * (1 - (1 - IN_DOUBT) * (doubts_a != doubts_b))
+    compared = some_a & some_b | ((a[:, 0, KIND] | b[:, 0, KIND]) & UNREAD > 0)
+    return ~(compared & (keys_a != keys_b)) * (1 - (1 - IN_DOUBT) * (doubts_a != doubts_b))
 
 
 def cosine_ceiling(cosine: Any) -> Any:

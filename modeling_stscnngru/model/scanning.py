@@ -1,39 +1,25 @@
-"""Reading whole texts: word by word, then their quantities, their phrases and how they end. No torch."""
+"""Reading whole texts: their language, their words, their quantities and phrases, and how they end. No torch."""
 
 # ruff: noqa: SIM109 (numba compiles `in` as a loop)
 
 from typing import Any
 
-from .characters import CLASS_SHIFT, CODE, DIGIT, LETTER, SIGN, UNSPACED
+from .characters import ACCENT, CLASS_SHIFT, CODE, DIGIT, LETTER, SIGN, UNSPACED
+from .entries import Tables
+from .identifying import identify
+from .marks import ASKS, KIND, MARKS, STATES, SYMBOL, UNREAD, Output
 from .quantities import read_quantities
-from .reading import (
-    ASKS,
-    DOT,
-    HYPHEN,
-    KIND,
-    MARKS,
-    STATES,
-    SYMBOL,
-    Output,
-    Tables,
-    Work,
-    class_of,
-    find_phrases,
-    in_word,
-    normalise,
-    read_unspaced,
-    read_word,
-    word_at,
-)
+from .reading import DOT, HYPHEN, Work, class_of, find_phrases, in_word, normalise, read_unspaced, read_word, word_at
 
-_BANG, _EQUALS, _QUESTION, _ARABIC_QUESTION, _CHINESE_STOP = map(ord, "!=?؟。")
+_BANG, _EQUALS, _QUESTION, _ARABIC_QUESTION, _CHINESE_STOP, _DANDA, _SEMICOLON = map(ord, "!=?؟。।;")
+_GREEK, _AFTER_GREEK = 0x370, 0x400
 
 
 def look_ahead(t: Tables, w: Work, size: int) -> None:
     """Compiled, this fetches the entries of a text's words all at once. Python would gain nothing."""
 
 
-def _read_words(t: Tables, w: Work, out: Output, first: int, stop: int, size: int) -> int:
+def _read_words(t: Tables, w: Work, out: Output, first: int, stop: int, size: int, language: int) -> int:
     chars = w.chars
     at = first
     i = 1
@@ -44,24 +30,26 @@ def _read_words(t: Tables, w: Work, out: Output, first: int, stop: int, size: in
         minus = code == HYPHEN and not in_word(chars[i - 1]) and chars[i - 1] & CODE != HYPHEN
         if own == LETTER or own == DIGIT or (minus and class_of(after) == DIGIT):
             end, kind = word_at(t, chars, i)
-            at = read_word(t, w, out, first, at, stop, i, end, kind)
+            at = read_word(t, w, out, first, at, stop, i, end, kind, language)
         elif own == SIGN or (minus and class_of(after) == SIGN) or (code == _BANG and after & CODE == _EQUALS):
-            at = read_word(t, w, out, first, at, stop, i, end, SYMBOL)
+            at = read_word(t, w, out, first, at, stop, i, end, SYMBOL, language)
         elif own == UNSPACED:
             while class_of(chars[end]) == UNSPACED:
                 end += 1
-            at = read_unspaced(t, w, out, first, at, stop, i, end)
+            at = read_unspaced(t, w, out, first, at, stop, i, end, language)
         i = end
     return at
 
 
 def _ending(chars: Any, start: int, end: int) -> int:
     ending = 0
+    last = start - 2 if class_of(chars[start - 1]) == ACCENT else start - 1
+    greek = _GREEK <= chars[last] & CODE < _AFTER_GREEK
     for i in range(start, end):
         code = chars[i] & CODE
-        if code == _QUESTION or code == _ARABIC_QUESTION:
+        if code == _QUESTION or code == _ARABIC_QUESTION or (code == _SEMICOLON and greek):
             return ASKS
-        if code == DOT or code == _BANG or code == _CHINESE_STOP:
+        if code == DOT or code == _BANG or code == _CHINESE_STOP or code == _DANDA:
             ending = STATES
     return ending
 
@@ -73,8 +61,11 @@ def read(t: Tables, codes: Any, sizes: Any, limit: int, w: Work, out: Output) ->
         size = normalise(t, codes, done, done + sizes[text], w)
         done += sizes[text]
         look_ahead(t, w, size)
+        language = identify(t, w, size)
+        for k in range(0 if limit else t.columns):
+            out.votes[text * t.columns + k] = w.votes[k]
         first = at
-        at = _read_words(t, w, out, first, first + limit, size)
+        at = _read_words(t, w, out, first, first + limit, size, language)
         if t.reads_facts and first < at < first + limit:  # a text that is cut keeps its length, which says so
             at = read_quantities(t, w, out, first, at)
             out.marks[(at - 1) * MARKS + KIND] |= _ending(w.chars, out.spans[2 * at - 1], size)
@@ -83,5 +74,6 @@ def read(t: Tables, codes: Any, sizes: Any, limit: int, w: Work, out: Output) ->
             start, end = out.spans[2 * token], out.spans[2 * token + 1]
             out.spans[2 * token] = w.origin[start]
             out.spans[2 * token + 1] = max(w.origin[end], w.origin[end - 1] + 1)
+            out.marks[token * MARKS + KIND] |= UNREAD if language == t.columns - 1 else 0
         out.lengths[text] = at - first
     return at

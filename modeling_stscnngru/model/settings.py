@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from .entries import BUCKETS
 from .tokens import EMPTY, UNREADABLE
 
 FORMAT_VERSION = 3
@@ -42,10 +43,13 @@ class ModelSettings:
 
     Args:
         vocab_size, vector_width: The number of tokens, and the width of their frozen vectors.
-        languages, senses: Languages that share a script, and the further rows for words that mean something
-            else in one of them (French "chat", German "die").
+        languages: Those that the model tells apart.
+        profiles: How many patterns of use among those languages the reader has. With them it chooses a text's
+            language, and the row of a word that means something else there (French "chat", German "die").
+        senses: In format 2, which has no profiles, the further rows for such words, which the network chooses.
         lookups, folds: The sizes of the reader's tables. With them the model reads text itself, and matches spelling.
-        reads_facts: Read numbers in words, units, initials, Markdown emphasis, unknown accents and how a text ends.
+        reads_facts: Read numbers in words, units, initials, Markdown emphasis, unknown accents, how a text ends, and
+            Thai, Korean and Hebrew as they are written.
         carrier_size: The vocabulary of the stock tokenizer, which then only carries the text to the model.
         int8_vectors: Store them as int8, with a scale for each row.
         unit_inputs: Give the CNN and GRU a word's direction and its length apart, so that they see
@@ -71,6 +75,7 @@ class ModelSettings:
     vector_width: int = 300
     languages: list[str] = field(default_factory=list)
     senses: int = 0
+    profiles: int = 0
     lookups: int = 0
     folds: int = 0
     reads_facts: bool = False
@@ -111,6 +116,19 @@ class ModelSettings:
     @classmethod
     def among(cls, values: dict[str, Any]) -> "ModelSettings":
         return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
+
+    @property
+    def reader_tables(self) -> dict[str, tuple[tuple[int, ...], str]]:
+        """The shape and type of each."""
+        tables: dict[str, tuple[tuple[int, ...], str]] = {
+            "entries": ((self.lookups,), "int64"),
+            "folds": ((self.folds, 2), "int32"),
+            "usage": ((self.lookups,), "int16"),
+            "profiles": ((self.profiles, len(self.languages) + 1), "uint8"),
+            "buckets": ((BUCKETS + 1,), "int32"),
+            "sieve": ((BUCKETS // 8,), "uint8"),
+        }
+        return dict(list(tables.items())[: len(tables) if self.profiles else 2 if self.lookups else 0])
 
     @property
     def sentence_width(self) -> int:

@@ -7,31 +7,30 @@ import torch
 from torch import Tensor, nn
 
 from .configuration import StsCnnGruConfig
-from .reading import AHEAD, BEHIND, EXACT, KEY, KIND, KINDS, PAIRS
+from .marks import AHEAD, BEHIND, EXACT, KEY, KIND, KINDS, PAIRS
 from .tokens import CARRIED_BYTES, MAX_TEXT_CHARS, NO_BYTE, Reader
 
 
 class Lexicon(nn.Module):
     """The reader's tables. The stock tokenizer loses nothing, so the model gets the text back from its ids."""
 
-    entries: Tensor
-    folds: Tensor
     carried: Tensor
 
     def __init__(self, config: StsCnnGruConfig) -> None:
         super().__init__()
         self.limit = config.max_tokens + 1  # one more than is kept tells that a text is cut
         self.reads_facts = config.reads_facts
-        self.register_buffer("entries", torch.zeros(config.lookups, dtype=torch.int64))
-        self.register_buffer("folds", torch.zeros(config.folds, 2, dtype=torch.int32))
+        for name, (shape, kind) in config.settings.reader_tables.items():
+            self.register_buffer(name, torch.zeros(shape, dtype=getattr(torch, kind)))
         self.register_buffer("carried", torch.zeros(config.carrier_size, CARRIED_BYTES, dtype=torch.uint8))
         self._made: tuple[object, Reader] | None = None
 
     @property
     def reader(self) -> Reader:
-        version = [(each.data_ptr(), each.is_inference() or each._version) for each in (self.entries, self.folds)]
+        tables = dict(self.named_buffers())
+        version = [(each.data_ptr(), each.is_inference() or each._version) for each in tables.values()]
         if self._made is None or self._made[0] != version:
-            self._made = version, Reader(self.entries.cpu().numpy(), self.folds.cpu().numpy(), self.reads_facts)
+            self._made = version, Reader({name: each.cpu().numpy() for name, each in tables.items()}, self.reads_facts)
         return self._made[1]
 
     def forward(self, ids: Tensor, real: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -1,13 +1,16 @@
 """Tokenised texts as flat arrays, their flags, and the reader that makes them. No torch."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .characters import EXPANSION, normalised, without_emphasis, without_markup
-from .reading import BUCKET_SHIFT, HASH_SHIFT, KEY, KEY_BITS, KIND, MARKS, ROW, UNKNOWN, Output, Tables, Work
+from .entries import BUCKET_SHIFT, BUCKETS, HASH_SHIFT, ROW, Tables
+from .identifying import CERTAIN, PRIORS
+from .marks import KEY, KEY_BITS, KIND, MARKS, UNKNOWN, UNREAD, Output
+from .reading import Work
 from .scanning import read
 
 UNKNOWN_ID = 3
@@ -15,6 +18,7 @@ UNKNOWN_ID = 3
 EMPTY, CUT, UNREADABLE = 1, 2, 4
 MAX_TEXT_CHARS = 20_000
 """Read of each text. No model takes that many tokens, and the rest would cost time and memory for nothing."""
+TABLES = ("entries", "folds", "usage", "profiles", "buckets", "sieve")
 CARRIED_BYTES, NO_BYTE = 16, 0xFF
 """The longest piece of a carrier tokenizer, and what fills a shorter one. No UTF-8 text holds that byte."""
 
@@ -26,7 +30,7 @@ def text_flags(length: Any, kept: Any, known: Any, min_known_share: float) -> An
 
 
 def is_unknown(ids: Any, marks: Any) -> Any:
-    return ids == UNKNOWN_ID if marks is None else marks[..., KIND] & UNKNOWN > 0
+    return ids == UNKNOWN_ID if marks is None else marks[..., KIND] & (UNKNOWN | UNREAD) > 0
 
 
 def spelling_keys(marks: np.ndarray) -> np.ndarray:
@@ -84,46 +88,72 @@ Loop = Callable[[Tables, Any, Any, int, Work, Output], int]
 def _interpreted(tables: Tables, codes: Any, sizes: Any, limit: int, work: Work, out: Output) -> int:
     """Through memory views, Python gets plain integers, which are several times faster than NumPy's."""
     view: Any = memoryview
-    t = Tables._make([*map(view, tables[:-1]), tables.reads_facts])
+    t = Tables._make([*map(view, tables[:-2]), *tables[-2:]])
     w = Work(*map(view, work))
     o = Output(*map(view, out))
     return read(t, view(codes), view(sizes), limit, w, o)
 
 
-def _finders(entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def finders(entries: np.ndarray) -> dict[str, np.ndarray]:
     """The `buckets` and `sieve` of `Tables`."""
     shift = HASH_SHIFT + BUCKET_SHIFT
-    buckets = np.append(entries.searchsorted(np.arange(1 << 63 - shift) << shift), len(entries)).astype(np.int32)
-    sieve = np.zeros(len(buckets), dtype=bool)
+    buckets = np.append(entries.searchsorted(np.arange(BUCKETS) << shift), len(entries)).astype(np.int32)
+    sieve = np.zeros(BUCKETS, dtype=bool)
     for part in np.array_split(entries, 32):  # for little memory
-        sieve[part[part & (1 << HASH_SHIFT) - 1 <= ROW] >> shift] = True
-    return buckets, np.packbits(sieve, bitorder="little")
+        low = part & (1 << HASH_SHIFT) - 1
+        sieve[part[(low > 0) & (low <= ROW)] >> shift] = True
+    return {"buckets": buckets, "sieve": np.packbits(sieve, bitorder="little")}
+
+
+def _fixed(array: np.ndarray) -> np.ndarray:
+    """Flat, and read-only as when it is mapped: numba would compile for each."""
+    view = array.reshape(-1).view()
+    view.flags.writeable = False
+    return view
 
 
 class Reader:
-    """Runs the rules of `reading.py` with one model's tables. Safe to share among threads.
+    """Runs the rules of `scanning.py` with one model's tables. Safe to share among threads.
 
     Args:
-        entries: The sorted look-up table.
-        folds: (n, 2), code points that are read as others: traditional Chinese as simplified.
+        tables: `entries`, the sorted look-up table, and `folds`, (n, 2) code points that are read as others. A model
+            that tells languages apart has the rest of `TABLES` too.
         reads_facts: As in `ModelSettings`.
     """
 
-    def __init__(self, entries: np.ndarray, folds: np.ndarray, reads_facts: bool = True) -> None:
-        self.entries = entries
-        self.folds = folds
-        self._folded = dict(folds.tolist())
+    def __init__(self, tables: Mapping[str, np.ndarray], reads_facts: bool = True) -> None:
+        self.tables = {name: tables[name] for name in TABLES if name in tables}
+        self._folded = dict(tables["folds"].tolist())
         # The system gives this array memory only where characters are met.
         self._characters = np.zeros((0x110000, EXPANSION), dtype=np.int32)
-        self._tables = Tables(self._characters.reshape(-1), entries.view(), *_finders(entries), reads_facts)
-        self._tables.entries.flags.writeable = False  # as when it is mapped: numba would compile for each
+        arrays = self.tables
+        if "profiles" not in arrays:
+            blank = {"usage": np.zeros(1, np.int16), "profiles": np.zeros((1, 0), np.uint8)}
+            arrays = arrays | blank | finders(tables["entries"])
+        self._tables = Tables(
+            characters=self._characters.reshape(-1),
+            columns=arrays["profiles"].shape[1],
+            reads_facts=reads_facts,
+            **{name: _fixed(array) for name, array in arrays.items() if name != "folds"},
+        )
         self._meet(range(128))
 
+    @classmethod
+    def without_words(cls, folds: np.ndarray | None = None) -> "Reader":
+        """For spelling alone."""
+        return cls({"entries": np.zeros(0, np.int64), "folds": np.zeros((0, 2), np.int32) if folds is None else folds})
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Reader, (self.entries, self.folds, self._tables.reads_facts)
+        return Reader, (self.tables, self._tables.reads_facts)
+
+    def told(self, language: int) -> "Reader":
+        """One that takes every text for this language, unless many words say otherwise."""
+        profiles = self.tables["profiles"].copy()
+        profiles[PRIORS, [language, -1]] = CERTAIN
+        return Reader(self.tables | {"profiles": profiles})
 
     def character(self, code: int) -> list[int]:
-        return normalised(chr(self._folded.get(code, code)))
+        return normalised(chr(self._folded.get(code, code)), self._tables.reads_facts)
 
     def _meet(self, codes: Iterable[int]) -> None:
         for code in codes:
@@ -132,6 +162,15 @@ class Reader:
 
     def __call__(self, texts: Sequence[str], limit: int, loop: Loop = _interpreted) -> tuple[Tokens, np.ndarray]:
         """Up to `limit` tokens of each text, and (tokens, 2), where each token's word starts and ends."""
+        out, count = self._run(texts, limit, loop)
+        tokens = Tokens.in_turn(out.ids[:count].copy(), out.lengths, out.marks.reshape(-1, MARKS)[:count].copy())
+        return tokens, out.spans.reshape(-1, 2)[:count]
+
+    def votes(self, texts: Sequence[str], loop: Loop = _interpreted) -> np.ndarray:
+        """For each text, the log10 odds of each language. The last column is 0 or more for a text in none of them."""
+        return self._run(texts, 0, loop)[0].votes.reshape(len(texts), self._tables.columns) / 8
+
+    def _run(self, texts: Sequence[str], limit: int, loop: Loop) -> tuple[Output, int]:
         joined = "".join(texts)
         if "*" in joined and self._tables.reads_facts:
             texts = [without_emphasis(text) if "*" in text else text for text in texts]
@@ -145,8 +184,8 @@ class Reader:
             self._meet(set(others[self._tables.characters.take(others * EXPANSION) == 0].tolist()))
         most = int(np.minimum(sizes * (1 if joined.isascii() else EXPANSION), limit).sum())
         ids, marks, spans = (np.empty(most * each, dtype=np.int32) for each in (1, MARKS, 2))
-        out = Output(ids, marks, spans, np.empty_like(sizes))
-        work = Work(*np.empty((len(Work._fields), EXPANSION * int(sizes.max(initial=0)) + 40), dtype=np.int32))
-        count = loop(self._tables, codes, sizes, limit, work, out)
-        tokens = Tokens.in_turn(out.ids[:count].copy(), out.lengths, out.marks.reshape(-1, MARKS)[:count].copy())
-        return tokens, out.spans.reshape(-1, 2)[:count]
+        columns = self._tables.columns
+        out = Output(ids, marks, spans, np.empty_like(sizes), np.empty(0 if limit else len(texts) * columns, np.int32))
+        room = EXPANSION * int(sizes.max(initial=0)) + 40 + columns
+        work = Work(*np.empty((len(Work._fields), room), dtype=np.int32))
+        return out, loop(self._tables, codes, sizes, limit, work, out)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..engines.numpy_engine import compare_spelling, unit
 from ..engines.runner import Runner
-from ..model.reading import CONTINUES, KIND
+from ..model.marks import CONTINUES, KIND
 from ..model.settings import BINS
 from ..model.tokens import Tokens, is_unknown
 from ..text.stock import without_surrogates

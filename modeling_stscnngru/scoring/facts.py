@@ -8,20 +8,8 @@ import numpy as np
 
 from ..engines.numpy_engine import compare_spelling, unit
 from ..engines.runner import Runner
-from ..model.reading import (
-    AMBIGUOUS,
-    ASKS,
-    CAPITAL,
-    FIRST_ROW,
-    KIND,
-    MIXED,
-    NUMBER,
-    NUMBER_ROWS,
-    PIECE,
-    STATES,
-    SYMBOL,
-    UNKNOWN,
-)
+from ..model.entries import FIRST_ROW, NUMBER_ROWS
+from ..model.marks import AMBIGUOUS, ASKS, CAPITAL, KIND, MIXED, NUMBER, PIECE, STATES, SYMBOL, UNKNOWN
 from ..model.tokens import Reader, Tokens, spelling_keys
 from ..text.batches import by_length
 
@@ -35,7 +23,7 @@ _LIGHT = 0.5
 
 @cache
 def _plain_reader() -> Reader:
-    return Reader(np.zeros(0, dtype=np.int64), np.zeros((0, 2), dtype=np.int32))
+    return Reader.without_words()
 
 
 def spelt(runner: Runner, texts: Sequence[str], tokens: Tokens) -> Tokens:

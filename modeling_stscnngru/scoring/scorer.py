@@ -112,6 +112,14 @@ class Scorer:
         report_flags(flags, "texts")
         return vectors
 
+    def languages(self, texts: Iterable[str]) -> list[str | None]:
+        """Each text's likeliest language, as its code in `config.languages`, or None if it is in none of those."""
+        if not self.config.profiles:
+            raise StsError("this model does not tell languages apart")
+        votes = self.runner.language_votes(checked_texts(texts))
+        best = votes[:, :-1].argmax(1).tolist()
+        return [None if unread else self.config.languages[k] for k, unread in zip(best, votes[:, -1] >= 0, strict=True)]
+
     def explain(self, a: str, b: str) -> Explanation:
         """The score, its probabilities, which word matched which, and what was unmatched, unknown or cut."""
         return explain(self.runner, a, b, self.score_details([(a, b)]))

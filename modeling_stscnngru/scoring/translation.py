@@ -14,7 +14,7 @@ from transformers import AutoModelForSeq2SeqLM
 
 from ..errors import StsError
 from ..folders.pretrained import load_pretrained
-from ..names import LANGUAGE_NAMES
+from ..languages import LANGUAGE_NAMES
 from .translation_cache import TranslationCache
 
 log = logging.getLogger(__name__)

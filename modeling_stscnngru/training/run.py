@@ -40,11 +40,13 @@ def new_model(preset: str, table: np.ndarray, seed: int, **overrides: Any) -> St
 
 
 def give_lexicon(model: StsCnnGruModel, **tables: np.ndarray) -> None:
-    """Set `entries`, `folds` or `carried` in a model that reads text itself."""
-    sizes = {"entries": "lookups", "folds": "folds", "carried": "carrier_size"}
+    """Set the reader's tables, or `carried`, in a model that reads text itself."""
+    sizes = {"entries": "lookups", "folds": "folds", "profiles": "profiles", "carried": "carrier_size"}
+    assert model.lexicon is not None
     for name, table in tables.items():
-        setattr(model.lexicon, name, torch.tensor(table))
-        setattr(model.config, sizes[name], len(table))
+        model.lexicon.register_buffer(name, torch.tensor(table))
+        if name in sizes:
+            setattr(model.config, sizes[name], len(table))
 
 
 def record_data(model: StsCnnGruModel, name: str, rows: Iterable[Row]) -> None:

@@ -21,7 +21,7 @@ from ..support.processes import ROOT
 
 FORMAT_1 = ROOT / "tests/saved/format-1/multilingual"
 ODD = ["ᚠ", "chat", "le", "15", "fifteen", "猫", "ketle", "dogcat", "x-15", "x15", "$", "-3.5", "✅", "qq"]
-ODD += ["?", ".", "1.250", "1250", "kg"]
+ODD += ["?", ".", "1.250", "1250", "kg", "ikkje", "แมวกิน"]
 SENTENCES = st.lists(st.sampled_from([*tiny.WORDS, *ODD]), max_size=70).map(" ".join)
 TRICKY = "nt'’.,0195 aAßİıé\u0301\u0323\u200b\u200d٣٫الكتابة\u064e猫がｶﾞ%$+*x?kg▁ᚠﷺ㎏½\ud83d\0"
 
@@ -53,8 +53,10 @@ def assert_agrees(scorer, pairs):
         np.testing.assert_allclose(light.embed(tokens)[::2], expected.last_hidden_state[:, 0], atol=1e-5)
 
 
-@pytest.fixture(scope="module", params=["paper", "hcti", "multilingual", "bundled", "format 1"])
+@pytest.fixture(scope="module", params=["paper", "hcti", "multilingual", "with senses", "bundled", "format 1"])
 def any_preset(request):
+    if request.param == "with senses":  # as in format 2
+        return tiny.scorer("multilingual", senses=3)
     folders = {"bundled": None, "format 1": FORMAT_1}
     return Scorer.from_pretrained(folders[request.param]) if request.param in folders else tiny.scorer(request.param)
 

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 
 from modeling_stscnngru import Scorer
+from modeling_stscnngru.model.entries import FIRST_ROW, HAS_SENSES, HASH_SHIFT, MARKS_MATTER, PROFILE_SHIFT
 from modeling_stscnngru.model.quantities import LARGE
-from modeling_stscnngru.model.reading import FIRST_ROW
+from modeling_stscnngru.model.tokens import finders
 from modeling_stscnngru.names import TRACKS
 from modeling_stscnngru.text import lookup
 from modeling_stscnngru.text.carrier import carrier
@@ -21,28 +22,58 @@ WORDS = """the a is not dog cat bus kettle boiled late delayed can i pay later p
 café runs sleeps eats red blue green tea ready sep script valve sealed old new two three""".split()
 
 
-_WORDS = [*WORDS, "书", "猫", "喜欢", "isnt"]
+_WORDS = [
+    *WORDS,
+    "书",
+    "猫",
+    "喜欢",
+    "isnt",
+    "le",
+    "chat",
+    "학교",
+    "에",
+    "แมว",
+    "กิน",
+    "п'ять",
+    "col·legi",
+    "שלום",
+    "dưa",
+    "dừa",
+]
 ROWS = {word: row for row, word in enumerate([*map(str, [*range(100), *LARGE]), *_WORDS, "red tea"], FIRST_ROW)}
 FOLDS = np.array([[ord("書"), ord("书")]], dtype=np.int32)
 
 
 def lexicon():
-    """The look-up table of `ROWS`, with a piece for each letter, and its number of rows."""
+    """The reader's tables for `ROWS`, with a piece for each letter, and their number of rows."""
     spell, pieces = lookup.Speller(FOLDS), list(enumerate(string.ascii_lowercase, max(ROWS.values()) + 1))
     entries = [lookup.word_entry(spell(w, accents=a), 5, row) for w, row in ROWS.items() for a in (True, False)]
     entries += [each for word in WORDS if len(word) > 3 for each in lookup.slip_entries(word, 5, ROWS[word])]
     entries += [lookup.piece_entry(letter, 9, row) for row, letter in pieces]
     entries += lookup.phrase_entries([([ROWS["red"], ROWS["tea"]], ROWS["red tea"])])
     entries += [lookup.unit_entry("kg", 3, "\ue000"), lookup.unit_entry("g", 0, "\ue000")]
-    return lookup.lookup_table([lookup.word_entry("fifteen", 5, ROWS["15"]), *entries]), pieces[-1][0] + 1
+    entries += [(int(lookup.in_language(lookup.hashes(["chat"])[0], 1)), 5, ROWS["cat"])]  # in French
+    entries += [lookup.word_entry("ikkje", 0, 0), lookup.after_digit_entry("puluh", 2, 20)]
+    entries = lookup.lookup_table(
+        [lookup.word_entry("fifteen", 5, ROWS["15"]), lookup.word_entry("dua", 5, ROWS["2"]), *entries]
+    )
+
+    # Votes for English, French and any other: none, the priors, a strange letter, and then of each kind of word.
+    profiles = np.array([[0, 0, 0], [18, 8, 38], [0, 0, 20], [40, 0, 0], [0, 60, 0], [24, 24, 0], [0, 0, 50]], np.uint8)
+    usage = np.full(len(entries), 3 << PROFILE_SHIFT, np.int16)
+    special = {"le": 4 << PROFILE_SHIFT, "chat": 5 << PROFILE_SHIFT | HAS_SENSES, "ikkje": 6 << PROFILE_SHIFT}
+    special |= dict.fromkeys(("dưa", "dừa"), 3 << PROFILE_SHIFT | MARKS_MATTER)
+    usage[(entries >> HASH_SHIFT).searchsorted(lookup.hashes(list(map(spell, special))))] = list(special.values())
+    tables = {"entries": entries, "folds": FOLDS, "usage": usage, "profiles": profiles, **finders(entries)}
+    return tables, pieces[-1][0] + 1
 
 
 def scorer(preset, seed=0, **overrides):
     """Random weights, large enough that every part moves the score."""
     rng = np.random.default_rng(seed)
     if preset == "multilingual":
-        (tokenizer, carried), (entries, rows) = carrier(WORDS, 300), lexicon()
-        shape = {"languages": ["en", "fr"], "senses": 3, "head_width": 32, "lookups": len(entries)}
+        (tokenizer, carried), (tables, rows) = carrier(WORDS, 300), lexicon()
+        shape = {"languages": ["en", "fr"], "head_width": 32, "lookups": len(tables["entries"])}
         shape |= {"verdict_width": 32, "trait_slots": 5} if overrides.get("match_width") != 0 else {}
     else:
         tokenizer, shape = (
@@ -50,11 +81,11 @@ def scorer(preset, seed=0, **overrides):
             {"kernels": 5, "head_width": 7} | ({"gru_units": 6} if preset == "paper" else {}),
         )
         rows = tokenizer.get_vocab_size()
-    table = rng.normal(0.1, 0.2, size=(rows + shape.get("senses", 0), 32)).astype(np.float32)
+    table = rng.normal(0.1, 0.2, size=(rows + overrides.get("senses", 0), 32)).astype(np.float32)
     table[:4] = 0
     model = new_model(preset, table, seed, vectors="random", **(shape | overrides))
     if model.lexicon:
-        give_lexicon(model, entries=entries, folds=FOLDS, carried=carried)
+        give_lexicon(model, carried=carried, **tables)
     if senses := model.encoder.vectors.senses:
         senses.evidence[4:] = torch.from_numpy(rng.integers(0, 30, size=(len(senses.evidence) - 4, 2)))
         senses.keys[:] = (torch.tensor([0, 4, 5]) + ROWS["the"]) * 2 + 1

@@ -13,15 +13,16 @@ from modeling_stscnngru import Scorer
 from modeling_stscnngru.corpora.overlap import sentence_key
 from modeling_stscnngru.evaluation import encoders
 from modeling_stscnngru.evaluation.cases import cases
+from modeling_stscnngru.languages import LANGUAGES
 from modeling_stscnngru.model.tokens import Reader
 from modeling_stscnngru.scoring.facts import token_keys
 from modeling_stscnngru.scoring.results import SURE
 from modeling_stscnngru.text.words import count_words
 from modeling_stscnngru.training import teachers
-from modeling_stscnngru.training.multilingual import edits, families, mining, pairs, recipe, words
+from modeling_stscnngru.training.multilingual import corpus, edits, families, mining, pairs, profiles, recipe, words
 from modeling_stscnngru.training.multilingual.corpus import load_corpus
 from modeling_stscnngru.training.multilingual.fillers import any_fact
-from modeling_stscnngru.training.multilingual.lexicon import Lexicon
+from modeling_stscnngru.training.multilingual.lexicon import CODES, Lexicon
 from modeling_stscnngru.training.multilingual.opposites import opposites
 from modeling_stscnngru.training.multilingual.roles import role_pairs
 from modeling_stscnngru.training.paper.reproduce import paper_tables
@@ -120,6 +121,9 @@ def wide_data(tmp_path, monkeypatch):
     files = {
         **{f"text/parallel/{name}.en-fr.tsv.gz": french[i::3] for i, name in enumerate(("tatoeba", "ui-tools", "pud"))},
         "text/lexicons/wiktionary.en-fr.tsv.gz": [("dog", "chien"), ("red tea", "rooibos")],
+        "languages/train/tatoeba-mt.en-vi.tsv.gz": [(text, f"chính phủ {text}") for text in texts[40:60]],
+        "languages/train/wiktionary.en-vi.tsv.gz": [("government", "chính phủ")],
+        "languages/dev/ntrex-vi.queries.tsv": [("key", "text"), (1, f"chính phủ {texts[40]}")],
         "text/lexicons/acronyms.tsv.gz": [("RGT", "red green tea")],
         "text/lexicons/misspellings.tsv.gz": [("teh", "the")],
         "text/english/intents-shop.tsv.gz": [(text[0], text) for text in texts[:40]],
@@ -140,10 +144,28 @@ def wide_data(tmp_path, monkeypatch):
     return root
 
 
-def test_the_multilingual_recipe_from_end_to_end(small_teachers, wide_data, cli, monkeypatch, tmp_path):
-    monkeypatch.setattr(words, "WORDS", {"en": 1500, "fr": 300, "de": 100, "zh": 50})
+@pytest.fixture
+def few_languages(monkeypatch):
+    """Returns a function that leaves these languages in the table, each with its numbers of words and forms."""
+    table = dict(LANGUAGES)
+
+    def keep(**sizes):
+        LANGUAGES.clear()
+        for code, (count, forms) in sizes.items():
+            LANGUAGES[code] = dataclasses.replace(table[code], words=count, forms=forms)
+        CODES[:] = LANGUAGES
+        monkeypatch.setattr(corpus, "_BENCHMARK_LANGUAGES", [code for code in ("de", "fr", "zh") if code in sizes])
+
     monkeypatch.setattr(words, "RARE_WORDS", 200)
-    monkeypatch.setattr(families, "FORMS", {"fr": 600, "zh": 100})
+    monkeypatch.setattr(profiles, "_in_other_languages", lambda *_: {"ikkje": 0.01})
+    yield keep
+    LANGUAGES.clear()
+    LANGUAGES.update(table)
+    CODES[:] = table
+
+
+def test_the_multilingual_recipe_from_end_to_end(small_teachers, few_languages, wide_data, cli, monkeypatch, tmp_path):
+    few_languages(en=(1500, 0), de=(100, 0), fr=(300, 600), zh=(50, 100), vi=(300, 0))
     steps = {"english_steps": 10, "foreign_steps": 10, "batch": 64}
     monkeypatch.setattr(recipe, "VECTORS", dataclasses.replace(recipe.VECTORS, **steps))
     monkeypatch.setattr(pairs, "UNIT", 2)
@@ -160,7 +182,8 @@ def test_the_multilingual_recipe_from_end_to_end(small_teachers, wide_data, cli,
     first, second = (load_file(tmp_path / each / "model.safetensors") for each in ("first", "second"))
     torch.testing.assert_close(first, second, rtol=0, atol=0)
     scorer = Scorer.from_pretrained(tmp_path / "first")
-    assert scorer.config.senses > 0 and scorer.config.results["dev"]["pearson"] > 0.5
+    assert scorer.languages(["le chat est dans la maison", "chính phủ", "ikkje ikkje"]) == ["fr", "vi", None]
+    assert scorer.config.results["dev"]["pearson"] > 0.5
     same = scorer.score_details([("the dog runs", "The dog runs."), ("the red dog runs", "the red cat runs")]).same
     assert scorer.config.verdict_width and same[0] == 1 and 0 < same[1] < SURE
     phrase = scorer.runner.tokenize(["eau qui chante"])
@@ -176,10 +199,10 @@ def test_a_held_out_sentence_is_removed_with_its_translations(wide_data):
         wide_data / "text/parallel/tatoeba.en-tr.tsv.gz", [("Innocent", f"{leaked.upper()}, tr!"), ("Kept", "Kalan")]
     )
     tiny.write(wide_data / "text/parallel/tatoeba.en-ar.tsv.gz", [("Innocent.", "بريء"), ("secret question?", "سر")])
-    corpus = load_corpus(wide_data)
-    english = {row[0] for rows in corpus.parallel.values() for row in rows} | set(corpus.translations)
+    loaded = load_corpus(wide_data)
+    english = {row[0] for rows in loaded.parallel.values() for row in rows} | set(loaded.translations)
     assert "Kept" in english and not {"Innocent", "Innocent.", "secret question?", leaked} & english
-    assert tiny.labelled(1, 30)[0][0] not in {row[1] for row in corpus.english["intents-shop"]}
+    assert tiny.labelled(1, 30)[0][0] not in {row[1] for row in loaded.english["intents-shop"]}
 
 
 def test_the_sentences_of_the_cases_are_held_out_but_not_their_words(wide_data):
@@ -189,18 +212,33 @@ def test_the_sentences_of_the_cases_are_held_out_but_not_their_words(wide_data):
     assert [row[:2] for row in load_corpus(wide_data).parallel["tatoeba"] if row[2] == "tr"] == rows[2:]
 
 
-def test_a_form_is_read_as_its_family_or_else_as_its_gloss(wide_data, monkeypatch):
-    monkeypatch.setattr(words, "WORDS", {"en": 1500, "fr": 400})
-    monkeypatch.setattr(words, "RARE_WORDS", 200)
-    monkeypatch.setattr(families, "FORMS", {"fr": 15_000})
+def test_a_form_is_read_as_its_family_or_else_as_its_gloss(wide_data, few_languages):
+    few_languages(en=(1500, 0), fr=(400, 15_000))
     tiny.write(wide_data / "text/lexicons/wiktionary.en-fr.tsv.gz", [("student", "lycéen"), ("house", "maison")])
     reader = Lexicon(load_corpus(wide_data)).reader()
-    rows = reader(["maison maisons house", "lycéen lycéens student"], 9)[0].ids.tolist()
+    rows = reader("maison maisons house lycéen lycéens student".split(), 9)[0].ids.tolist()
     assert rows[0] == rows[1] != rows[2] and rows[3] == rows[4] == rows[5]
 
 
-def test_a_negation_is_no_form_of_its_verb():
-    assert families.lemma("geldi", "tr") == families.lemma("geliyor", "tr") != families.lemma("gelmedi", "tr")
+@pytest.mark.parametrize(
+    ("code", "forms", "negation"), [("tr", ["geldi", "geliyor"], "gelmedi"), ("fa", ["کتاب", "کتابها"], "نکتاب")]
+)
+def test_forms_share_a_family_and_a_negation_does_not(code, forms, negation):
+    lemma = families._lemmatizer(LANGUAGES[code], {forms[0]: 0.1, forms[1]: 0.01, negation: 0.01})
+    assert lemma(forms[0]) == lemma(forms[1]) != lemma(negation)
+
+
+@pytest.mark.parametrize(
+    ("code", "plain", "negated"),
+    [
+        ("sv", "Dörren är öppen", "Dörren är inte öppen"),
+        ("hi", "वह खुश है।", "वह नहीं खुश है।"),
+        ("th", "ฉันชอบแมว", "ฉันไม่ชอบแมว"),
+    ],
+)
+def test_the_table_negates_a_sentence_once(code, plain, negated):
+    assert edits.negate(plain, code, random.Random(0)) == negated
+    assert edits.negate(negated, code, random.Random(0)) is None
 
 
 def test_opposites_come_from_wordnet_and_prefixes(wide_data):
@@ -209,7 +247,7 @@ def test_opposites_come_from_wordnet_and_prefixes(wide_data):
 
 
 def test_a_generated_fact_differs_from_its_other():
-    rng, reader = random.Random(0), Reader(tiny.lexicon()[0], tiny.FOLDS)
+    rng, reader = random.Random(0), Reader(tiny.lexicon()[0])
     facts = [any_fact(rng) for _ in range(2000)]
     values, others = (token_keys(reader([fact[side] for fact in facts], 20)[0]) for side in (0, 2))
     alike = [fact for fact, a, b in zip(facts, values, others, strict=True) if a == b]
@@ -221,7 +259,7 @@ def test_edits_change_what_they_claim_to():
     assert edits.negate("El niño está aquí", "es", rng) == "El niño no está aquí"
     assert edits.negate("Adam koşuyor.", "tr", rng) == "Adam koşmuyor."
     assert (
-        edits.is_negative(edits.negate("I can swim", "en", random.Random(1)))
+        edits.is_negative(edits.negate("I can swim", "en", random.Random(1)), "en")
         and edits.negate("It is not", "en", rng) is None
     )
     assert edits.affirm("Tom doesn't swim.") == "Tom swims."

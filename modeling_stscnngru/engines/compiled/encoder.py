@@ -94,6 +94,10 @@ class Block(NamedTuple):
 @helper
 def _choose_rows(w: Weights, ids: Any, count: int, rows: Any, spare: Any) -> None:
     """Each token's row of the table, given its sentence's language."""
+    if not w.languages:
+        for i in range(count):
+            rows[i] = ids[i]
+        return
     votes = load_words(w.evidence, 0)
     for i in range(count):
         votes += load_words(w.evidence, ids[i] * WORDS)

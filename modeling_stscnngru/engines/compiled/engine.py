@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ...model.reading import MARKS
+from ...model.marks import MARKS
 from ...model.settings import BINS, OUTPUTS, SAME, ModelSettings
 from ...model.tokens import Tokens
 from ...storage import Arrays
@@ -45,7 +45,7 @@ class CompiledEngine(NumpyEngine):
     def fits(s: ModelSettings) -> bool:
         """Whether the layers have the sizes that the loops are written for."""
         whole_lanes = s.vector_width % WIDTH == s.head_width % WIDTH == s.verdict_width % WIDTH == 0
-        whole_lanes &= len(s.languages) <= WORDS
+        whole_lanes &= not s.senses or len(s.languages) <= WORDS
         return whole_lanes and s.kernels == s.gru_units == s.match_width == WIDTH and s.windows == [1, 2, 3]
 
     def each(self, work: Callable[[int], None], starts: range) -> None:

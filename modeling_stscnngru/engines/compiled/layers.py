@@ -27,6 +27,7 @@ class Weights(NamedTuple):
     scale: Any
     tokens: int
     languages: int
+    """0 where the reader has chosen the senses."""
     evidence: Any
     """`WORDS` to a token."""
     sense_keys: Any
@@ -89,13 +90,24 @@ def _verdict(s: ModelSettings, w: Arrays) -> dict[str, Any]:
     }
 
 
+def _senses(s: ModelSettings, w: Arrays) -> dict[str, Any]:
+    languages = len(s.languages) if s.senses else 0
+    keys = w["encoder.vectors.senses.keys"] if s.senses else np.zeros(0, np.int64)
+    evidence = w["encoder.vectors.senses.evidence"] if s.senses else np.zeros((0, 0), np.uint8)
+    return {
+        "languages": languages,
+        "evidence": np.pad(evidence, ((0, 0), (0, WORDS - languages))),
+        "sense_keys": _fixed(keys),
+        "first_sense": np.searchsorted(keys, np.arange(len(evidence) + 1) * languages).astype(np.int32),
+    }
+
+
 def lay_out(s: ModelSettings, w: Arrays) -> Weights:
     blocks, biases = [], []
     for k, window in enumerate(s.windows):  # a window's first word carries the bias
         blocks += np.split(w[f"encoder.convolutions.{k}.weight"], window, 1)
         biases += [w[f"encoder.convolutions.{k}.bias"], np.zeros((window - 1) * W)]
     blocks, biases = [*blocks, w["encoder.gru.weight_ih_l0"]], [*biases, w["encoder.gru.bias_ih_l0"]]
-    keys = w["encoder.vectors.senses.keys"]
     spare = (0, W - BINS)
     facts, context, rest = np.split(w["matcher.word.weight"], [WORD_FACTS, WORD_FACTS + 2 * W], 1)
     # Without these layers, zeros give each word its own weight and shift nothing.
@@ -106,10 +118,7 @@ def lay_out(s: ModelSettings, w: Arrays) -> Weights:
         width=s.vector_width,
         scale=_fixed(w["encoder.vectors.scale"]),
         tokens=s.vocab_size,
-        languages=len(s.languages),
-        evidence=np.pad(w["encoder.vectors.senses.evidence"], ((0, 0), (0, WORDS - len(s.languages)))),
-        sense_keys=_fixed(keys),
-        first_sense=np.searchsorted(keys, np.arange(s.vocab_size + 1) * len(s.languages)).astype(np.int32),
+        **_senses(s, w),
         projection=_layer(np.concatenate(blocks), np.concatenate(biases)),
         recurrent=_layer(w["encoder.gru.weight_hh_l0"], w["encoder.gru.bias_hh_l0"]),
         gate=gate.astype(np.float32),

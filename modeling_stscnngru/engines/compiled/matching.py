@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...model.reading import AHEAD, BEHIND, EXACT, KEY, KIND, KINDS, MARKS, PAIRS
+from ...model.marks import AHEAD, BEHIND, EXACT, KEY, KIND, KINDS, MARKS, PAIRS
 from ...model.settings import SHARPNESS, SIDE_FACTS, SPELLING_FACTS, WORD_FACTS
 from .encoder import CONTEXT, Block, Memo, TextRows, f32
 from .lanes import WIDTH as W

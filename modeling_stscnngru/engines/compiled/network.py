@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...model.reading import KEY, MARKS, PAIRS
+from ...model.marks import KEY, MARKS, PAIRS
 from ...model.sameness import FAR_COSINE
 from ...model.settings import BINS, OUTPUTS, SAME
 from . import verdict

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ...model.reading import AMBIGUOUS, ASKS, KEY, KIND, MARKS, MIXED, NUMBER, STATES
+from ...model.marks import AMBIGUOUS, ASKS, KEY, KIND, MARKS, MIXED, NUMBER, STATES, UNREAD
 from ...model.sameness import IN_DOUBT
 from ...model.settings import COPIED, ENDING_FACTS, FOLLOWS, SPELLING_FACTS, WORD_FACTS
 from .encoder import Block, Memo, TextRows, f32
@@ -24,7 +24,7 @@ def _summed_facts(texts: TextRows, text: int) -> tuple[int, int, int]:
     marks = after(texts.marks, texts.starts[text] * MARKS)
     count = keys = doubts = 0
     for i in range(texts.ends[text + 1] - texts.ends[text]):
-        if marks[i * MARKS + KIND] & (NUMBER | MIXED):
+        if marks[i * MARKS + KIND] & (NUMBER | MIXED | UNREAD):
             count += 1
             keys += (2 * count + 1) * marks[i * MARKS + KEY]
             doubts += (2 * count + 1) * (marks[i * MARKS + KIND] & AMBIGUOUS)
@@ -36,7 +36,9 @@ def fact_ceiling(texts: TextRows, first: int) -> float:
     """Of a text and the next."""
     count_a, keys_a, doubts_a = _summed_facts(texts, first)
     count_b, keys_b, doubts_b = _summed_facts(texts, first + 1)
-    return 0.0 if count_a and count_b and keys_a != keys_b else IN_DOUBT if doubts_a != doubts_b else 1.0
+    kinds = texts.marks[texts.starts[first] * MARKS + KIND] | texts.marks[texts.starts[first + 1] * MARKS + KIND]
+    compared = count_a * count_b > 0 or kinds & UNREAD > 0
+    return 0.0 if compared and keys_a != keys_b else IN_DOUBT if doubts_a != doubts_b else 1.0
 
 
 @helper

@@ -12,7 +12,7 @@ import gradio as gr
 
 from ...errors import StsError, first_line
 from ...execution.messages import collecting
-from ...names import LANGUAGE_NAMES
+from ...languages import LANGUAGE_NAMES
 from ...scoring.scorer import Scorer
 
 _CELL_CHARS = 200

@@ -10,11 +10,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ...model.encoder import WordVectors
-from ...model.reading import CONTINUES, FIRST_ROW, KIND, MIXED, NUMBER_ROWS, PIECE, ROW, UNKNOWN
+from ...model.entries import FIRST_ROW, NUMBER_ROWS, ROW
+from ...model.marks import CONTINUES, KIND, MIXED, PIECE, UNKNOWN
 from ...model.tokens import UNKNOWN_ID, spelling_keys
 from ...scoring.scorer import Scorer
 from ...text.batches import by_length
-from ...text.lookup import lookup_table
+from ...text.lookup import with_entries
 from ..run import give_lexicon
 
 _SEEN, _NEW_WORDS, _RARITY = 3, 5000, 10
@@ -43,14 +44,15 @@ def add_words(scorer: Scorer, texts: Sequence[str]) -> None:
     )
 
     size = model.config.vocab_size  # the senses' rows follow the tokens', so they move up
-    tables = [(vectors, "table"), (vectors, "scale"), (vectors.senses, "evidence")]
-    for owner, name in tables + [(model.verdict, "slots")] * bool(model.verdict):
+    tables = [(vectors, "table"), (vectors, "scale"), (vectors.senses, "evidence"), (model.verdict, "slots")]
+    for owner, name in (each for each in tables if each[0] is not None):
         old = getattr(owner, name)
         setattr(owner, name, torch.cat([old[:size], old.new_zeros(len(new), *old.shape[1:]), old[size:]]))
     model.config.vocab_size += len(new)
     vectors.fill(new, torch.arange(size, size + len(new)))
     entries = [(key, _RARITY, row) for row, key in enumerate(keys[starts].tolist(), size)]
-    give_lexicon(model, entries=lookup_table(entries, scorer.runner.weights["lexicon.entries"]))
+    assert scorer.runner.reader is not None
+    give_lexicon(model, **with_entries(scorer.runner.reader.tables, entries))
 
 
 class _Moving(nn.Module):

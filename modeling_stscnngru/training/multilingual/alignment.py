@@ -11,7 +11,7 @@ from scipy import sparse
 from ...model.tokens import Reader, Tokens
 from ...text.batches import number_texts
 from .corpus import Corpus
-from .lexicon import read_all
+from .lexicon import CODES, read_all
 
 PARTNERS = 4
 _WEAKEST = 0.02
@@ -36,7 +36,8 @@ def by_language(corpus: Corpus, reader: Reader) -> Iterator[tuple[str, Tokens, T
             pairs[language].append((english, other))
     for language, found in pairs.items():
         texts, numbers = number_texts([english for english, _ in found])
-        yield language, read_all(reader, texts).some(numbers), read_all(reader, [other for _, other in found])
+        translations = read_all(reader.told(CODES.index(language)), [other for _, other in found])
+        yield language, read_all(reader.told(0), texts).some(numbers), translations
 
 
 def occurrences(texts: np.ndarray, items: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

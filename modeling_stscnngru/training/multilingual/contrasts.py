@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from ...corpora.pairs import Row
+from ...languages import LANGUAGES
 from . import edits
 from .examples import TRANSLATED, Examples, Version
 from .fillers import any_fact, invented_name
@@ -75,10 +76,10 @@ class Contrasts:
     def negations(self, first: Version, second: Version, score: float) -> list[Row]:
         low = _lowered(score, 3.0, first[0])
         if first[1] == "en" and (plain := edits.affirm(first[0])):
-            kept_negative = second[1] != "en" or edits.is_negative(second[0])
+            kept_negative = second[1] != "en" or edits.is_negative(*second)
             return [(plain, second[0], low), (first[0], second[0], score)] if kept_negative and score > 4.4 else []
         negative, other = edits.negate(*first, self.rng), edits.negate(*second, self.rng)
-        if not negative or edits.is_negative(second[0]):
+        if not negative or edits.is_negative(*second):
             return []
         twin = (negative, other) if other and self.rng.random() < 0.6 else (first[0], second[0])
         return [(negative, second[0], low), (*twin, score)]
@@ -182,8 +183,7 @@ class Contrasts:
             yield from self.swaps((text, "en"), (text, "en"), 5.0)
 
     def roles(self, first: Version, second: Version, score: float) -> list[Row]:
-        # Turkish, Arabic and Japanese order their words too freely to learn from.
-        usable = first[1] == "en" and second[1] not in ("tr", "ar", "ja") and score > 4.4
+        usable = first[1] == "en" and not LANGUAGES[second[1]].verb_apart and score > 4.4
         swapped = edits.swap_roles(first[0]) if usable else None
         return [(swapped, second[0], _lowered(score, 2.2, swapped)), (first[0], second[0], score)] if swapped else []
 

@@ -1,7 +1,7 @@
 """The text that the multilingual model may learn from."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,14 +12,16 @@ from ...corpora.overlap import held_out_keys, sentence_key
 from ...corpora.pairs import Row
 from ...errors import StsError
 from ...evaluation.cases import SPLITS, cases
-from ...names import LANGUAGE_NAMES
+from ...languages import LANGUAGES
 from ...tables.text import read_lines
 
 UNSEEN_DOMAIN = "2015/answers-students.test"
 """Kept out, so that fine-tuning can be shown on a domain that the model has not met."""
 Translation = tuple[str, str, str]
 """English, its translation, and the language of that."""
-_BENCHMARK_LANGUAGES = [language for language in LANGUAGE_NAMES if language not in ("en", "ar")]
+_BENCHMARK_LANGUAGES = ["es", "tr", "de", "fr", "it", "pt", "nl", "pl", "ru", "zh", "ja"]
+_LEXICONS = ("wiktionary", "cldr")
+"""The families under `languages/train` that hold words and not sentences."""
 
 
 @dataclass
@@ -42,6 +44,12 @@ class Corpus:
     lexicons: dict[str, list[Translation]] = field(default_factory=lambda: defaultdict(list))
     translations: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     """English sentence -> language -> translation."""
+    reach: Counter[str] = field(default_factory=Counter)
+    """The number of an English sentence's translations outside `languages/`. The sentence teachers choose by it, so
+    that adding a language there costs none of their time."""
+
+    def texts_in(self, language: str, families: dict[str, list[Translation]]) -> list[str]:
+        return [text for rows in families.values() for _, text, code in rows if code == language != "en"]
 
     def allows(self, *texts: str) -> bool:
         return not any(sentence_key(text) in self.held_out for text in texts)
@@ -59,7 +67,8 @@ def _files(folder: Path, pattern: str = "*.tsv.gz") -> Iterator[tuple[str, list[
 
 
 def _held_out(data_dir: Path) -> set[str]:
-    texts = [text for _, rows in _files(data_dir / "jobs/dev", "*.tsv") for row in rows[1:] for text in _texts(row)]
+    files = (file for folder in ("jobs/dev", "languages/dev") for file in _files(data_dir / folder, "*.tsv"))
+    texts = [text for _, rows in files for row in rows[1:] for text in _texts(row)]
     texts += [text for row in jobs.merges(data_dir) for text in row[:2]]
     for language in _BENCHMARK_LANGUAGES:
         texts += [text for row in sts_files.stsb(data_dir, "dev", language) for text in row[:2]]
@@ -89,6 +98,16 @@ def load_corpus(data_dir: Path) -> Corpus:
     parallel["stsb"] = [(a, b, code) for a, versions in corpus.translations.items() for code, b in versions.items()]
     for name, rows in _files(data_dir / "text/parallel"):
         parallel[name.partition(".")[0]] += [(a, b, name[-2:]) for a, b in rows]
+    corpus.reach.update(a for a, _ in {(a, code) for rows in parallel.values() for a, _, code in rows})
+    lexicons = list(_files(data_dir / "text/lexicons"))
+    for name, rows in _files(data_dir / "languages/train"):
+        family, _, pair = name.partition(".")
+        if (code := pair.removeprefix("en-")) not in LANGUAGES:
+            continue
+        if family in _LEXICONS:
+            lexicons.append((name, rows))
+        else:
+            parallel[family] += [(a, b, code) for a, b in rows]
 
     def allowed(*texts: str) -> bool:
         return all(key(text) not in corpus.held_out for text in texts)
@@ -100,9 +119,9 @@ def load_corpus(data_dir: Path) -> Corpus:
         for english_text, other_text, language in corpus.parallel[family]:
             corpus.translations[english_text].setdefault(language, other_text)
     corpus.translations = dict(corpus.translations)
-    for name, rows in _files(data_dir / "text/lexicons"):
+    for name, rows in lexicons:
         family, _, languages = name.partition(".")
-        corpus.lexicons[family] += [(a, b, languages[-2:] or "en") for a, b in rows if allowed(a, b)]
+        corpus.lexicons[family] += [(a, b, languages.removeprefix("en-") or "en") for a, b in rows if allowed(a, b)]
     corpus.english = {name: [row for row in rows if allowed(*row)] for name, rows in _files(data_dir / "text/english")}
     for pattern in ("jsts-*.gz", "mlqe-*.gz"):  # the other files there stand for a user's own data
         for name, rows in _files(data_dir / "jobs/train", pattern):

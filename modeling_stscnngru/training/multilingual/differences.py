@@ -13,6 +13,7 @@ import simplemma
 from wordfreq import word_frequency
 
 from ...corpora.pairs import Row
+from ...languages import LANGUAGES
 from ..neighbourhoods import nearest
 from . import noise, wordnet, words
 from .contrasts import Contrasts
@@ -91,7 +92,7 @@ def differ_in_tense(a: str, b: str) -> bool:
 
 def _near_words(encode: Callable[[list[str]], np.ndarray]) -> dict[str, list[str]]:
     """For common English words, those that the model takes for alike and WordNet does not: "June" and "July"."""
-    common = [word for word, _ in islice(words.frequent_words("en"), 120, _ENGLISH_WORDS) if len(word) > 2]
+    common = [word for word, _ in islice(words.frequent_words(LANGUAGES["en"]), 120, _ENGLISH_WORDS) if len(word) > 2]
     lemmas = [simplemma.lemmatize(word, "en").lower() for word in common]
     senses = defaultdict(set)
     for number, synset in enumerate(wordnet.synonyms()):
@@ -110,7 +111,7 @@ def _near_words(encode: Callable[[list[str]], np.ndarray]) -> dict[str, list[str
 
 
 def _past_tenses() -> dict[str, str]:
-    pasts = (word for word, _ in islice(words.frequent_words("en"), _ENGLISH_WORDS) if word.endswith("ed"))
+    pasts = (word for word, _ in islice(words.frequent_words(LANGUAGES["en"]), _ENGLISH_WORDS) if word.endswith("ed"))
     return {base: past for past in pasts if (base := simplemma.lemmatize(past, "en")) != past}
 
 
@@ -208,13 +209,13 @@ class Differences:
                 yield f"{verb} {thing}", f"{verb} the {thing}", SAME
 
     def other_languages(self, count: int) -> Iterator[Row]:
-        """In a language that the model does not read, any change of spelling may be another word."""
+        """In a text too short to be flagged as in an unread language, any change of spelling may be another word."""
         rng = self.rng
         for _ in range(count):
             letters = [*rng.sample(_VOWELS, len(_VOWELS)), *rng.sample(_CONSONANTS, len(_CONSONANTS))]
             letters[rng.randrange(len(_VOWELS))] = rng.choice(_ACCENTED)
             cipher = str.maketrans(_VOWELS + _CONSONANTS, "".join(letters))
-            own, spare = (self.examples.sentence(1)[0].lower().translate(cipher).split()[:7] for _ in range(2))
+            own, spare = (self.examples.sentence(1)[0].lower().translate(cipher).split()[:3] for _ in range(2))
             place = rng.randrange(len(own))
             word, at = own[place], rng.randrange(len(own[place]))
             changes = [

@@ -1,39 +1,17 @@
 """Small edits that change what a sentence means: negation, numbers, roles and damage."""
 
 import random
-import re
+from collections.abc import Sequence
 from functools import cache
 
+import regex as re  # its \w takes the vowel signs of Indian scripts
+from babel.numbers import get_decimal_symbol
+
+from ...languages import LANGUAGES
 from .numerals import number_words
 
 _AUXILIARY = r"\b(am|is|are|was|were|can|could|will|would|should|must|does|did)\b"
 _SHORT = {"can": "can't", "will": "won't", "am": "am not"}
-_NEGATIVE = re.compile(
-    r"\b(not?|never|none|nothing|nobody|cannot|without|nicht|kein\w*|nie|pas|ne|nunca|değil\w*|yok|hiç|non|não|niet|geen|не|нет|لا|لم|ليس)\b|n['’]t|\bn'|[不没无]|ない|ません",
-    re.IGNORECASE,
-)
-# Language -> (pattern, replacement): the first that applies negates the sentence.
-_NEGATIONS = {
-    "es": [(r"\b(está|están|es|son|estaba|fue|era|ha|han|hay|tiene|puede|se)\b", r"no \1")],
-    "de": [
-        (r"\b([a-zäöü]{3,}t|sind|[a-zäöü]{3,}en) ein(e[nm]?)?\b", r"\1 kein\2"),
-        (
-            r"\b([a-zäöü]{2,}t|sind|war|wurde|kann|[a-zäöü]{3,}en) (auf|in|im|am|an|mit|durch|über|vor|zu)\b",
-            r"\1 nicht \2",
-        ),
-        (r"\b(ist|sind|war|wird|kann|hat)\b", r"\1 nicht"),
-    ],
-    "fr": [
-        (r"\b(est|était|a|ont)\b", r"n'\1 pas"),
-        (
-            r"\b(sont|joue|jouent|court|courent|coupe|fait|font|tient|porte|mange|marche|saute|regarde|peut)\b",
-            r"ne \1 pas",
-        ),
-    ],
-    "zh": [(r"(正在|在)", r"没有在"), (r"(是|会|能)", r"不\1")],
-    "tr": [(r"(\w\w)([ıiuü])yor", r"\1m\2yor"), (r"\bvar\b", "yok"), (r"(\w[^m\W])[dt]([ıi])(?=\W*$)", r"\1mad\2")],
-    "ar": [(r"(?<!\w)([يت]\w{3,})", r"لا \1")],
-}
 _AFFIRMATIONS = [
     (r"\b(can)(not|'t)\b", r"\1"),
     (r"\b([Ww])on't\b", r"\1ill"),
@@ -48,16 +26,25 @@ _TWO_PARTIES = re.compile(
 )
 
 
-def is_negative(text: str) -> bool:
-    return bool(_NEGATIVE.search(text))
+def _words(pattern: str, language: str) -> str:
+    return pattern if LANGUAGES[language].unspaced else rf"\b(?:{pattern})\b"
+
+
+@cache
+def _negative(language: str) -> re.Pattern[str]:
+    return re.compile(_words(LANGUAGES[language].nots, language), re.IGNORECASE)
+
+
+def is_negative(text: str, language: str) -> bool:
+    return bool(_negative(language).search(text))
 
 
 def negate(text: str, language: str, rng: random.Random) -> str | None:
     """The negation of an affirmative sentence, if a rule applies."""
-    if is_negative(text):
+    if is_negative(text, language):
         return None
     if language != "en":
-        return _first_rule(text, _NEGATIONS.get(language, []))
+        return _first_rule(text, LANGUAGES[language].negations)
 
     def negative(match: re.Match[str]) -> str:
         verb = match[0]
@@ -82,10 +69,10 @@ def negate(text: str, language: str, rng: random.Random) -> str | None:
 def affirm(english: str) -> str | None:
     """A negative English sentence without its negation."""
     edited = _first_rule(english, _AFFIRMATIONS)
-    return edited if edited and not is_negative(edited) else None
+    return edited if edited and not is_negative(edited, "en") else None
 
 
-def _first_rule(text: str, rules: list[tuple[str, str]]) -> str | None:
+def _first_rule(text: str, rules: Sequence[Sequence[str]]) -> str | None:
     for pattern, replacement in rules:
         edited, count = re.subn(pattern, replacement, text, count=1)
         if count:
@@ -117,7 +104,7 @@ def damage(text: str, filler: str, rng: random.Random) -> tuple[str, float]:
 def _spellings(language: str) -> tuple[dict[int, str], dict[str, int], re.Pattern[str]]:
     values = {word: value for word, value in number_words(language) if 1 < value < 100}
     words = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
-    pattern = r"\d+(?:[.,]\d+)*|" + (words if language == "zh" else rf"\b(?:{words})\b")
+    pattern = r"\d+(?:[.,]\d+)*|" + _words(words, language)
     return {value: word for word, value in reversed(values.items())}, values, re.compile(pattern, re.IGNORECASE)
 
 
@@ -145,4 +132,4 @@ def spell(number: str, language: str, rng: random.Random) -> str:
     words = _spellings(language)[0]
     if number.isdigit() and int(number) in words and rng.random() < 0.45:
         return words[int(number)]
-    return number if language in ("en", "zh", "ar") else number.replace(".", ",")
+    return number.replace(".", ",") if get_decimal_symbol(language) == "," else number

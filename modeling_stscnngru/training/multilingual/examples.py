@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from ...corpora.pairs import Row
+from ...languages import LANGUAGES
 from . import edits, noise
 from .corpus import Corpus
 from .fillers import any_fact
@@ -29,8 +30,7 @@ _FAITHFUL = {
     "stories": 1,
 }
 """The families that translate closely, and how often each is drawn."""
-_OVERLAP = {"en": 0, "zh": 0.1, "ja": 0.1}
-_OTHER_OVERLAP = 0.85
+_OVERLAP = {code: 0.1 if language.in_characters else 0.85 for code, language in LANGUAGES.items()} | {"en": 0}
 """The weight of shared wording in the label of a pair in one language, but for captions."""
 _USUAL_OVERLAP = 0.62
 """Of two texts with the same meaning."""
@@ -91,7 +91,7 @@ class Examples:
         for a, b, score in rows:
             (first, left), (second, right) = self.versions(a, b, english)
             plain = left != right or self.corpus.semeval.get(a) == "captions"
-            yield with_overlap((first, second, score), 0 if plain else _OVERLAP.get(left, _OTHER_OVERLAP))
+            yield with_overlap((first, second, score), 0 if plain else _OVERLAP[left])
 
     def across(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Each pair with one text translated, if either has a translation."""

@@ -47,8 +47,8 @@ def _sentences(corpus: Corpus) -> dict[str, list[str]]:
     def translated(*prefixes: str, most: int | None = None) -> list[str]:
         """Those with more translations first: they yield more cross-language pairs for one label."""
         families = [rows for name, rows in corpus.parallel.items() if name.startswith(prefixes)]
-        texts = dict.fromkeys(row[0] for rows in families for row in rows)
-        return sorted(texts, key=lambda text: -len(corpus.translations[text]))[:most]
+        texts = dict.fromkeys(row[0] for rows in families for row in rows if corpus.reach[row[0]])
+        return sorted(texts, key=lambda text: -corpus.reach[text])[:most]
 
     kinds = {
         "captions": [text for text, source in corpus.semeval.items() if source == "captions"],
@@ -89,7 +89,7 @@ def _drawn(corpus: Corpus, pool: Pool, depth: int, seed: int) -> list[tuple[str,
         rng = random.Random(f"{seed} {text}")
         turn = 0.0
         for _, other in near_pairs(pool, [anchor] * _DRAWS, depth, rng):
-            turn += rng.expovariate(1 + len(corpus.translations.get(text, ())) ** 0.5)
+            turn += rng.expovariate(1 + corpus.reach[text] ** 0.5)
             drawn.append((turn, text, pool.texts[other]))
     return [(a, b) for _, a, b in sorted(drawn)]
 

@@ -4,18 +4,13 @@ import random
 import re
 import unicodedata
 
-from .words import without_umlauts
+from ...languages import LANGUAGES
 
 _KEYS = "qwertyuiop asdfghjkl zxcvbnm"
 _WORD = re.compile(r"[^\W\d_]{3,}")
-_FOREIGN_LETTERS = [
-    range(0x3B1, 0x3C9),
-    range(0x5D0, 0x5EA),
-    range(0x915, 0x939),
-    range(0xE01, 0xE2E),
-    range(0xAC00, 0xD700, 28),
-]
-"""Greek, Hebrew, Devanagari, Thai and Hangul, which the vocabulary lacks."""
+_RETYPED = str.maketrans(LANGUAGES["de"].retyped)
+_FOREIGN_LETTERS = [range(0x561, 0x587), range(0x10D0, 0x10F0), range(0xC15, 0xC28), range(0x1200, 0x1248)]
+"""Armenian, Georgian, Telugu and Ethiopic, which the vocabulary lacks."""
 
 
 def _slip(word: str, rng: random.Random) -> str:
@@ -39,7 +34,7 @@ def mistyped(text: str, rng: random.Random) -> str:
     if not words:
         return text
     if kind < 0.35 and not text.isascii():
-        plain = unicodedata.normalize("NFD", without_umlauts(text) if kind < 0.1 else text)
+        plain = unicodedata.normalize("NFD", text.translate(_RETYPED) if kind < 0.1 else text)
         return re.sub("[\u0300-\u036f]", "", plain).replace("ł", "l")
     word = rng.choices(words, [len(found[0]) ** 2 for found in words])[0]
     before, after = text[: word.start()], text[word.end() :]

@@ -5,17 +5,19 @@ from collections import Counter, defaultdict
 import numpy as np
 from scipy import sparse
 
-from ...model.reading import FIRST_ROW, MAX_PHRASE
+from ...model.entries import FIRST_ROW
+from ...model.reading import MAX_PHRASE
 from ...model.tokens import Reader, Tokens
-from . import words
 from .abbreviations import acronyms
 from .alignment import bags, by_language, occurrences, partners
 from .corpus import Corpus
-from .lexicon import Entry, Lexicon, read_all
+from .lexicon import CODES, Entry, Lexicon, read_all
 
 _SEEN, _DICE, _GAIN, _EACH_LANGUAGE = 6, 0.35, 1.1, 700
 _ENGLISH, _LANGUAGES_AGREE = 1500, 4
 _BITS = 19
+_SPACED_COMPOUNDS = ("es", "ar", "tr", "fr", "it", "pt", "pl", "ru")
+"""Where these have one word for two English ones, it is not merely the two run together."""
 
 
 def _rows(reader: Reader, texts: list[str]) -> list[tuple[int, ...]]:
@@ -58,7 +60,7 @@ def _english(corpus: Corpus, reader: Reader) -> list[tuple[int, ...]]:
     """What acronyms stand for, and the commonest pairs of words that several languages write as one."""
     single = defaultdict(set)
     for english, other, language in corpus.lexicons["wiktionary"]:
-        if english.count(" ") == 1 and " " not in other and language not in (*words.UNSPACED, "de", "nl"):
+        if english.count(" ") == 1 and " " not in other and language in _SPACED_COMPOUNDS:
             single[english.lower()].add(language)
     terms = _rows(reader, [term for term, languages in single.items() if len(languages) >= _LANGUAGES_AGREE])
     runs, counts = np.unique(_runs(read_all(reader, list(corpus.translations)), 2)[1], return_counts=True)
@@ -74,16 +76,21 @@ def _english(corpus: Corpus, reader: Reader) -> list[tuple[int, ...]]:
 def add_phrases(lexicon: Lexicon, corpus: Corpus) -> None:
     reader = lexicon.reader()
     size = FIRST_ROW + len(lexicon.entries)
-    found = [(rows, "en") for rows in _english(corpus, reader)]
+    found = [(rows, "en") for rows in _english(corpus, reader.told(0))]
+    views = {}
+    for language in dict.fromkeys(lexicon.compounds.values()):
+        compounds = [compound for compound, code in lexicon.compounds.items() if code == language]
+        for compound, rows in zip(compounds, _rows(reader.told(CODES.index(language)), compounds), strict=True):
+            views[rows] = [lexicon.listed[compound]]
+            found.append((rows, language))
     for language, english, other in by_language(corpus, reader):
         runs = _foreign(bags(english, size), other)
         found += [(rows, language) for rows, _ in runs.most_common(_EACH_LANGUAGE)]
     for rows, language in found:
         if 1 < len(rows) <= MAX_PHRASE and min(rows) >= FIRST_ROW and rows not in lexicon.phrases:
             entries = [lexicon[row] for row in rows]
-            if all(entry.kind == "word" for entry in entries):
+            if all(entry.kind in ("word", "sense") for entry in entries):
                 frequency = {language: min(1e-5, *(entry.frequency for entry in entries))}
-                phrase = Entry(
-                    " ".join(entry.spelling for entry in entries), "phrase", lexicon.parts_of(rows), frequency, language
-                )
-                lexicon.phrases[rows] = lexicon.add(phrase)
+                spelling = " ".join(entry.spelling for entry in entries)
+                parts = views.get(rows) or lexicon.parts_of(rows)
+                lexicon.phrases[rows] = lexicon.add(Entry(spelling, "phrase", parts, frequency, language))

@@ -16,12 +16,26 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from ...corpora import sts_files
 from ...corpora.pairs import Row, to_dataset
 from ...folders.folder import arrays_of
+from ...languages import LANGUAGES
 from ...memory import return_freed_memory
-from ...model import characters, encoder, head, matching, quantities, reading, scanning, spelling, verdict
+from ...model import (
+    characters,
+    encoder,
+    entries,
+    head,
+    identifying,
+    marks,
+    matching,
+    quantities,
+    reading,
+    scanning,
+    spelling,
+    verdict,
+)
 from ...model.modeling import StsCnnGruModel
 from ...model.sameness import endings, fact_ceiling
 from ...model.tokens import Reader
-from ...names import TEACHER
+from ...names import TEACHER, TRANSLATION_TEACHER
 from ...scoring.scorer import Scorer
 from ...stages import arrays_key, cached
 from ...storage import Arrays, PathLike, digest
@@ -40,6 +54,7 @@ from . import (
     examples,
     families,
     fillers,
+    forms,
     hits,
     lexicon,
     links,
@@ -48,6 +63,7 @@ from . import (
     pairs,
     parties,
     phrases,
+    profiles,
     records,
     roles,
     sameness,
@@ -61,10 +77,8 @@ from .abbreviations import listed_acronyms
 from .corpus import Corpus, load_corpus
 from .hits import ENTAILMENT_TEACHER
 from .lexicon import read_all
-from .links import TRANSLATION_TEACHER
 from .mining import JUDGE, SENTENCE_TEACHER, Pool, judged_pairs, neighbourhoods, teacher_pools
 from .pairs import PairMaker
-from .senses import LANGUAGES, sense_chooser
 from .vectors import VectorSettings
 
 log = logging.getLogger(__name__)
@@ -75,11 +89,11 @@ _TAUGHT_TEXTS, _TAUGHT_WEIGHT, _TAUGHT_TOKENS = 160, 0.1, 24
 _VERDICT_WIDTH = 64
 _TRAIT_SLOTS = 8192
 # What each cached stage runs.
-_READER_CODE = [characters, reading, quantities, scanning, Reader]
+_READER_CODE = [characters, entries, marks, reading, identifying, quantities, scanning, Reader]
 _WORDS_CODE = [*_READER_CODE, lookup, teachers, projection, links, lexicon, words, families, numerals, units]
-_WORDS_CODE += [abbreviations, alignment, phrases, senses]
+_WORDS_CODE += [abbreviations, alignment, phrases, senses, forms, profiles]
 _TEACHING_CODE = [*_READER_CODE, teachers, neighbourhoods, clusters, neighbourhood_loss]
-_VECTORS_CODE = [*_TEACHING_CODE, vectors, sparse, encoder.Senses]
+_VECTORS_CODE = [*_TEACHING_CODE, vectors, sparse]
 _NETWORK_CODE = [*_TEACHING_CODE, encoder, spelling, matching, head, trainer]
 _NETWORK_CODE += [StsCnnGruModel.forward, StsCnnGruModel._split, StsCnnGruModel._compare]
 _VERDICT_CODE = [*_NETWORK_CODE, verdict, fact_ceiling, endings, verdicts, sameness, hits, differences, parties]
@@ -103,7 +117,8 @@ def gather(data_dir: Path, seed: int) -> Materials:
     corpus = load_corpus(data_dir)
     translations = [digest(part) for part in (corpus.parallel, corpus.lexicons)]
     log.info("choosing the vocabulary")
-    inputs: list[object] = [words.WORDS, families.FORMS, listed_acronyms(), translations]
+    spelt = [asdict(replace(language, nots="", negations=[])) for language in LANGUAGES.values()]
+    inputs: list[object] = [spelt, listed_acronyms(), translations]
     known = cached("words", _WORDS_CODE, inputs, lambda: links.word_knowledge(corpus))
     pools = teacher_pools(corpus)
     maker = PairMaker(corpus, pools, judged_pairs(corpus, pools, seed), seed)
@@ -140,7 +155,7 @@ class Teaching:
         english = [text for pool in self.pools.values() for text in pool.texts]
         versions = [list(materials.corpus.translations.get(text, {}).values()) or [text] for text in english]
         texts, numbers = number_texts([*english, *(each[rng.integers(len(each))] for each in versions)])
-        reader = Reader(materials.known["entries"], materials.known["folds"])
+        reader = Reader(materials.known)
         self.tokens = read_all(reader, texts, _TAUGHT_TOKENS)
         self.numbers = numbers.reshape(2, -1)
         self.key = digest(texts, seed, _TAUGHT_TEXTS, _TAUGHT_WEIGHT, _TAUGHT_TOKENS)
@@ -176,11 +191,10 @@ def selection_set(data_dir: Path) -> Dataset:
 def untrained_model(materials: Materials, seed: int, **overrides: Any) -> tuple[StsCnnGruModel, Tokenizer]:
     known = materials.known
     source = f"distilled from {TEACHER}, {TRANSLATION_TEACHER} and {SENTENCE_TEACHER}, and fitted to parallel text"
-    shape = {"languages": LANGUAGES, "senses": len(known["keys"]), "lookups": len(known["entries"])}
+    shape = {"languages": list(LANGUAGES), "lookups": len(known["entries"])}
     model = run.new_model("multilingual", materials.table, seed, vectors=source, **shape, **overrides)
-    model.encoder.vectors.senses = sense_chooser(known)
     tokenizer, carried = carrier(chain.from_iterable(row[:2] for row in materials.rows[::20]), _CARRIER_SIZE)
-    run.give_lexicon(model, entries=known["entries"], folds=known["folds"], carried=carried)
+    run.give_lexicon(model, carried=carried, **Reader(known).tables)
     for layer in filter(None, (model.encoder.gate, model.encoder.shift)):  # start from the plain sum of the words
         for parameter in layer.parameters():
             torch.nn.init.zeros_(parameter)

@@ -64,7 +64,7 @@ def free_pairs(maker: PairMaker, scorer: Scorer) -> list[Row]:
         *contrasts.expansions(listed_acronyms(), 8 * unit),
         *differences.endings(10 * unit),
         *differences.orders(6 * unit),
-        *differences.other_languages(16 * unit),
+        *differences.other_languages(8 * unit),
         *Parties(contrasts.name_list, contrasts.plain_words, rng).pairs(30 * unit, examples.sentences),
         *role_pairs(4 * unit, rng, examples.sentences),
         *examples.translations(200 * unit),

@@ -1,18 +1,14 @@
 """Rows of their own for words that are spelt alike in two languages and mean different things."""
 
-import math
-
 import numpy as np
-import torch
 
-from ...model.encoder import Senses
-from ...model.reading import FIRST_ROW
-from ...storage import Arrays
+from ...model.entries import FIRST_ROW
 from .alignment import Partners
-from .lexicon import Entry, Lexicon
+from .lexicon import CODES, Entry, Lexicon
 
-LANGUAGES = ["en", "es", "de", "fr", "it", "pt", "nl", "pl", "tr", "zh", "ja"]
 _DICE, _EVIDENCE, _VERY_COMMON = 0.12, 4, 3e-4
+_COMMON, _COMMONER = 1e-5, 12
+"""A word that is this common in a language, and this much commoner than where its row is from, is its own there."""
 
 
 def prefer_english(lexicon: Lexicon, english_counts: np.ndarray) -> None:
@@ -23,34 +19,22 @@ def prefer_english(lexicon: Lexicon, english_counts: np.ndarray) -> None:
             entry.language = "en"
 
 
-def add_senses(lexicon: Lexicon, found: dict[str, Partners]) -> Arrays:
-    """Adds the entries, and returns the `evidence` and `keys` of the model's `Senses`."""
-    tokens = list(lexicon.entries)
-    keys = []
-    for row, entry in enumerate(tokens, FIRST_ROW):
-        usual = found[entry.language].rows[row, :2] if entry.language in found else [row]
-        for language, frequency in entry.frequencies.items() if entry.kind == "word" else ():
-            if language != entry.language and language in LANGUAGES and language in found:
-                own = found[language]
-                differs = (
-                    own.dice[row, 0] >= max(_DICE, _EVIDENCE / max(own.counts[row], 1))
-                    and own.rows[row, 0] not in usual
-                )
-                if differs or frequency >= _VERY_COMMON:
-                    keys.append(row * len(LANGUAGES) + LANGUAGES.index(language))
-    for key in sorted(keys):
-        entry = lexicon[key // len(LANGUAGES)]
-        language = LANGUAGES[key % len(LANGUAGES)]
-        lexicon.add(Entry(entry.spelling, "sense", entry.parts, {language: entry.frequencies[language]}, language))
-
-    frequencies = np.array([[entry.frequencies.get(language, 0) for language in LANGUAGES] for entry in tokens])
-    evidence = np.pad(8 * np.log10(np.maximum(frequencies / 1e-7, 1)), ((FIRST_ROW, 0), (0, 0)))
-    evidence[0, 0] = 8 * math.log10(20)  # doubt goes to English, at 20 to 1
-    return {"evidence": evidence.round().astype(np.uint8), "keys": np.array(sorted(keys), dtype=np.int64)}
-
-
-def sense_chooser(known: Arrays) -> Senses:
-    tokens, languages = known["evidence"].shape
-    chooser = Senses(tokens, languages, len(known["keys"]))
-    chooser.load_state_dict({name: torch.from_numpy(known[name]) for name in ("evidence", "keys")})
-    return chooser
+def add_senses(lexicon: Lexicon, found: dict[str, Partners]) -> None:
+    for row, entry in enumerate(list(lexicon.entries), FIRST_ROW):
+        if entry.kind != "word" or len(entry.frequencies) < 2:
+            continue
+        usual = found[entry.language].rows[row, :2].tolist() if entry.language in found else [row]
+        for language, frequency in entry.frequencies.items():
+            if (
+                language == entry.language
+                or language not in found
+                or not found[language].counts[row] + (frequency >= _COMMON)
+            ):
+                continue
+            own = found[language]
+            is_told = own.dice[row, 0] >= max(_DICE, _EVIDENCE / max(own.counts[row], 1))
+            is_commoner = frequency >= max(_COMMON, _COMMONER * entry.frequencies.get(entry.language, 0))
+            differs = own.rows[row, 0] not in usual and (is_told or is_commoner)
+            if (differs or frequency >= _VERY_COMMON) and lexicon.row_in(entry.spelling, language) == row:
+                sense = lexicon.add(Entry(entry.spelling, "sense", entry.parts, {language: frequency}, language))
+                lexicon.meanings[entry.spelling, language] = lexicon.senses[row, CODES.index(language)] = sense

@@ -15,17 +15,16 @@ from torch.nn import functional as F
 from tqdm.auto import trange
 
 from ...corpora.pairs import Row
-from ...model.reading import FIRST_HASHED, FIRST_ROW, HASHED
-from ...model.tokens import Reader
+from ...model.entries import FIRST_HASHED, FIRST_ROW, HASHED
+from ...model.tokens import Reader, Tokens
 from ...storage import Arrays
 from ...text.batches import number_texts
 from ..neighbourhoods import nearest, neighbourhood_loss
 from .corpus import Corpus
-from .lexicon import read_all
+from .lexicon import CODES, read_all
 from .links import KINDS, VIEW_WIDTH
 from .mining import Pool, neighbourhoods
 from .numerals import VALUES
-from .senses import sense_chooser
 from .sparse import Corrections
 
 _MAX_TOKENS, _LANGUAGE_MARK = 40, 0.2
@@ -48,7 +47,7 @@ class VectorSettings:
     width: int = 126
     """And two for the language."""
     english_steps: int = 2200
-    foreign_steps: int = 4200
+    foreign_steps: int = 5600
     batch: int = 512
     shared_rate: float = 6e-3
     english_rate: float = 0.007
@@ -138,13 +137,14 @@ class ForeignVectors(nn.Module):
 class _Texts:
     """Texts by number, as rows of the table."""
 
-    def __init__(self, known: Arrays, texts: Sequence[str]) -> None:
-        self.tokens = read_all(Reader(known["entries"], known["folds"]), texts, _MAX_TOKENS)
-        self.senses = sense_chooser(known)
+    def __init__(self, known: Arrays, **by_language: Sequence[str]) -> None:
+        reader = Reader(known)
+        parts = [read_all(reader.told(CODES.index(code)), texts, _MAX_TOKENS) for code, texts in by_language.items()]
+        self.tokens = Tokens.joined(parts)
 
     def words(self, vectors: Vectors, numbers: np.ndarray) -> tuple[Tensor, Tensor]:
         """The vectors of the distinct words, and (texts, t), each word's place among them. Place 0 is padding."""
-        rows = F.pad(self.senses(torch.from_numpy(self.tokens.padded(numbers))), (0, 1))
+        rows = F.pad(torch.from_numpy(self.tokens.padded(numbers)), (0, 1))
         distinct, slots = rows.unique(return_inverse=True)
         return vectors(distinct), slots
 
@@ -160,7 +160,7 @@ def _sums(table: Tensor, slots: Tensor) -> Tensor:
 
 def nearest_by_sum(known: Arrays, table: np.ndarray, texts: Sequence[str], most: int = 12_000) -> np.ndarray:
     """For the first texts, the positions of the eight nearest, by the cosine of their summed words."""
-    sums = _sums(*_Texts(known, texts).words(torch.tensor(table).__getitem__, np.arange(len(texts))))
+    sums = _sums(*_Texts(known, en=texts).words(torch.tensor(table).__getitem__, np.arange(len(texts))))
     return nearest(sums.numpy(), 8, most)
 
 
@@ -211,7 +211,7 @@ def english_vectors(
     rng = np.random.default_rng(seed)
     model = EnglishVectors(known, settings)
     listed, numbers = number_texts([text for rows in (labelled, bounded) for row in rows for text in row[:2]])
-    texts = _Texts(known, [*chain.from_iterable(pool.texts for pool in pools.values()), *listed])
+    texts = _Texts(known, en=[*chain.from_iterable(pool.texts for pool in pools.values()), *listed])
     pairs = numbers.reshape(-1, 2) + sum(len(pool.texts) for pool in pools.values())
     scores, bounds = torch.tensor([row[2] for row in labelled]), torch.tensor([row[2:] for row in bounded])
     curves = nn.Parameter(torch.tensor([[-0.5, 3.0, 2.5], [-1.5, 4.0, 2.5]]))  # each similarity -> 0-5
@@ -246,9 +246,12 @@ def all_vectors(known: Arrays, english: Arrays, corpus: Corpus, settings: Vector
     families = {
         name: [row for row in rows if row[2] != "en"] for name, rows in (corpus.parallel | corpus.lexicons).items()
     }
-    listed, numbers = number_texts([text for rows in families.values() for row in rows for text in row[:2]])
-    texts = _Texts(known, listed)
-    pairs = numbers.reshape(-1, 2)
+    places: dict[str, dict[str, int]] = {code: {} for code in CODES}
+    sides = [side for rows in families.values() for a, b, code in rows for side in ((a, "en"), (b, code))]
+    numbers = np.array([places[code].setdefault(text, len(places[code])) for text, code in sides])
+    starts = dict(zip(CODES, np.cumsum([0, *map(len, places.values())]).tolist(), strict=False))
+    texts = _Texts(known, **{code: list(found) for code, found in places.items()})
+    pairs = (numbers + [starts[code] for _, code in sides]).reshape(-1, 2)
     odds = np.concatenate([np.full(len(rows), _FAMILY_WEIGHTS.get(name, 1.0)) for name, rows in families.items()])
     kinds = np.concatenate([np.full(len(rows), name in corpus.lexicons) for name, rows in families.items()])
     odds[kinds] *= 0.5
@@ -271,5 +274,5 @@ def all_vectors(known: Arrays, english: Arrays, corpus: Corpus, settings: Vector
 def with_language(known: Arrays, table: np.ndarray) -> np.ndarray:
     """Two short further columns mark the foreign words, so that the network can tell what kind of pair it has."""
     foreign = ~known["english"] & (known["kind"] != KINDS.index("piece"))
-    marks = np.stack([foreign & ~known["unspaced"], known["unspaced"]], 1)
+    marks = np.stack([foreign & ~known["in_characters"], known["in_characters"]], 1)
     return np.hstack([table, _LANGUAGE_MARK * marks * np.linalg.norm(table, axis=1, keepdims=True)], dtype=np.float32)
