@@ -128,7 +128,7 @@ class Reader:
         self._characters = np.zeros((0x110000, EXPANSION), dtype=np.int32)
         arrays = self.tables
         if "profiles" not in arrays:
-            blank = {"usage": np.zeros(1, np.int16), "profiles": np.zeros((1, 0), np.uint8)}
+            blank: dict[str, np.ndarray] = {"usage": np.zeros(1, np.int16), "profiles": np.zeros((1, 0), np.uint8)}
             arrays = arrays | blank | finders(tables["entries"])
         self._tables = Tables(
             characters=self._characters.reshape(-1),

@@ -35,13 +35,13 @@ class _Spellings(dict[int, str]):
     """For `str.translate`."""
 
     def __init__(self, reader: Reader, dropped: tuple[int, ...]) -> None:
-        super().__init__(dict.fromkeys(map(ord, "'\"·"), ""))
+        super().__init__()
         self.reader = reader
         self.dropped = dropped
 
     def __missing__(self, code: int) -> str:
         kept = (each for each in self.reader.character(code) if each >> CLASS_SHIFT & 7 not in self.dropped)
-        return self.setdefault(code, "".join(chr(each & CODE) for each in kept))
+        return self.setdefault(code, "".join(chr(each & CODE) for each in kept).strip("'\"·"))
 
 
 class Speller:

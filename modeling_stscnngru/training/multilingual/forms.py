@@ -50,7 +50,9 @@ def _glosses(lexicon: "Lexicon", corpus: Corpus) -> dict[tuple[str, str], int]:
     return {(word, language): row for row, word, language in sorted(found, key=lambda x: lexicon[x[0]].frequency)}
 
 
-def _of_language(lexicon: "Lexicon", code: str, found: Vocabulary, glosses: dict) -> Iterator[Claim]:
+def _of_language(
+    lexicon: "Lexicon", code: str, found: Vocabulary, glosses: dict[tuple[str, str], int]
+) -> Iterator[Claim]:
     """A word with no row takes its family's, or else its gloss's."""
     language, spell = LANGUAGES[code], lexicon.spell
     listed = set(found.listed)
@@ -69,8 +71,8 @@ def _of_language(lexicon: "Lexicon", code: str, found: Vocabulary, glosses: dict
         own = [row for row in rows if lexicon[row].language == code]
         for row in own:
             lexicon[row].lemma = lemma
-        if not (target := next(iter(own or rows), 0) or glosses.get((lemma, code))):
-            target = next((row for word in forms if (row := lexicon.rows.get(spell(word)))), 0)
+        if not (target := next(iter(own or rows), 0) or glosses.get((lemma, code), 0)):
+            target = next((row for word in forms if (row := lexicon.rows.get(spell(word), 0))), 0)
         for word in (word for word in forms if target and word not in listed):
             spelling, plain = spell(word), spell(word, accents=False)
             frequency = found.frequencies[word]

@@ -154,9 +154,8 @@ class Lexicon:
     def _with_telling_marks(self, lists: dict[str, Vocabulary]) -> Iterator[str]:
         """The words that differ from another of their language in accents alone. Parts of numbers are found without."""
         for code, found in lists.items():
-            counting = {
-                each[0] for each in chain(numerals.words_beside_numbers(code), numerals.words_after_digits(code))
-            }
+            counting = {word for word, _ in numerals.words_beside_numbers(code)}
+            counting |= {word for word, _, _ in numerals.words_after_digits(code)}
             alike = defaultdict(set)
             for word in found.listed:
                 plain = self.spell(word, accents=False)
@@ -236,6 +235,10 @@ class Lexicon:
 
         usual = [found.frequencies for code, found in lists.items() if LANGUAGES[code].prior >= 1]
 
+        def is_free(spelling: str, value: int | None) -> bool:
+            """A link does harm only between two numbers, so only English can object to one."""
+            return all(each.get(spelling, 0) < _ENGLISH_WORD for each in usual[: None if value else 1])
+
         def forms_of(word: str, language: str) -> list[str]:
             return [word, *families.get(language, {}).get(word.lower(), [])] if len(word) > 4 else [word]
 
@@ -251,7 +254,7 @@ class Lexicon:
                 self._beside_numbers += [
                     lookup.numeral_entry(spelling, value)
                     for spelling in spellings
-                    if LANGUAGES[language].prior >= 1 or all(each.get(spelling, 0) < _ENGLISH_WORD for each in usual)
+                    if LANGUAGES[language].prior >= 1 or is_free(spelling, value)
                 ]
             for word, digit, value in numerals.words_after_digits(language):
                 self._beside_numbers.append(lookup.after_digit_entry(self.spell(word, accents=False), digit, value))

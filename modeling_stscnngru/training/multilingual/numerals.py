@@ -72,7 +72,7 @@ def words_beside_numbers(language: str) -> Iterator[tuple[str, int | None]]:
     ambiguous = LANGUAGES[language].ambiguous_numerals
     yield from ((word, 1) for word in sorted(_ones(language)) if word not in ambiguous)
     yield from ((word, value) for word, value in _all_words(language) if word in ambiguous and value >= 100)
-    yield from LANGUAGES[language].more_numerals.items()
+    yield from (each for each in LANGUAGES[language].more_numerals.items() if each[1] >= 100)
     for power in (2, 3, 6, 9):
         for count in (2, 5):
             for parts in _parts(count * 10**power, language):

@@ -90,7 +90,7 @@ def unit_spellings(
     rivals: dict[str, dict[str, Unit]] = defaultdict(dict)
     for word, unit in words:
         rivals[spell(word)].setdefault(word, unit)
-    found = {}  # type: dict[str, Unit]
+    found: dict[str, Unit] = {}
     for plain, meanings in rivals.items():
         first = next(iter(meanings.values()))
         cased = {word: unit for word, unit in meanings.items() if word != word.lower() and word.lower() == plain}
