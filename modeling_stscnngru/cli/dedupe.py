@@ -20,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--index", metavar="PATH", help="earlier rows to check --input against; alone, the rows to deduplicate"
     )
+    parser.add_argument("--against", metavar="FILE", help="earlier rows in a table, read as --input is")
     line = parser.add_mutually_exclusive_group()
     line.add_argument(
         "--min-same",
@@ -45,6 +46,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     if not (args.input or args.index):
         raise StsError("give --input FILE, --index PATH or both")
+    if args.against and (args.index or not args.input):
+        raise StsError("--against goes with --input, and in place of --index")
     if args.json and args.kept_only:
         raise StsError("choose --json or --kept-only, not both")
     if args.column and not args.input:
@@ -54,12 +57,12 @@ def run(args: Namespace) -> None:
     if args.cluster is None:
         counts = _run_here(job, args)
     else:
-        counts = on_cluster(args, "index", "any_order", "json").dedupe(args.input, job)
+        counts = on_cluster(args, "index", "against", "any_order", "json").dedupe(args.input, job)
     log.info("%s%s", counts.describe(), f"; --min-same {LIKELY:g} drops the likely ones too" if counts.likely else "")
 
 
 def _run_here(job: DedupeJob, args: Namespace) -> Counts:
-    check_output(args, args.input, args.index)
+    check_output(args, args.input, args.index, args.against)
     if not args.input:
         stored = job.find_stored(index := Index.open(args.index), load_scorer(args))
         if args.json:
@@ -69,7 +72,8 @@ def _run_here(job: DedupeJob, args: Namespace) -> Counts:
         return Counts.of(stored)
     against = Index.open(args.index) if args.index else None
     table = job.load(args.input)
-    found = job.find(table, load_scorer(args), against)
+    scorer = load_scorer(args)
+    found = job.find(table, scorer, job.earlier(args.against, scorer) if args.against else against)
     if args.json:
         print_json(as_json(found, table))
     else:

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..errors import StsError
 from ..markdown import markdown_table
+from ..scoring.explain import Explanation
 from ..scoring.heatmap import heatmap_page
 from ..scoring.results import LEVELS
 from ..storage import atomic
@@ -31,6 +32,8 @@ def run(args: Namespace) -> None:
     print(f"{result.same:.0%} likely that either text can stand in for the other\n")
     for level, (meaning, probability) in enumerate(zip(LEVELS, result.probabilities, strict=True)):
         print(f"{level} {probability:4.0%} {'#' * round(20 * probability):20} {meaning}")
+    if result.shared:
+        _print_passages(result)
     for title, words, others in (
         ("First text", result.first, result.second),
         ("Second text", result.second, result.first),
@@ -45,8 +48,25 @@ def run(args: Namespace) -> None:
             for word in words
             if word.status != "cut"
         ]
-        print("\n" + markdown_table([title, "Match", "Cosine", "Effect"], rows))
+        if rows or not result.shared:
+            print("\n" + markdown_table([title, "Match", "Cosine", "Effect"], rows))
     if cut := result.words("cut"):
         print(f"\nCut: {len(cut)} words, from {printable(' '.join(cut[:8]))!r}")
     if result.flags:
         print(f"\nFlags: {', '.join(result.flags)}")
+
+
+def _print_passages(result: Explanation) -> None:
+    assert result.shared
+    print(f"\n{result.shared.describe()}")
+    for title, passages in zip(("First text", "Second text"), result.passages, strict=True):
+        rows = [
+            (
+                printable(each.text[:60]) + "…" * (len(each.text) > 60),
+                f"{each.start}-{each.end}",
+                "{}-{}".format(*each.match) if each.match else "(unmatched)",
+                f"{each.score:.1f}",
+            )
+            for each in passages
+        ]
+        print("\n" + markdown_table([title, "Characters", "Match", "Score"], rows))

@@ -23,6 +23,15 @@ count = number(int, 1)
 score_value = number(float, 0, 5)
 
 
+class Repeated(argparse.Action):
+    """One name, or a list if the flag is repeated: as the Python calls take a column."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, value: Any, option_string: Any = None) -> None:
+        before = getattr(namespace, self.dest)
+        before = [before] if isinstance(before, str) else before
+        setattr(namespace, self.dest, [*before, value] if before else value)
+
+
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a model folder or Hub id (default: the bundled model)")
     parser.add_argument("--device", default="cpu", help="cpu or cuda (default: cpu)")
@@ -44,7 +53,12 @@ def add_reading(parser: argparse.ArgumentParser, *, pairs: bool = True, labels: 
     if pairs:
         group.add_argument("--columns", nargs=2, metavar=("A", "B"), help="the two text columns, by name or number")
     else:
-        group.add_argument("--column", metavar="NAME", help="the text column, by name or number")
+        group.add_argument(
+            "--column",
+            action=Repeated,
+            metavar="NAME",
+            help="the text column, by name, number or path; repeat it for several",
+        )
     if labels:
         group.add_argument("--label-column", metavar="NAME")
         group.add_argument(

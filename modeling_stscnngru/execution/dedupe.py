@@ -1,10 +1,12 @@
 """Deduplicating a file, or the rows of an index."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..retrieval.index import Index
 from ..retrieval.index_file import IndexRow
+from ..retrieval.index_rows import NewRows
 from ..scoring.inputs import placing
 from ..scoring.scorer import Scorer
 from ..sources import load_table
@@ -14,7 +16,7 @@ from ..tables.loaded import LoadedTable, rounded, write_columns
 from ..tables.reader import ReadOptions
 from ..tables.table import TEXT
 from ..tasks.dedupe import find_duplicates
-from ..tasks.dedupe.result import Duplicates
+from ..tasks.dedupe.result import Duplicates, shared_columns
 from ..tasks.dedupe.rule import Rule
 
 
@@ -38,7 +40,7 @@ class Counts(NamedTuple):
 @dataclass(frozen=True)
 class DedupeJob:
     rule: Rule
-    column: str | None = None
+    column: str | Sequence[str] | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
     any_order: bool = False
     kept_only: bool = False
@@ -50,6 +52,12 @@ class DedupeJob:
     def find(self, table: LoadedTable, scorer: Scorer, against: Index | None = None) -> Duplicates[Any, int]:
         with placing({"texts": table.place}):
             return find_duplicates(table.texts, self.rule, scorer, against, self.any_order)
+
+    def earlier(self, source: PathLike, scorer: Scorer) -> Index:
+        """A file's rows to compare with. Their ids are their numbers in the file."""
+        table = self.load(source)
+        rows = NewRows(table.table.name, "text", {"id": table.numbers, "text": table.texts}, table.numbers, table.place)
+        return Index.build(rows, scorer=scorer)
 
     def write(self, output: PathLike | None, table: LoadedTable, added: Added) -> None:
         """`added` holds the columns of the duplicates that were found."""
@@ -82,8 +90,13 @@ def as_json(found: Duplicates[Any, Any], table: LoadedTable | None) -> list[dict
 
     entries: dict[str, dict[str, Any]] = {}
     keeper = {repr(row): entry(group.keep) for group in found for row in group.duplicates}
-    for kind, repeats in (("duplicates", found.dropped), ("likely", found.likely)):
-        for row, match, score, same in repeats:
+    kinds = {"duplicates": found.is_dropped, "likely": found.is_likely, "overlapping": found.is_overlapping}
+    for kind, chosen in kinds.items():
+        for at, (row, match, score, same) in zip(chosen.nonzero()[0].tolist(), found.repeats(chosen), strict=True):
             group = keeper.get(repr(row)) or keeper.get(repr(match)) or entry(match)
-            group[kind].append(named(row) | {"score": rounded(score), "same": rounded(same), "match": named(match)})
+            listed = named(row) | {"score": rounded(score), "same": rounded(same), "match": named(match)}
+            if found.shared and at in found.shared:
+                for name, (of, (cell,)) in shared_columns([found.shared[at]]).items():
+                    listed[name] = rounded(cell) if of is float else cell
+            group.setdefault(kind, []).append(listed)
     return list(entries.values())

@@ -21,7 +21,7 @@ from ..storage import PathLike
 from ..tables.cells import number_array, take, text_array, thousandths
 from ..tables.reader import ReadKeywords, ReadOptions
 from ..tables.shards import Shard
-from ..tables.table import PAIR, Batch, Table
+from ..tables.table import PAIR, Batch, Field, Table
 from ..tables.text import Source, paths_of
 from ..tables.writer import is_stream, output_format, write_extended
 from .resume import Checkpoints, resumable
@@ -54,7 +54,7 @@ class FileSummary:
 
 
 class _Scoring:
-    def __init__(self, scorer: Scorer, table: Table, columns: list[int], done: Checkpoints | None) -> None:
+    def __init__(self, scorer: Scorer, table: Table, columns: list[Field], done: Checkpoints | None) -> None:
         self.scorer = scorer
         self.table = table
         self.columns = columns
@@ -64,7 +64,7 @@ class _Scoring:
 
     def scores(self, batch: Batch) -> tuple[np.ndarray, bool]:
         """(3, rows): scores, flags and `same`; and whether an earlier run had worked them out."""
-        firsts, seconds = (self.table.texts(batch, column) for column in self.columns)
+        firsts, seconds = (self.table.texts(batch, *column) for column in self.columns)
         if self.done:
             key = hashlib.sha256(b"\0\1".join(map(str.encode, [self.model, *firsts, *seconds]))).hexdigest()[:32]
             if (saved := self.done.load(key)) and len(saved) == 12 * len(firsts):
@@ -134,7 +134,7 @@ def score_file(
     output_format(output, paths_of(source))
     role = PAIR.choosing(columns)
     table = open_table(source, role, ReadOptions(**read))
-    pair = table.find(role)
+    pair = table.fields(role)
     picked = min_score is not None or max_score is not None
     fleeting = is_stream(output) or isinstance(source, Shard)  # a cluster keeps track of whole shards
     with nullcontext() if output is None or fleeting else resumable(output) as done:

@@ -4,11 +4,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ..engines.numpy_engine import unit
 from ..engines.runner import Runner
 from ..model.sameness import IN_DOUBT
 from ..model.settings import BINS, OUTPUTS, SAME
-from ..model.tokens import CUT, MAX_TEXT_CHARS
+from ..model.tokens import CUT, EMPTY, MAX_TEXT_CHARS
 from ..text.batches import number_texts
+from ..text.passages import check_length
+from .documents import Comparison, document_vector, passage_weight, reads_passages
 from .results import Scores
 
 _SAMPLE = 32
@@ -36,6 +39,12 @@ def score_chunks(runner: Runner, count: int, texts_of: Callable[[slice], list[st
 
     engine.each(score_chunk, range(0, count, engine.chunk_pairs))
     outputs[flags & runner.settings.blank_flags != 0] = np.eye(OUTPUTS)[0]
+    for pair, texts in _long(runner, flags, "pairs", lambda at: texts_of(slice(at, at + 1))):
+        found = Comparison(runner, *texts)
+        outputs[pair, :BINS] += max(passage_weight(runner, text) for text in texts) * (
+            found.probabilities - outputs[pair, :BINS]
+        )
+        outputs[pair, SAME] = found.same if same else 0
     probability = np.minimum(outputs[:, SAME], np.where(flags & CUT, IN_DOUBT, 1), dtype=np.float32)
     return Scores(np.ascontiguousarray(outputs[:, :BINS]), probability, flags, runner.settings.interval_scale)
 
@@ -57,4 +66,19 @@ def encode_texts(runner: Runner, texts: Sequence[str]) -> tuple[np.ndarray, np.n
         vectors[start : start + step] = engine.embed(tokens)
 
     engine.each(encode_chunk, range(0, len(texts), step))
+    for at, (text,) in _long(runner, flags, "texts", lambda at: [texts[at]]):
+        vectors[at] = unit(vectors[at] + passage_weight(runner, text) * (document_vector(runner, text) - vectors[at]))
     return vectors, flags
+
+
+def _long(
+    runner: Runner, flags: np.ndarray, name: str, texts_at: Callable[[int], list[str]]
+) -> list[tuple[int, list[str]]]:
+    """The rows that the network has cut, with their texts, to be read as passages. Their `flags` are mended."""
+    rows = [(at, texts_at(at)) for at in np.flatnonzero(flags & CUT).tolist()] if reads_passages(runner) else []
+    for at, texts in rows:
+        check_length(max(texts, key=len), f"{name}[{at}]")
+        flags[at] &= ~CUT
+        if flags[at] & EMPTY and all(any(map(str.isalnum, text)) for text in texts):  # the words only start late
+            flags[at] &= ~EMPTY
+    return [(at, texts) for at, texts in rows if not flags[at] & runner.settings.blank_flags]

@@ -17,7 +17,8 @@ from .scorer import Scorer
 class Collection:
     """Texts that are read alike are one *item*, so a thousand copies cost what one does."""
 
-    def __init__(self, scorer: Scorer, texts: Sequence[str]) -> None:
+    def __init__(self, scorer: Scorer, texts: Sequence[str], keys: np.ndarray | None = None) -> None:
+        """Texts whose `keys` differ are never one item."""
         runner = self._runner = scorer.runner
         engine = runner.engine(reading_work(texts[:32], len(texts)))
         step = 2 * engine.chunk_pairs
@@ -34,12 +35,14 @@ class Collection:
             identity[chunk] = facts.token_keys(parts[start]) ^ fact_keys[chunk]
 
         engine.each(read_chunk, range(0, max(len(texts), 1), step))
+        identity ^= 0 if keys is None else keys
         usable = np.flatnonzero(self.flags & runner.settings.blank_flags == 0)
         _, firsts, slots = np.unique(identity[usable], return_index=True, return_inverse=True)
         self.item_of = np.full(len(texts), -1)
         """For each text; -1 if it has nothing to compare. Items are numbered by first appearance."""
         self.item_of[usable] = firsts.argsort().argsort()[slots]
-        firsts = usable[np.sort(firsts)]
+        firsts = self.firsts = usable[np.sort(firsts)]
+        """The first text of each item."""
         self.fact_keys = fact_keys[firsts]
         """For each item. Items whose keys differ never have the same facts."""
         self._tokens = Tokens.joined([parts.pop(start) for start in sorted(parts)]).some(firsts)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,9 +12,10 @@ from ..engines.numpy_engine import compare_spelling, unit
 from ..engines.runner import Runner
 from ..model.reading import CONTINUES, KIND
 from ..model.settings import BINS
-from ..model.tokens import Tokens, is_unknown
+from ..model.tokens import CUT, Tokens, is_unknown
 from ..text.stock import without_surrogates
-from .chunks import reading_work
+from .chunks import reading_work, score_in_turn
+from .documents import Comparison, PassageMatch, Shared, reads_passages
 from .results import LEVELS, Scores
 
 MATCHED = 0.5
@@ -55,6 +56,9 @@ class Explanation:
     second: list[Word]
     similarity: list[list[float]]
     """The similarity of each uncut word of the first text with each of the second."""
+    shared: Shared | None = None
+    passages: list[list[PassageMatch]] = field(default_factory=list)
+    """Of each text, if either is long. The words are then those of one pair of passages."""
 
     @property
     def meaning(self) -> str:
@@ -70,7 +74,9 @@ class Explanation:
         return [word.text for word in self.first + self.second if word.status == status]
 
     def to_dict(self) -> dict[str, Any]:
-        lists = {status: self.words(status) for status in ("unmatched", "unknown", "cut")}
+        lists: dict[str, Any] = {status: self.words(status) for status in ("unmatched", "unknown", "cut")}
+        lists |= {"passages": [[passage._asdict() for passage in side] for side in self.passages]}
+        lists |= {"shared": self.shared and self.shared._asdict()}
         return asdict(self) | {"meaning": self.meaning, "levels": list(LEVELS), "matches": self.matches, **lists}
 
 
@@ -83,6 +89,34 @@ class _ReadText(NamedTuple):
 
 
 def explain(runner: Runner, a: str, b: str, result: Scores) -> Explanation:
+    if not (reads_passages(runner) and (runner.read([a, b])[1] & CUT).any()):
+        return _explain_words(runner, a, b, result)
+    found = Comparison(runner, a, b)
+    passages = found.passages
+    # The words of the matched passage that is least like its match show the most.
+    matched = [each for each in passages[0] if each.match]
+    shown = min(matched, key=lambda each: each.score, default=None)
+    spans = ((shown.start, shown.end), shown.match) if shown and shown.match else ((0, 0), (0, 0))
+    pair = [text[start:end] for text, (start, end) in zip((a, b), spans, strict=True)]
+    words = _explain_words(runner, *pair, score_in_turn(runner, pair))
+    for side, (start, _) in zip((words.first, words.second), spans, strict=True):
+        for word in side:
+            word.start += start
+            word.end += start
+    return replace(words, **_overall(result), shared=found.shared, passages=passages)
+
+
+def _overall(result: Scores) -> dict[str, Any]:
+    return {
+        "score": float(result.scores[0]),
+        "same": float(result.same[0]),
+        "interval": tuple(result.intervals[0].tolist()),
+        "probabilities": result.probabilities[0].tolist(),
+        "flags": result.flags[0],
+    }
+
+
+def _explain_words(runner: Runner, a: str, b: str, result: Scores) -> Explanation:
     first, second = (_read(runner, text) for text in runner.prepare([a, b]))
     meaning = similarity = (first.vectors @ second.vectors.T).clip(-1, 1)
     if first.marks is not None and second.marks is not None:
@@ -96,17 +130,7 @@ def explain(runner: Runner, a: str, b: str, result: Scores) -> Explanation:
         for own, other in ((first, second), (second, first)):
             for word, without in zip(own.words, _scores_without_each(runner, own, other), strict=False):
                 word.effect = score - without
-    low, high = result.intervals[0].tolist()
-    return Explanation(
-        score,
-        float(result.same[0]),
-        (low, high),
-        result.probabilities[0].tolist(),
-        result.flags[0],
-        first.words,
-        second.words,
-        similarity.tolist(),
-    )
+    return Explanation(**_overall(result), first=first.words, second=second.words, similarity=similarity.tolist())
 
 
 def _match(words: list[Word], similarity: np.ndarray, meaning: np.ndarray) -> None:

@@ -15,7 +15,8 @@ STYLE = """
 .matches .grid-frame {overflow: auto; max-height: 75vh}
 .matches table {border-collapse: separate; border-spacing: 0}
 .matches :is(td, th) {padding: .3em .5em; text-align: center; white-space: nowrap; border: 1px solid #fff}
-.matches td {direction: ltr}
+.matches td:not([dir]) {direction: ltr}
+.matches .passages td[dir] {white-space: normal; text-align: start; overflow-wrap: anywhere; width: 48%}
 .matches th {position: sticky; top: 0; background: #e2e8f0; color: #000}
 .matches tr > th:first-child {inset-inline-start: 0; min-width: 5em; max-width: 8em; white-space: normal}
 .matches tbody th {top: auto; overflow-wrap: break-word}
@@ -32,7 +33,7 @@ def heatmap_html(explanation: Explanation, max_words: int | None = None) -> str:
     """A fragment that needs `STYLE`: the first text's words down the side, the second's along the top."""
     read = [[word for word in side if word.status != "cut"] for side in (explanation.first, explanation.second)]
     first, second = (words[:max_words] for words in read)
-    parts = []
+    parts = [_passages(explanation, max_words)] if explanation.shared else []
     if cut := explanation.words("cut"):
         parts.append(f"<p><b>Cut:</b> the score leaves out {len(cut):,} or more words, from {_listing(cut[:3])}.</p>")
     if [first, second] != read:
@@ -56,6 +57,25 @@ def heatmap_page(explanation: Explanation) -> str:
         f"<p><b>{explanation.score:.2f}</b> (80% interval {low:.1f} to {high:.1f}): {explanation.meaning}.{flags}</p>"
         f"<p>{explanation.same:.0%} likely that either text can stand in for the other.</p>"
         f"{heatmap_html(explanation)}\n"
+    )
+
+
+def _passages(explanation: Explanation, most: int | None) -> str:
+    """Each passage of the first text beside its match, and then those that only the second has."""
+    assert explanation.shared
+    first, second = explanation.passages
+    texts = {(each.start, each.end): each.text for each in second}
+    rows = [(each.text, texts[each.match] if each.match else "", each.score) for each in first]
+    rows += [("", each.text, each.score) for each in second if not each.match]
+    body = "".join(
+        f"<tr><td dir='auto'>{escape(ours)}</td><td dir='auto'>{escape(theirs)}</td>"
+        f"<td class='s{round(score)}'>{score:.1f}</td></tr>"
+        for ours, theirs, score in rows[:most]
+    )
+    return (
+        f"<p>{explanation.shared.describe()}</p><div class='grid-frame' tabindex='0'><table class='passages'>{body}"
+        f"</table></div>{f'<p>The first {most} of {len(rows):,} passages.</p>' * (len(rows) > (most or len(rows)))}"
+        f"{'<p>The words of the loosest match:</p>' * bool(explanation.first)}"
     )
 
 

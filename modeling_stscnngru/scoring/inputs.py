@@ -131,8 +131,12 @@ def placing(places: Mapping[str, Place]) -> Iterator[None]:
         _places.reset(token)
 
 
+def place_of(unit: str) -> Place:
+    return (_places.get() or {}).get(unit) or "position {}".format
+
+
 def report_flags(flags: np.ndarray, unit: str, place: Place | None = None) -> None:
-    place = place or (_places.get() or {}).get(unit) or "position {}".format
+    place = place or place_of(unit)
     for bit in (EMPTY, CUT, UNREADABLE) if flags.any() else ():
         if len(found := np.flatnonzero(flags & bit)):
             first = place(int(found[0]))

@@ -23,15 +23,16 @@ _HELD = 4
 class LoadedTable:
     def __init__(self, table: Table, role: Role) -> None:
         self.table = table
-        (self.text_column,) = table.find(role)
+        self.fields = table.fields(role)
+        self.text_column = self.fields[0].column
         self.texts: list[str] = []
         self.numbers: list[int] = []
         """Where each row is in the file, counted from 1."""
         self._spool = Spool()
         for batch in table.batches():
-            self.texts += table.texts(batch, self.text_column)
+            self.texts += table.row_texts(batch, self.fields)
             self.numbers += batch.numbers
-            self._spool.add(batch, _HELD * size_of(batch.columns[self.text_column]))
+            self._spool.add(batch, _HELD * sum(size_of(batch.columns[each.column]) for each in self.fields))
         if table.blank_rows:
             log.info("%s: %d blank rows skipped", table.name, table.blank_rows)
 
@@ -50,8 +51,8 @@ class LoadedTable:
         return [None if isinstance(cell, str) and cell in SHEET_ERRORS else cell for cell in cells]
 
     def other_texts(self, role: Role) -> Sequence[str]:
-        (column,) = self.table.find(role)
-        return [text for batch in self._spool for text in self.table.texts(batch, column)]
+        fields = self.table.fields(role)
+        return [text for batch in self._spool for text in self.table.row_texts(batch, fields)]
 
     def rows(self, positions: Sequence[int]) -> list[Column]:
         """The columns of some rows, in any order."""

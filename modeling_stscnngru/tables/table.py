@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from ..errors import StsError
 from .cells import SHEET_ERRORS, Column, Formula, cell_text, cells_of, is_blank
+from .fields import CHATS, NESTED, check_path, nested_text, row_texts, split_path
 from .text import MAX_CELL_CHARS, TextFile
 
 log = logging.getLogger(__name__)
@@ -39,8 +40,9 @@ class Role:
         return len(self.usual[0])
 
     def choosing(self, names: Sequence[str] | str | None) -> "Role":
+        """A role of one column may be given several, which `Table.fields` finds."""
         chosen = (names,) if isinstance(names, str) else tuple(names) if names else None
-        if chosen and len(chosen) != self.count:
+        if chosen and self.count not in (1, len(chosen)):
             raise StsError(f"{self.flag} takes {self.count} column names, not {len(chosen)}")
         return Role(self.flag, self.usual, chosen)
 
@@ -134,6 +136,12 @@ class Sheet:
     """The names in the archive of the sheet's XML and of the workbook's."""
 
 
+class Field(NamedTuple):
+    column: int
+    path: tuple[str, ...] = ()
+    """The keys and positions that lead into its cells."""
+
+
 @dataclass
 class Batch:
     numbers: Sequence[int]
@@ -178,6 +186,8 @@ class Table:
     def find(self, role: Role) -> list[int]:
         """The positions of a role's columns: those chosen, those with its usual names, or the only ones there are."""
         if role.chosen:
+            if len(role.chosen) != role.count:
+                raise StsError(f"{role.flag} takes one column here, not {len(role.chosen)}")
             return [self._position(name, role) for name in role.chosen]
         found = role.matches(self.columns)
         if len(found) > 1:
@@ -190,6 +200,28 @@ class Table:
             level = logging.INFO if found else logging.WARNING
             log.log(level, "%s: %sreading the text in %s%s", self.name, header, names, advice)
         return positions
+
+    def fields(self, role: Role) -> list[Field]:
+        """As `find`, for texts: there may be several columns, paths into them, or a column of chats."""
+        if not role.chosen:
+            named = [
+                at for at, name in enumerate(self.columns) if role.usual == TEXT.usual and plain_name(name) in CHATS
+            ]
+            chats = [Field(at) for at in named if any(isinstance(row[at], list) for row in self.head())]
+            if chats and len(chats) + len(role.matches(self.columns)) > 1:
+                raise self._unclear("more than one column could be meant", role)
+            return chats or list(map(Field, self.find(role)))
+        fields = []
+        for chosen in role.chosen:
+            name, path = split_path(chosen, self.columns)
+            fields.append(Field(column := self._position(name, role), path))
+            if path:
+                check_path([row[column] for row in self.head()], path, f"{self.name}, column {name}")
+        return fields
+
+    def row_texts(self, batch: Batch, fields: Sequence[Field]) -> Sequence[str]:
+        """Each row's one text. This is how every command reads `--column`."""
+        return row_texts([self.texts(batch, *each) for each in fields])
 
     def _position(self, name: str, role: Role) -> int:
         exact = [i for i, column in enumerate(self.columns) if column == name and role.chosen]
@@ -217,20 +249,26 @@ class Table:
         where = f", sheet {self.sheet.title!r}" if self.sheet else ""
         return StsError(f"{self.name}{where}: {cause} among {listed(self.columns)}; {advice}")
 
-    def texts(self, batch: Batch, column: int) -> Sequence[str]:
+    def texts(self, batch: Batch, column: int, path: tuple[str, ...] = ()) -> Sequence[str]:
         """A column to be scored. Null, NaN and a spreadsheet's error are empty text, and a number is its digits."""
         cells = cells_of(batch.columns[column])
         name = self.columns[column]
-        if not self.all_text and set(map(type, cells)) != {str}:
+        if path or (not self.all_text and set(map(type, cells)) != {str}):
+            texts = []
             for number, cell in zip(batch.numbers, cells, strict=True):
-                if isinstance(cell, list | dict | bytes):
-                    raise StsError(f"{self.place(number)}: {name} holds {type(cell).__name__}, not text")
                 if isinstance(cell, Formula):
                     raise StsError(
                         f"{self.place(number)}: {name} holds a formula with no saved value; "
                         "recalculate the workbook in a spreadsheet and save it"
                     )
-            cells = [cell_text(cell) for cell in cells]
+                try:
+                    texts.append(nested_text(cell, path) if path or isinstance(cell, NESTED) else cell_text(cell))
+                except StsError as error:
+                    raise StsError(f"{self.place(number)}: {name} {error}") from None
+            cells = texts
+        if not self.all_text and max(map(len, cells), default=0) > MAX_CELL_CHARS:
+            number = next(n for n, cell in zip(batch.numbers, cells, strict=True) if len(cell) > MAX_CELL_CHARS)
+            raise StsError(f"{self.place(number)}: a cell is over the limit of {MAX_CELL_CHARS:,} characters")
         if SHEET_ERRORS.isdisjoint(cells):
             return cells
         if not self.has_errors:

@@ -58,7 +58,12 @@ def test_spacing_changes_no_score(any_preset, text):
 
 
 def test_a_cut_is_reported(any_preset, caplog):
-    pairs = [KETTLE, ("tea " * 600 + "dog", "tea " * 600 + "bus"), ("dog" + " " * 5_000_000 + "cat", "dog")]
+    pairs = [KETTLE, ("tea " * 600 + "dog", "tea " * 600 + "bus"), ("dog" + " " * 500_000 + "cat", "dog")]
+    if any_preset.config.preset == "multilingual":  # which cuts nothing
+        result = any_preset.score_details(pairs)
+        assert result.flags == [[], [], []] and result.same[1] < 0.8
+        assert abs(result.scores[2] - score(any_preset, "dog", "dog")) > 0.05
+        return
     assert any_preset.score_details(pairs).flags == [[], ["cut"], ["cut"]]
     any_preset.score(pairs)
     assert "cut: 2 of 3 pairs, first at position 1" in caplog.text

@@ -56,7 +56,8 @@ def test_the_top_word_moves_the_score_most(bundled):
 
 def test_cut_and_empty_texts(any_preset):
     result = any_preset.explain("tea " * 300 + "dog", "")
-    assert (result.flags, result.score, result.words("cut")[-1], result.second) == (["empty", "cut"], 0, "dog", [])
+    cut = (["empty"], []) if any_preset.config.preset == "multilingual" else (["empty", "cut"], ["dog"])
+    assert (result.flags, result.words("cut")[-1:], result.score, result.second) == (*cut, 0, [])
 
 
 def test_the_command_and_its_heat_map(cli, tmp_path):

@@ -26,6 +26,10 @@ from ...tables.frames import Added
 from ...tables.loaded import ARROW_TYPES
 from ...tables.shards import Shard
 from ...tasks.dedupe import find_duplicates
+from ...tasks.dedupe.result import shared_columns
+from ...tasks.dedupe.rows import Rows
+from ...text.passages import longer_than
+from ...text.runs import words_in_parts
 from ..dedupe import Counts, DedupeJob
 from .worker import Model
 
@@ -36,6 +40,7 @@ _SAMPLE = 32_768
 _SAMPLED_CHARS = 1000
 _AT_ONCE = 4096
 _KINDS = {"group": int, "keep": bool, "score": float, "same": float, "likely": bool, "match_row": int}
+_KINDS |= {name: kind for name, (kind, _) in shared_columns([]).items()}
 Run = Callable[[str, Callable[..., Any], Sequence[tuple[Any, ...]]], list[Any]]
 
 
@@ -48,6 +53,8 @@ class Plan(NamedTuple):
     partitions: int = 1
     starts: Sequence[int] = ()
     """The position of each shard's first row, and then the number of rows."""
+    documents: bool = False
+    """Whether any text is long."""
 
     def file(self, stage: int, writer: int) -> Path:
         return self.folder / "sent" / f"{stage}-{writer}.arrow"
@@ -63,27 +70,28 @@ class Plan(NamedTuple):
     def columns(self, shard: int) -> Added:
         """As `Duplicates.columns`, but rows and groups are named by positions in the whole input, from 1."""
         rows = self.received(self.rounds, shard)
-        return {name: (kind, rows[name].to_pylist()) for name, kind in _KINDS.items()}
+        return {name: (kind, rows[name].to_pylist()) for name, kind in _KINDS.items() if name in rows.column_names}
 
 
 def find_groups(run: Run, shards: list[Shard], plan: Plan) -> tuple[Plan, Counts]:
     """The `columns` of the plan that is returned can then be read."""
     surveys = run("counting", _survey, [(shard, plan, -(-_SAMPLE // len(shards))) for shard in shards])
-    starts = [0, *accumulate(count for count, _ in surveys)]
+    starts = [0, *accumulate(count for count, *_ in surveys)]
     partitions = min(max(1, -(-starts[-1] // plan.partition_rows)), _MOST_PARTITIONS)
     plan = plan._replace(starts=starts, partitions=partitions, rounds=plan.rounds if partitions > 1 else 1)
+    plan = plan._replace(documents=any(long for *_, long in surveys))
     if partitions > 1:
-        run("clustering", _learn_centres, [(plan, [text for _, sample in surveys for text in sample])])
+        run("clustering", _learn_centres, [(plan, [text for _, sample, _ in surveys for text in sample])])
     run("partitioning", _send_shard, [(shard, plan, number) for number, shard in enumerate(shards)])
     for stage in range(1, plan.rounds + 1):
         counts = run(f"matching-{stage}", _match, [(plan, stage, partition) for partition in range(partitions)])
     return plan, Counts(*map(sum, zip(*counts, strict=True)))
 
 
-def _survey(shard: Shard, plan: Plan, wanted: int) -> tuple[int, list[str]]:
+def _survey(shard: Shard, plan: Plan, wanted: int) -> tuple[int, list[str], bool]:
     texts = plan.job.load(shard).texts
     chosen = np.random.default_rng(0).permutation(len(texts))[:wanted]
-    return len(texts), [texts[row][:_SAMPLED_CHARS] for row in chosen.tolist()]
+    return len(texts), [texts[row][:_SAMPLED_CHARS] for row in chosen.tolist()], bool(longer_than(texts).any())
 
 
 def _learn_centres(plan: Plan, sample: list[str]) -> None:
@@ -101,7 +109,7 @@ def _learn_centres(plan: Plan, sample: list[str]) -> None:
 
 def _partitions(plan: Plan, stage: int, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """The partition and the flags of each text. One with nothing to compare may go anywhere."""
-    items = Collection(plan.model.scorer(), texts)
+    items = Rows(plan.model.scorer(), texts)
     partitions = np.arange(len(texts)) % plan.partitions
     if plan.partitions > 1:
         learnt = load_file(plan.folder / "centres.safetensors")
@@ -112,7 +120,18 @@ def _partitions(plan: Plan, stage: int, texts: list[str]) -> tuple[np.ndarray, n
                 of_item[part] = (items.embed(part) @ centres.T).argmax(1) % plan.partitions
         usable = items.item_of >= 0
         partitions[usable] = of_item[items.item_of[usable]]
+        long = np.flatnonzero(longer_than(texts))
+        partitions[long] = _least_runs([texts[row] for row in long.tolist()], stage) % np.uint64(plan.partitions)
     return partitions, items.flags
+
+
+def _least_runs(texts: list[str], stage: int) -> np.ndarray:
+    """A MinHash of each text: two copies have the same one as often as a run of words in either is in both."""
+    least = np.full(len(texts), np.iinfo(np.uint64).max, np.uint64)
+    for start, words in words_in_parts(texts):
+        hashes, firsts = words.runs(3)
+        np.minimum.at(least, start + words.owners[firsts], hashes + np.uint64(stage * 0x9E3779B97F4A7C15 % 2**64))
+    return least >> np.uint64(16)
 
 
 def _send(path: Path, columns: dict[str, pa.Array], readers: np.ndarray, count: int) -> None:
@@ -145,9 +164,10 @@ def _match(plan: Plan, stage: int, partition: int) -> Counts:
         readers = _partitions(plan, stage, [texts[row] for row in leaders.tolist()])[0][leader_of]
         _send(plan.file(stage, partition), columns | {"text": rows["text"].combine_chunks()}, readers, plan.partitions)
     else:
+        found.shared = found.shared or ({} if plan.documents else None)  # so that all parts have the same columns
         added = found.columns((positions + 1).tolist())
         added["group"] = (int, positions[found.leaders(found.is_dropped)] + 1)
-        columns |= {name: pa.array(cells, ARROW_TYPES[kind]) for name, (kind, cells) in added.items()}
+        columns |= {name: pa.array(cells, ARROW_TYPES.get(kind, pa.string())) for name, (kind, cells) in added.items()}
         readers = np.searchsorted(plan.starts, positions, "right") - 1
         _send(plan.file(stage, partition), columns, readers, len(plan.starts) - 1)
     return Counts.of(found)

@@ -1,41 +1,49 @@
 """Finding the texts that repeat earlier ones, and those that may."""
 
+import os
 from collections.abc import Iterable
 from typing import Any, TypedDict, Unpack, overload
 
 import numpy as np
 
-from ...errors import StsError
 from ...retrieval.index import Index
 from ...retrieval.index_file import Contents, IndexRow
+from ...retrieval.neighbours import Neighbours
 from ...retrieval.ragged import Buckets
-from ...retrieval.ranker import Ranker
+from ...retrieval.ranker import ItemPairs, Ranker
 from ...scoring.collection import Collection
-from ...scoring.inputs import report_flags
+from ...scoring.documents import Shared, reads_passages
+from ...scoring.inputs import place_of, report_flags
+from ...scoring.results import CUT
 from ...scoring.scorer import Scorer
-from ...tables.frames import FrameT, texts_of
+from ...storage import PathLike
+from ...tables.frames import AnyFrame, Chosen, FrameT, texts_of
+from ...text.passages import MAX_CHARS, check_length, longer_than
+from .documents import LEAST_BYTES, Documents
 from .grouping import Grouping
 from .result import Duplicates, links_of, no_links
+from .rows import Rows, opening
 from .rule import Rule
 
 _INDEX_DEPTH = 16
+Earlier = Index | AnyFrame | PathLike | Iterable[str]
 
 
 class _Options(TypedDict, total=False):
     min_same: float | None
     scorer: Scorer | None
-    column: str | int | None
+    column: Chosen
     topics: bool
     any_order: bool
 
 
 @overload
 def dedupe(
-    texts: Index, min_score: float | None = None, *, against: Index | None = None, **options: Unpack[_Options]
+    texts: Index, min_score: float | None = None, *, against: Earlier | None = None, **options: Unpack[_Options]
 ) -> Duplicates[IndexRow, IndexRow]: ...
 @overload
 def dedupe(
-    texts: FrameT, min_score: float | None = None, *, against: Index | None = None, **options: Unpack[_Options]
+    texts: FrameT, min_score: float | None = None, *, against: Earlier | None = None, **options: Unpack[_Options]
 ) -> FrameT: ...
 @overload
 def dedupe(
@@ -43,7 +51,7 @@ def dedupe(
 ) -> Duplicates[int, int]: ...
 @overload
 def dedupe(
-    texts: Iterable[str], min_score: float | None = None, *, against: Index | None, **options: Unpack[_Options]
+    texts: Iterable[str], min_score: float | None = None, *, against: Earlier | None, **options: Unpack[_Options]
 ) -> Duplicates[int | IndexRow, int]: ...
 def dedupe(
     texts: Any,
@@ -51,8 +59,8 @@ def dedupe(
     *,
     min_same: float | None = None,
     scorer: Scorer | None = None,
-    column: str | int | None = None,
-    against: Index | None = None,
+    column: Chosen = None,
+    against: Earlier | None = None,
     topics: bool = False,
     any_order: bool = False,
 ) -> Any:
@@ -63,15 +71,26 @@ def dedupe(
     all others. A list gives `Duplicates` of positions, and an `Index` of its rows. A frame gives itself, marked.
     """
     rule = Rule.of(min_score, min_same, topics)
-    if against is not None and not isinstance(against, Index):
-        raise StsError(f"against must be an Index, not {type(against).__name__}")
     rows = None
     if isinstance(texts, Index):
         rows, scorer = texts.snapshot(scorer)
         texts = rows.texts.take()
     frame, texts = texts_of(texts, "texts", column, "column")
+    if against is not None and not isinstance(against, Index):
+        against = Index.build(_earlier_texts(against, column), scorer=scorer)
     found = find_duplicates(texts, rule, scorer, against, any_order, rows)
     return frame.result(None, found.columns(range(len(texts)))) if frame else found
+
+
+def _earlier_texts(against: Any, column: Chosen) -> list[str]:
+    if isinstance(against, str | os.PathLike):
+        from ...sources import load_table
+        from ...tables.reader import ReadOptions
+        from ...tables.table import TEXT
+
+        names = [column] if isinstance(column, str | int) else column or ()
+        return load_table(against, TEXT.choosing(list(map(str, names))), ReadOptions()).texts
+    return texts_of(against, "against", None if isinstance(against, list | tuple) else column, "column")[1]
 
 
 def find_duplicates(
@@ -84,25 +103,32 @@ def find_duplicates(
 ) -> Duplicates[Any, Any]:
     """The result names the texts by their positions, or as the `rows` of the index that they are from."""
     index, scorer = (None, scorer or Scorer.from_pretrained()) if against is None else against.snapshot(scorer)
+    if max(map(len, texts), default=0) > MAX_CHARS:
+        row = max(range(len(texts)), key=lambda row: len(texts[row]))
+        check_length(texts[row], f"the text at {place_of('texts')(row)}")
     order = np.array(sorted(range(len(texts)), key=texts.__getitem__), np.int64) if any_order else np.arange(len(texts))
     texts = [texts[row] for row in order.tolist()] if any_order else texts
-    items = Collection(scorer, texts)
-    report_flags(items.flags[np.argsort(order)], "texts")
+    items = Rows(scorer, texts)
+    report_flags(items.flags[np.argsort(order)] & ~(CUT * reads_passages(scorer.runner)), "texts")
 
     links = no_links(len(items))
     free = np.ones(len(items), dtype=bool)
-    stored = None
-    if index is not None:
-        ranker = Ranker.of_index(scorer, items, texts, index)
-        best = ranker.entries(1, judge=rule.strength, depth=_INDEX_DEPTH)
-        best = best.take(best.scores >= 0)
-        verdicts = rule.judge(*ranker.read(best.queries, best.found))
-        entries, places = np.unique(best.found, return_inverse=True)
-        stored = index.rows(index.items.firsts(entries))
-        links[best.queries] = links_of(len(items) + places, verdicts)
-        free[best.queries[verdicts.repeats]] = False
     copies = Buckets.of(items.item_of)
-    Grouping(items, copies.first_of(texts), rule, links, free).run()
+    distinct = copies.first_of(texts)
+    if index is not None:
+        _link_stored(scorer, items, texts, index, rule, links, free)
+    shared = _link_documents(scorer, items, distinct, index, rule, links, free)
+    short = free & ~items.is_long
+    before = links["match"].copy()
+    Grouping(items, distinct, rule, links, short).run()
+    shared = {item: each for item, each in shared.items() if links["match"][item] == before[item]}
+    free = np.where(items.is_long, free, short)
+    stored = None
+    if index is not None:  # from all of its entries to those that were matched
+        matched = links["match"] >= len(items)
+        entries, places = np.unique(links["match"][matched] - len(items), return_inverse=True)
+        stored = index.rows(index.items.firsts(entries))
+        links["match"][matched] = len(items) + places
 
     # From items to rows. The copies of a kept item repeat its first row; those of another share its link.
     leading = order[copies.firsts()]
@@ -114,4 +140,62 @@ def find_duplicates(
     of_rows = no_links(len(texts))
     of_rows[order[copies.members]] = np.repeat(of_copies, copies.sizes)
     of_rows[leading] = links
-    return Duplicates(rule, of_rows, range(len(texts)) if rows is None else rows, stored)
+    by_row = None
+    if shared or items.is_long.any():
+        by_row = {}
+        for row, item in zip(order.tolist(), items.item_of.tolist(), strict=True):
+            if item >= 0 and free[item] and items.is_long[item] and row != leading[item]:
+                by_row[row] = Shared((1.0, 1.0), None, None)
+            elif item in shared and (row == leading[item] or not free[item]):
+                by_row[row] = shared[item]
+    return Duplicates(rule, of_rows, range(len(texts)) if rows is None else rows, stored, by_row)
+
+
+def _link_stored(
+    scorer: Scorer, items: Rows, texts: list[str], index: Contents, rule: Rule, links: np.ndarray, free: np.ndarray
+) -> None:
+    """Link short items to entries of the index, which are numbered after the items."""
+    ranker = Ranker.of_index(scorer, items, texts, index)
+
+    def read(asking: np.ndarray, found: np.ndarray) -> ItemPairs:
+        (lefts, firsts), (rights, seconds) = (np.unique(each, return_inverse=True) for each in (asking, found))
+        candidates = index.texts.take(index.items.firsts(rights))
+        both = Rows(scorer, [*(ranker.queries[query] for query in lefts.tolist()), *candidates])
+        return both, both.item_of[firsts], both.item_of[len(lefts) + seconds]
+
+    ranker.read = read
+    best = ranker.entries(1, np.flatnonzero(~items.is_long), judge=rule.strength, depth=_INDEX_DEPTH)
+    best = best.take(best.scores >= 0)
+    verdicts = rule.judge(*read(best.queries, best.found))
+    links[best.queries] = links_of(len(items) + best.found, verdicts)
+    free[best.queries[verdicts.repeats]] = False
+
+
+def _link_documents(
+    scorer: Scorer,
+    items: Rows,
+    texts: list[str],
+    index: Contents | None,
+    rule: Rule,
+    links: np.ndarray,
+    free: np.ndarray,
+) -> dict[int, Shared]:
+    """Link the pairs of which one is long. Returns what each linked item shares with its match."""
+    own = np.flatnonzero(free & longer_than(texts, LEAST_BYTES))
+    earlier = index.texts.take(index.items.firsts()) if index is not None and len(own) else []
+    entries = np.flatnonzero(longer_than(earlier, LEAST_BYTES))
+    documents = [*(earlier[entry] for entry in entries.tolist()), *(texts[item] for item in own.tolist())]
+    if not longer_than(documents).any():
+        return {}
+    stored = Collection(scorer, [opening(text) for text in documents[: len(entries)]])
+    vectors = np.concatenate([stored.vectors, np.zeros((1, stored.vectors.shape[1]), np.float32)])[stored.item_of]
+    openings = Neighbours.among(np.concatenate([vectors, items.embed(own)]))
+    numbers = np.concatenate([len(items) + entries, own]).tolist()
+    shared = {}
+    for text, link in Documents(scorer, documents, openings, rule, len(entries)).links():
+        item = numbers[text]
+        if link.repeats or link.same >= links["same"][item]:
+            links[item] = numbers[link.match], link.score, link.same
+            free[item] = not link.repeats
+            shared |= {item: link.shared} if link.shared else {}
+    return shared

@@ -1,6 +1,6 @@
 """What `dedupe` returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import StsError
 from ...retrieval.index_file import Contents, IndexRow
 from ...retrieval.ragged import run_starts
+from ...scoring.documents import Shared
 from ...scoring.results import LIKELY, SURE
 from ...tables.frames import Added
 from .rule import Rule, Verdicts
@@ -25,6 +26,19 @@ def no_links(count: int) -> np.ndarray:
 
 def links_of(matches: np.ndarray, verdicts: Verdicts) -> np.ndarray:
     return np.rec.fromarrays([matches, verdicts.scores, verdicts.same], dtype=LINK)
+
+
+def shared_columns(rows: Sequence[Shared | None]) -> Added:
+    def containment(shared: Shared | None) -> str | None:
+        if shared is None or shared.holder is None or shared.span is None:
+            return None
+        return f"{('holds match', 'inside match')[shared.holder]} at {shared.span[0]}-{shared.span[1]}"
+
+    return {
+        "coverage": (float, [each and each.coverage[0] for each in rows]),
+        "match_coverage": (float, [each and each.coverage[1] for each in rows]),
+        "containment": (str, list(map(containment, rows))),
+    }
 
 
 class Group(NamedTuple, Generic[Kept, Given]):
@@ -47,15 +61,24 @@ class Duplicates(list[Group[Kept, Given]]):
     """The groups of two or more rows, each of which keeps one, and what every other row matched."""
 
     def __init__(
-        self, rule: Rule, links: np.ndarray, rows: range | Contents, stored: Sequence[IndexRow] | None = None
+        self,
+        rule: Rule,
+        links: np.ndarray,
+        rows: range | Contents,
+        stored: Sequence[IndexRow] | None = None,
+        shared: Mapping[int, Shared] | None = None,
     ) -> None:
         """A link past the last of the `rows` leads into `stored`: the rows of `against` that were matched."""
         self.rule = rule
         self.links = links
         self._rows = rows
         self._stored = stored
+        self.shared = shared
+        """By a document's position, what it has in common with its match. None if no text is long."""
         self.is_dropped = (links["match"] >= 0) & ((links["same"] >= rule.min_same) | (rule.min_score is not None))
-        self.is_likely = (links["match"] >= 0) & ~self.is_dropped
+        self.is_likely = (links["match"] >= 0) & ~self.is_dropped & (links["same"] >= min(rule.min_same, LIKELY))
+        self.is_overlapping = (links["match"] >= 0) & ~self.is_dropped & ~self.is_likely
+        """The row is distinct, but holds its match or lies inside it."""
         super().__init__(self._groups())
 
     @property
@@ -65,12 +88,12 @@ class Duplicates(list[Group[Kept, Given]]):
 
     @property
     def dropped(self) -> list[Repeat[Kept, Given]]:
-        return self._repeats(self.is_dropped)
+        return self.repeats(self.is_dropped)
 
     @property
     def likely(self) -> list[Repeat[Kept, Given]]:
         """The rows that are kept, though they may repeat an earlier one."""
-        return self._repeats(self.is_likely)
+        return self.repeats(self.is_likely)
 
     def at(self, min_same: float) -> "Duplicates[Kept, Given]":
         """What `dedupe` would give with this `min_same`, without scoring again."""
@@ -82,8 +105,11 @@ class Duplicates(list[Group[Kept, Given]]):
         if not low <= min_same <= high:
             raise StsError(f"this result answers for min_same from {low:g} to {high:g}; for others call dedupe again")
         links = self.links.copy()
-        links["match"][links["same"] < min(min_same, LIKELY)] = -1
-        return Duplicates(replace(self.rule, min_same=min_same), links, self._rows, self._stored)
+        gone = links["same"] < min(min_same, LIKELY)
+        gone[[row for row, each in (self.shared or {}).items() if each.holder is not None]] = False
+        links["match"][gone] = -1
+        shared = self.shared and {row: each for row, each in self.shared.items() if not gone[row]}
+        return Duplicates(replace(self.rule, min_same=min_same), links, self._rows, self._stored, shared)
 
     def leaders(self, followed: np.ndarray) -> np.ndarray:
         """For each row, where its chain of links ends. Only the links of the `followed` rows count."""
@@ -110,16 +136,17 @@ class Duplicates(list[Group[Kept, Given]]):
         }
         if self._stored is not None:
             added["index_id"] = (str, [str(self._row(at).id) if at >= count else None for at in matches])
-        return added | {
+        added |= {
             "same": (float, where_matched("same")),
             "likely": (bool, self.is_likely.tolist()),
             "match_row": (int, [numbers[at] if 0 <= at < count else None for at in matches]),
         }
+        return added if self.shared is None else added | shared_columns([self.shared.get(row) for row in range(count)])
 
     def _row(self, at: int) -> Any:
         return self._rows[at] if at < len(self._rows) else (self._stored or ())[at - len(self._rows)]
 
-    def _repeats(self, chosen: np.ndarray) -> list[Repeat[Kept, Given]]:
+    def repeats(self, chosen: np.ndarray) -> list[Repeat[Kept, Given]]:
         found = zip(np.flatnonzero(chosen).tolist(), self.links[chosen].tolist(), strict=True)
         return [Repeat(self._row(row), self._row(match), score, same) for row, (match, score, same) in found]
 
