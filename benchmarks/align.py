@@ -1,4 +1,4 @@
-"""`align` beside two peers, on NTREX news in which a fifth of the sentences were merged or dropped."""
+"""`align` beside two peers, on NTREX news in which sentences were merged, dropped or replaced."""
 
 import os
 import random
@@ -16,12 +16,18 @@ from modeling_stscnngru import Scorer, align
 from modeling_stscnngru.corpora import jobs, sts_files
 from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.names import TEACHER
-from modeling_stscnngru.tasks.align.path import Document, best_pairing, joined, spans_of
+from modeling_stscnngru.tables.text import read_lines
+from modeling_stscnngru.tasks.align import Pair
+from modeling_stscnngru.tasks.align.path import Document, best_pairing
+from modeling_stscnngru.tasks.align.sentences import joined, sentences_of
 
 from .common import measure_command, parser_with_data, seconds
 
 CHOSEN_ON = ("de", "es", "ja", "tr")
 LANGUAGES = (*CHOSEN_ON, "ar", "fr", "it", "nl", "pl", "pt", "ru", "zh")
+MORE_LANGUAGES = tuple("bg bn ca cs da el fa fi he hi hu id ko nb ro sv th uk vi".split())
+_CHANGES = {"drop": (1, 4), "merge": (2, 4), "merge three": (3, 2), "replace": (2, 1), "": (1, 29)}
+"""The sentences that each takes, and its weight."""
 _SAMPLE_LANGUAGES = ("ar", "fr", "ru", "zh")
 _SAMPLE_SENTENCES = 100
 """The peers are slow, so they get the start of four documents."""
@@ -37,25 +43,32 @@ class Documents(NamedTuple):
 
 def translations(data_dir: Path, language: str) -> list[tuple[str, str]]:
     """In the order of the articles, so that neighbours share a topic."""
-    english, other = (dict(jobs.keyed(data_dir, f"ntrex-{language}", part, "dev")) for part in ("corpus", "queries"))
+    english = dict(jobs.keyed(data_dir, f"ntrex-{language if language in LANGUAGES else 'de'}", "corpus", "dev"))
+    if language in LANGUAGES:
+        other = dict(jobs.keyed(data_dir, f"ntrex-{language}", "queries", "dev"))
+    else:
+        _, *rows = read_lines(data_dir / f"languages/dev/ntrex-{language}.queries.tsv")
+        other = dict(row.rstrip().split("\t", 1) for row in rows)
     return [(english[key], other[key]) for key in sorted(other, key=int)]
 
 
 def damaged(pairs: list[tuple[str, str]], seed: str) -> Documents:
-    """One sentence in five is dropped from one side or merged with the next there."""
+    """On one side, a sentence is dropped, merged with the next one or two, or replaced by the next."""
     rng = random.Random(seed)
     sides = (list[str](), list[str]())
     gold = Links()
     i = 0
     while i < len(pairs):
-        change = rng.choice(["drop", "merge", *[""] * 8])
+        change = rng.choices(list(_CHANGES), [weight for _, weight in _CHANGES.values()])[0]
         side = rng.randrange(2)
-        taken = pairs[i : i + 1 + (change == "merge")]
+        taken = pairs[i : i + _CHANGES[change][0]]
         texts = [[pair[0] for pair in taken], [pair[1] for pair in taken]]
-        if change:
-            texts[side] = [joined(texts[side])] * (change == "merge")
+        if change == "replace":
+            texts[side], texts[1 - side] = texts[side][1:], texts[1 - side][:1]
+        elif change:
+            texts[side] = [joined(texts[side])] * (change != "drop")
         a, b = (tuple(range(len(old) + 1, len(old) + len(new) + 1)) for old, new in zip(sides, texts, strict=True))
-        gold |= {(a, b)} if a and b else set()
+        gold |= {(a, b)} if a and b and change != "replace" else set()
         for old, new in zip(sides, texts, strict=True):
             old += new
         i += len(taken)
@@ -66,9 +79,32 @@ def f1(found: Links, gold: Links) -> float:
     return 2 * len(found & gold) / (len(found) + len(gold))
 
 
-def ours(scorer: Scorer, documents: Documents) -> Links:
-    pairs = align(documents.left, documents.right, scorer=scorer)
+def links_of(pairs: list[Pair]) -> Links:
     return {(tuple(pair.left), tuple(pair.right)) for pair in pairs if pair.left and pair.right}
+
+
+def ours(scorer: Scorer, documents: Documents) -> Links:
+    return links_of(align(documents.left, documents.right, scorer=scorer))
+
+
+def quality(scorer: Scorer, data_dir: Path) -> str:
+    results = {}
+    for language in LANGUAGES + MORE_LANGUAGES:
+        left, right, gold = damaged(translations(data_dir, language), language)
+        pairs = align(left, right, scorer=scorer)
+        sure = links_of(pairs.sure)
+        results[language] = (f1(links_of(pairs), gold), len(sure & gold), len(sure), len(gold))
+    groups = {
+        f"{', '.join(CHOSEN_ON)}, on which the costs were chosen": CHOSEN_ON,
+        f"The other {len(results) - len(CHOSEN_ON)} languages": list(results)[len(CHOSEN_ON) :],
+        f"The worst, {(worst := min(results, key=results.__getitem__))}": [worst],
+    }
+    rows = []
+    for name, languages in groups.items():
+        score, right_ones, sure_ones, true_ones = np.mean([results[language] for language in languages], 0)
+        share_right = f"{right_ones / sure_ones:.1%}" if sure_ones else "none is sure"
+        rows.append([name, f"{score:.3f}", share_right, f"{right_ones / true_ones:.1%}"])
+    return markdown_table(["English with", "F1", "Sure pairs that are right", "True pairs that are sure"], rows)
 
 
 def gale_church(documents: Documents) -> Links:
@@ -88,12 +124,12 @@ def gale_church(documents: Documents) -> Links:
 def teacher(documents: Documents) -> Links:
     from modeling_stscnngru.evaluation.encoders import embed
 
-    left, right = spans_of(documents.left), spans_of(documents.right)
-    vectors = embed(left + right)
-    parts = np.split(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), [len(left)])
-    path = best_pairing(
-        *(Document(part, np.array(list(map(len, spans)))) for part, spans in zip(parts, (left, right), strict=True))
-    )
+    def document(texts: list[str]) -> Document:
+        vectors = embed(texts)
+        vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return Document.of(sentences_of(texts, "texts"), vectors, np.zeros(len(texts), dtype=bool))
+
+    path = best_pairing(document(documents.left), document(documents.right)).path
     return {(tuple(range(i - a + 1, i + 1)), tuple(range(j - b + 1, j + 1))) for i, j, a, b in path.tolist()}
 
 
@@ -135,12 +171,9 @@ def main() -> None:
     parser.add_argument("--model")
     args = parser.parse_args()
     scorer = Scorer.from_pretrained(args.model)
-    texts = {language: translations(args.data_dir, language) for language in LANGUAGES}
-    documents = {language: damaged(pairs, language) for language, pairs in texts.items()}
-    scores = [f1(ours(scorer, each), each.gold) for each in documents.values()]
-    row = ["F1", *(f"{score:.3f}" for score in [np.mean(scores), *scores])]
-    print(markdown_table(["Whole documents", "Mean", *LANGUAGES], [row]), end="\n\n", flush=True)
-    print(peers(scorer, [damaged(texts[code][:_SAMPLE_SENTENCES], code) for code in _SAMPLE_LANGUAGES]), end="\n\n")
+    print(quality(scorer, args.data_dir), end="\n\n", flush=True)
+    samples = [damaged(translations(args.data_dir, code)[:_SAMPLE_SENTENCES], code) for code in _SAMPLE_LANGUAGES]
+    print(peers(scorer, samples), end="\n\n")
     print(books(args.data_dir, args.model))
 
 

@@ -1,21 +1,30 @@
 """The sentences of two documents, paired."""
 
-import os
+import logging
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ...errors import StsError
-from ...scoring.collection import Collection
-from ...scoring.inputs import checked_texts, report_flags
+from ...scoring.chunks import encode_texts
+from ...scoring.inputs import report_flags
+from ...scoring.results import UNREADABLE
 from ...scoring.scorer import Scorer
-from ...tables.text import is_encodable
-from .path import Document, best_pairing, joined, shuffled, spans_of
+from .path import Document, best_pairing, shuffled
+from .sentences import Sentence, joined, sentences_of
 
-MAX_SENTENCES = 200_000
+log = logging.getLogger(__name__)
+Outcome = Literal["sure", "doubtful", "no partner"]
+_SURE = 0.9
 _CHANCE = (1.0, 2.5)
 """Bounds on what wrong pairs are taken to reach, for documents too short or too repetitive to shuffle."""
+_EVEN_SCORE = 2.25
+"""At which two sentences are as likely to share only a topic as to be translations."""
+_LONE_COST = 1.0
+_LEAD_STEP = 0.05
+_SCORE_STEP = 0.25
+"""So much more lead, or score, multiplies a pair's odds by e."""
 
 
 class Pair(NamedTuple):
@@ -25,6 +34,9 @@ class Pair(NamedTuple):
     score: float
     source: str
     target: str
+    outcome: Outcome
+    confidence: float
+    """From 0 to 1, that exactly these sentences belong together."""
 
 
 class Alignment(list[Pair]):
@@ -35,6 +47,14 @@ class Alignment(list[Pair]):
         """Of the whole documents: the pairs' mean by length, in which a sentence without a partner counts as 0."""
         lengths = [len(pair.source) + len(pair.target) for pair in self]
         return float(np.average([pair.score for pair in self], weights=lengths)) if self else 0.0
+
+    @property
+    def sure(self) -> list[Pair]:
+        return [pair for pair in self if pair.outcome == "sure"]
+
+    @property
+    def doubtful(self) -> list[Pair]:
+        return [pair for pair in self if pair.outcome == "doubtful"]
 
 
 def align(
@@ -47,70 +67,68 @@ def align(
     """Each document is running text, or a list of its sentences. Two `languages`, such as "de", help to split text."""
     if languages is not None and (isinstance(languages, str) or len(languages) != 2):
         raise StsError("languages must be two codes, such as ('en', 'de')")
-    documents = list(map(_sentences, (left, right), languages or ("en", "en"), ("left", "right")))
-    spans = [spans_of(list(document.values())) for document in documents]
-    items = Collection(scorer or Scorer.from_pretrained(), spans[0] + spans[1])
-    item_of, flags = (np.split(array, [len(spans[0])]) for array in (items.item_of, items.flags))
-    for side, name in enumerate(("sentences on the left", "sentences on the right")):
-        places = [f"number {number}" for number in documents[side]]
-        report_flags(flags[side][: len(places)], name, places.__getitem__)
-    vectors = np.concatenate([items.vectors, np.zeros((1, items.vectors.shape[1]), np.float32)])  # the last is item -1
-    sides = [Document(vectors[item_of[side]], np.array(list(map(len, spans[side])))) for side in (0, 1)]
-
-    def score(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        firsts = item_of[0][a]
-        seconds = item_of[1][b]
-        scores = np.zeros(len(a))
-        usable = (firsts >= 0) & (seconds >= 0)
-        scores[usable] = items.score(firsts[usable], seconds[usable])
-        return scores
-
-    path = best_pairing(*sides)
-    scores = score(sides[0].spans(path[:, 0], path[:, 2]), sides[1].spans(path[:, 1], path[:, 3]))
-    if len(path):
-        kept = _believable(scores, score(*shuffled(path[:, 0] - 1, path[:, 1] - 1, *map(len, documents))))
-        path, scores = path[kept], scores[kept]
-    return Alignment(_pairs(documents, path.tolist(), scores.tolist()))
+    lefts, rights = map(sentences_of, (left, right), ("left", "right"), languages or ("", ""))
+    return align_sentences(lefts, rights, scorer or Scorer.from_pretrained())
 
 
-def _believable(scores: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+def align_sentences(left: list[Sentence], right: list[Sentence], scorer: Scorer) -> Alignment:
+    documents = _document(left, "left", scorer), _document(right, "right", scorer)
+    path, leads = best_pairing(*documents)
+    if not len(path):
+        return Alignment(_with_the_rest(left, right, []))
+    spans = [(slice(i - down, i), slice(j - across, j)) for i, j, down, across in path.tolist()]
+    texts = [(joined([s.text for s in left[a]]), joined([s.text for s in right[b]])) for a, b in spans]
+    others = shuffled(path[:, 0] - 1, path[:, 1] - 1, len(left), len(right)).T.tolist()
+    results = scorer.score_details(texts + [(left[i].text, right[j].text) for i, j in others])
+    scores, wrong = np.split(results.scores, [len(path)])
+    unread = np.array([documents[0].unread[a].any() or documents[1].unread[b].any() for a, b in spans])
+    if unread.any():
+        log.warning("meaning was not compared in %d pairs, so they are doubtful", unread.sum())
+    chance = float(np.clip(np.quantile(wrong, 0.99) if len(wrong) else 0, *_CHANCE))
+    headings = documents[0].headings[path[:, 0] - 1] & documents[1].headings[path[:, 1] - 1]
+    bars = max(chance, _EVEN_SCORE) + _LONE_COST * _lone(path, len(left), len(right))
+    confidences = _confidences(leads, scores - bars, unread, headings).round(3).tolist()
+    pairs = []
+    for k in np.flatnonzero(_believable((scores > chance) | unread)).tolist():
+        lefts, rights = ([s.number for s in side[span]] for side, span in zip((left, right), spans[k], strict=True))
+        outcome: Outcome = "sure" if confidences[k] >= _SURE else "doubtful"
+        pairs.append((*spans[k], Pair(lefts, rights, round(float(scores[k]), 3), *texts[k], outcome, confidences[k])))
+    return Alignment(_with_the_rest(left, right, pairs))
+
+
+def _document(sentences: list[Sentence], name: str, scorer: Scorer) -> Document:
+    vectors, flags = encode_texts(scorer.runner, [sentence.text for sentence in sentences])
+    report_flags(flags, f"sentences on the {name}", lambda position: f"number {sentences[position].number}")
+    return Document.of(sentences, vectors, flags & UNREADABLE > 0)
+
+
+def _believable(good: np.ndarray) -> np.ndarray:
     """A pair that scores as wrong ones do is kept only among good ones, where its place speaks for it."""
-    chance = np.clip(np.quantile(wrong, 0.99) if len(wrong) else 0, *_CHANCE)
-    good = scores > chance
     near = np.convolve(good, [1, 1, 0, 1, 1])[2:-2]
-    return good | (near >= min(2, max(len(scores) - 1, 1)))
+    return good | (near >= min(2, max(len(good) - 1, 1)))
 
 
-def _sentences(document: str | Iterable[str], language: str, name: str) -> dict[int, str]:
-    """By number. A list's blank items keep theirs, so that in a file of lines a number is a line."""
-    if isinstance(document, os.PathLike):
-        raise StsError(f"{name} must be text or a list of sentences; read the file first")
-    if isinstance(document, str):
-        from sentencex import segment
-
-        if not is_encodable(document):
-            raise StsError(f"{name} holds half of a character, a lone surrogate")
-        text = "\n".join(line.strip() for line in document.splitlines())
-        code = language.lower().replace("_", "-").partition("-")[0]
-        document = [" ".join(sentence.split()) for sentence in segment(code, text) if sentence.strip()]
-    sentences = {number: text for number, text in enumerate(checked_texts(document, name), 1) if text.strip()}
-    if len(sentences) > MAX_SENTENCES:
-        raise StsError(f"the {name} document has {len(sentences):,} sentences; the limit is {MAX_SENTENCES:,}")
-    return sentences
+def _lone(path: np.ndarray, n: int, m: int) -> np.ndarray:
+    """The pairs with sentences left out both before and after. Unrelated documents have some, by chance."""
+    gaps = (np.vstack([path[:, :2] - path[:, 2:], (n, m)]) != np.vstack([(0, 0), path[:, :2]])).any(1)
+    return gaps[:-1] & gaps[1:]
 
 
-def _pairs(documents: list[dict[int, str]], path: list[list[int]], scores: list[float]) -> Iterator[Pair]:
-    def pair(left: list[int], right: list[int], score: float = 0.0) -> Pair:
-        source, target = (
-            joined([document[n] for n in side]) for document, side in zip(documents, (left, right), strict=True)
-        )
-        return Pair(left, right, round(score, 3), source, target)
+def _confidences(leads: np.ndarray, margins: np.ndarray, unread: np.ndarray, headings: np.ndarray) -> np.ndarray:
+    """That no other pairing of these sentences is the right one, and that the two sides do say the same."""
+    meaning = 1 / (1 + np.exp(-margins / _SCORE_STEP))
+    meaning[unread | (headings & (meaning < 0.5))] = 0.5  # headings are translated freely, so a low score says little
+    return meaning / (1 + np.exp(-leads / _LEAD_STEP))
 
-    lefts, rights = map(list, documents)
+
+def _with_the_rest(
+    left: list[Sentence], right: list[Sentence], pairs: list[tuple[slice, slice, Pair]]
+) -> Iterator[Pair]:
+    """The pairs, each given with its positions on both sides, and between them the sentences that have no partner."""
     done_left = done_right = 0
-    for (i, j, down, across), score in zip([*path, [len(lefts), len(rights), 0, 0]], [*scores, 0.0], strict=True):
-        yield from (pair([number], []) for number in lefts[done_left : i - down])
-        yield from (pair([], [number]) for number in rights[done_right : j - across])
-        if down:
-            yield pair(lefts[i - down : i], rights[j - across : j], score)
-        done_left, done_right = i, j
+    for a, b, pair in [*pairs, (slice(len(left), None), slice(len(right), None), None)]:
+        yield from (Pair([s.number], [], 0.0, s.text, "", "no partner", 0.0) for s in left[done_left : a.start])
+        yield from (Pair([], [s.number], 0.0, "", s.text, "no partner", 0.0) for s in right[done_right : b.start])
+        if pair:
+            yield pair
+        done_left, done_right = a.stop, b.stop

@@ -1,19 +1,16 @@
 """The best path through two documents, in time and memory that grow with their length.
 
 A rough path is found on ever finer blocks of sentences, as in Vecalign (Thompson and Koehn, 2019), and sentences are
-paired in a band around it. A *span* is one sentence or two neighbours. Of n sentences, span i is sentence i and
-span n + i is sentences i and i + 1.
+paired in a band around it. A *span* is up to three neighbouring sentences, named by its end and its size.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-SHAPES = np.array([(1, 1), (1, 2), (2, 1)])
-Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""Of spans on the left against spans on the right, pair by pair."""
+from .band import SHAPES, Band
+from .sentences import Sentence
 
 _FULL_SEARCH_CELLS = 40_000
 _RADIUS = 10
@@ -22,54 +19,90 @@ _FEW_PAIRS = 30
 _CHUNK = 8192
 
 # Gains are on a scale from 0, a wrong pair of these documents, to 1, a usual true one. Leaving a sentence out gains 0.
-_LEAST_GAIN = 0.1
-_MERGE_COST = 0.03
+_LEAST_GAIN = 0.2
 _LENGTH_WEIGHT = 0.05
+_LAYOUT_WEIGHT = 0.04
+_UNREAD_GAIN = 0.5
+"""Of any pair whose meaning cannot be compared, so that lengths and layout decide."""
 
 
 class Document(NamedTuple):
+    """Each array has a row for each sentence."""
+
     vectors: np.ndarray
-    """Of each span, of length 1 or 0."""
+    """Of length 1 or 0."""
     lengths: np.ndarray
-    """Of each span, in characters."""
+    """In characters."""
+    opens: np.ndarray
+    """Whether it is the first of a paragraph."""
+    headings: np.ndarray
+    unread: np.ndarray
+    """Whether the model cannot read it."""
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sentence], vectors: np.ndarray, unread: np.ndarray) -> "Document":
+        lengths = np.array([len(sentence.text) for sentence in sentences])
+        opens = np.array([sentence.opens for sentence in sentences])
+        return cls(vectors, lengths, opens, np.array([sentence.heading for sentence in sentences]), unread)
 
     @property
-    def sentences(self) -> int:
-        return (len(self.lengths) + 1) // 2
+    def weights(self) -> np.ndarray:
+        """A span's vector is the sum of its sentences', with these weights."""
+        return np.sqrt(self.lengths, dtype=np.float32)
 
-    def spans(self, ends: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        return ends - sizes + (sizes - 1) * self.sentences
+    def norms(self, size: int) -> np.ndarray:
+        """Of the vector of the span that ends after each number of sentences."""
+        squares = np.zeros(len(self.lengths) + 1)
+        for gap in range(min(size, len(self.lengths))):
+            near, far = slice(gap, None), slice(len(self.lengths) - gap)
+            dots = np.einsum("nd,nd->n", self.vectors[near], self.vectors[far]) * self.weights[near] * self.weights[far]
+            squares += (2 if gap else 1) * _sums(np.pad(dots, (gap, 0)), size - gap)
+        return np.sqrt(np.maximum(squares, 1e-12))
 
 
-def spans_of(sentences: Sequence[str]) -> list[str]:
-    return [*sentences, *map(joined, pairwise(sentences))]
-
-
-def joined(sentences: Sequence[str]) -> str:
-    return "".join(text if text.endswith(tuple("。！？」")) else text + " " for text in sentences).removesuffix(" ")
-
-
-def best_pairing(left: Document, right: Document) -> np.ndarray:
+class Pairing(NamedTuple):
+    path: np.ndarray
     """(pairs, 4): the sentences passed on the left and on the right at each pair's end, and its size on each side."""
-    n, m = left.sentences, right.sentences
-    anchors = _rough_path(left.vectors[:n], right.vectors[:m]) if n and m else np.empty((0, 4), dtype=int)
+    leads: np.ndarray
+    """(pairs,): what would be lost by pairing its sentences in the next best way, or not at all."""
+
+
+def best_pairing(left: Document, right: Document) -> Pairing:
+    n, m = len(left.lengths), len(right.lengths)
+    if not (n and m):
+        return Pairing(np.empty((0, 4), dtype=int), np.empty(0))
+    blind = max(left.unread.mean(), right.unread.mean()) > 0.5
+    anchors = _diagonal(left, right) if blind else _rough_path(left.vectors, right.vectors)
     if not len(anchors):
-        return anchors
+        return Pairing(anchors, np.empty(0))
     firsts, seconds = anchors[:, 0] - 1, anchors[:, 1] - 1
     wrong = _cosines(left.vectors, right.vectors, *shuffled(firsts, seconds, n, m))
     lowest, low = np.quantile(wrong, [0.16, 0.5]) if len(wrong) else (0, 0)
     # Between unrelated documents the anchors are only the luckiest pairs, and must not pass for true ones.
     unit = max(np.median(_cosines(left.vectors, right.vectors, firsts, seconds)) - low, 4 * (low - lowest), 1e-6)
-    misfit = _length_misfit(left.lengths, right.lengths, firsts, seconds)
+    if blind:  # the anchors are then only near the true pairs
+        misfit = _length_misfit(left.lengths.sum(keepdims=True), right.lengths.sum(keepdims=True))
+    else:
+        misfit = _length_misfit(left.lengths[firsts], right.lengths[seconds])
+    layout = _layout_fit(left, right, firsts, seconds)
 
-    band = _Band(anchors, n, m, _RADIUS)
-    gains = np.full((len(SHAPES), len(band.rows)), -np.inf)
+    band = Band(anchors, n, m, 2 * _RADIUS if blind else _RADIUS)
+    # The product of two spans' vectors is the sum of those of their sentences. A pair may not reach out of the band.
+    dots = _cosines(left.vectors, right.vectors, band.rows - 1, band.columns - 1)
+    dots = np.append(dots * left.weights[band.rows - 1] * right.weights[band.columns - 1], -np.inf)
+    gains = np.full((len(SHAPES), len(band.rows)), -np.inf, dtype=np.float32)
     for row, (down, across) in zip(gains, SHAPES, strict=True):
         cells = np.flatnonzero((band.rows >= down) & (band.columns >= across))
-        a, b = left.spans(band.rows[cells], down), right.spans(band.columns[cells], across)
-        costs = _LEAST_GAIN + _MERGE_COST * (down + across - 2) + _LENGTH_WEIGHT * misfit(a, b)
-        row[cells] = (_cosines(left.vectors, right.vectors, a, b) - low) / unit - costs
-    return band.best_path(gains)
+        i, j = band.rows[cells], band.columns[cells]
+        dot = sum(dots[band.cell(i - a, j - b)] for a in range(down) for b in range(across))
+        meaning = (dot / left.norms(down)[i] / right.norms(across)[j] - low) / unit
+        unread = np.maximum(_sums(left.unread, down)[i] / down, _sums(right.unread, across)[j] / across) > 0.5
+        hints = np.clip(meaning[unread], 0, 1) if len(wrong) else 0  # from names and numbers
+        meaning[unread] = _UNREAD_GAIN + (1 - _UNREAD_GAIN) * hints
+        lengths = misfit(_sums(left.lengths, down)[i], _sums(right.lengths, across)[j])
+        row[cells] = meaning - _LEAST_GAIN - _LENGTH_WEIGHT * lengths + layout(i, j, down, across)
+    path = band.best_path(gains)
+    return Pairing(path, band.leads(gains, path))
 
 
 def shuffled(firsts: Sequence[int] | np.ndarray, seconds: Sequence[int] | np.ndarray, n: int, m: int) -> np.ndarray:
@@ -79,78 +112,78 @@ def shuffled(firsts: Sequence[int] | np.ndarray, seconds: Sequence[int] | np.nda
     return np.array(np.divmod(cells if len(cells) >= _FEW_PAIRS else cells[:0], m))
 
 
+def _sums(values: np.ndarray, size: int) -> np.ndarray:
+    """Over the span that ends after each number of sentences, from 0."""
+    totals = np.concatenate([[0], np.cumsum(values, dtype=float)])
+    return totals - totals[np.maximum(np.arange(len(totals)) - size, 0)]
+
+
 def _cosines(left: np.ndarray, right: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     parts = (slice(start, start + _CHUNK) for start in range(0, max(len(a), 1), _CHUNK))
     return np.concatenate([np.einsum("nd,nd->n", left[a[part]], right[b[part]]) for part in parts])
 
 
-def _length_misfit(left: np.ndarray, right: np.ndarray, firsts: np.ndarray, seconds: np.ndarray) -> Measure:
-    """Gale and Church's measure, with these documents' ratio and spread, and heavy tails for free translations."""
-    ratio = np.median(right[seconds] / left[firsts])
+def _length_misfit(lefts: np.ndarray, rights: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """Gale and Church's measure, with the ratio and spread of these pairs, and heavy tails for free translations."""
+    ratio = np.median(rights / lefts)
 
     def gap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        x, y = left[a] * np.sqrt(ratio), right[b] / np.sqrt(ratio)
+        x, y = a * np.sqrt(ratio), b / np.sqrt(ratio)
         return (x - y) / np.sqrt(x + y)
 
-    spread = max(1.48 * np.median(np.abs(gap(firsts, seconds))), 0.5) if len(firsts) >= 10 else 1.5
+    spread = max(1.48 * np.median(np.abs(gap(lefts, rights))), 0.5) if len(lefts) >= 10 else 1.5
     return lambda a, b: 2.5 * np.log1p((gap(a, b) / spread) ** 2 / 4)  # Student's t with four degrees of freedom
+
+
+def _layout_fit(
+    left: Document, right: Document, firsts: np.ndarray, seconds: np.ndarray
+) -> Callable[[np.ndarray, np.ndarray, int, int], np.ndarray]:
+    """A gain for spans that start or end paragraphs together, or are both headings, and a cost for those that differ.
+
+    Each counts as far as the given pairs agree in it, so a document that has lost its layout is not held to it.
+    """
+
+    def weight(a: np.ndarray, b: np.ndarray) -> float:
+        return _LAYOUT_WEIGHT * (2 * np.sum(a & b) / max(a.sum() + b.sum(), 1)) ** 2
+
+    def agreement(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return 1.0 * (a & b) - (a ^ b)
+
+    later = (firsts > 0) | (seconds > 0)  # every document opens with a paragraph
+    paragraphs = weight(left.opens[firsts[later]], right.opens[seconds[later]])
+    headings = weight(left.headings[firsts], right.headings[seconds])
+    left_breaks, right_breaks = (np.append(side.opens, True) for side in (left, right))
+
+    def fit(i: np.ndarray, j: np.ndarray, down: int, across: int) -> np.ndarray:
+        edges = agreement(left_breaks[i - down], right_breaks[j - across]) + agreement(left_breaks[i], right_breaks[j])
+        crossed = _sums(left.opens, down - 1)[i] + _sums(right.opens, across - 1)[j]
+        a, b = _sums(left.headings, down)[i] > 0, _sums(right.headings, across)[j] > 0
+        # A heading is never one of several sentences.
+        merged = np.where((a & (down > 1)) | (b & (across > 1)), np.inf, 0)
+        return paragraphs * (edges - 4 * crossed) + 8 * headings * agreement(a, b) - merged
+
+    return fit
 
 
 def _rough_path(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """One-to-one matches by cosine, searched for near those of the documents at half the length."""
     n, m = len(left), len(right)
     if n * m <= _FULL_SEARCH_CELLS or min(n, m) <= _RADIUS:
-        band = _Band(np.empty((0, 2), dtype=int), n, m, max(n, m))
+        band = Band(np.empty((0, 2), dtype=int), n, m, max(n, m))
     else:
-        band = _Band(np.minimum(2 * _rough_path(_halved(left), _halved(right))[:, :2], (n, m)), n, m, _RADIUS)
-    chance = np.quantile(_cosines(left, right, *shuffled([], [], n, m)), 0.9) - 1e-3 if min(n, m) > _RADIUS else 0
+        band = Band(np.minimum(2 * _rough_path(_halved(left), _halved(right))[:, :2], (n, m)), n, m, _RADIUS)
+    chance = np.quantile(_cosines(left, right, *shuffled([], [], n, m)), 0.9) - 1e-3 if min(n, m) > _RADIUS else -1e-3
     gains = _cosines(left, right, band.rows - 1, band.columns - 1) - chance
     return band.best_path(np.where((band.rows > 0) & (band.columns > 0), gains, -np.inf)[None])
+
+
+def _diagonal(left: Document, right: Document) -> np.ndarray:
+    """For documents that cannot be read: each left sentence with the right one that is as far into its text."""
+    a, b = (np.cumsum(side.lengths) / side.lengths.sum() for side in (left, right))
+    return np.stack([np.arange(len(a)), np.searchsorted(b, a)], 1) + 1
 
 
 def _halved(vectors: np.ndarray) -> np.ndarray:
     """Without what all the sentences share, or long blocks would all look alike."""
     blocks = np.add.reduceat(vectors - vectors.mean(0), np.arange(0, len(vectors), 2))
     return blocks / np.maximum(np.linalg.norm(blocks, axis=1, keepdims=True), 1e-6)
-
-
-class _Band:
-    """The cells near a path. Cell (i, j) stands for having passed i sentences on the left and j on the right."""
-
-    def __init__(self, path: np.ndarray, n: int, m: int, radius: int) -> None:
-        rows = np.arange(n + 1)
-        corners = np.concatenate([[(0, 0)], path[:, :2]])
-        corners = np.concatenate([corners[corners[:, 0] < n], [(n, m)]])
-        middle = np.interp(rows, *corners.T).astype(int)
-        self._starts = np.maximum(middle[np.maximum(rows - radius, 0)] - radius // 2, 0)
-        self._ends = np.minimum(middle[np.minimum(rows + radius, n)] + radius // 2, m) + 1
-        self._offsets = np.concatenate([[0], np.cumsum(self._ends - self._starts)])
-        self.rows = np.repeat(rows, self._ends - self._starts)
-        self.columns = np.arange(self._offsets[-1]) - (self._offsets[:-1] - self._starts)[self.rows]
-
-    def _cell(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Skipping is free, so a cell past a row's end is worth what the end is. -1 for those before its start."""
-        rows = np.maximum(rows, 0)
-        along = np.minimum(columns, self._ends[rows] - 1) - self._starts[rows]
-        return np.where(along < 0, -1, self._offsets[rows] + along)
-
-    def best_path(self, gains: np.ndarray) -> np.ndarray:
-        """`gains` is (shapes, cells): of the pair of each shape that ends at each cell."""
-        steps = [(1, 0), *SHAPES[: len(gains)].tolist()]
-        origins = np.stack([self._cell(self.rows - down, self.columns - across) for down, across in steps])
-        gains = np.concatenate([np.zeros((1, len(self.rows))), gains])
-        totals = np.append(np.zeros(len(self.rows)), -np.inf)
-        for start, end in zip(self._offsets[1:-1].tolist(), self._offsets[2:].tolist(), strict=True):
-            totals[start:end] = np.maximum.accumulate((totals[origins[:, start:end]] + gains[:, start:end]).max(0))
-        path = []
-        cell = len(self.rows) - 1
-        while self.rows[cell]:
-            reached = totals[origins[:, cell]] + gains[:, cell]
-            step = int(reached.argmax())
-            if reached[step] < totals[cell]:
-                cell -= 1
-                continue
-            if step:
-                path.append((self.rows[cell], self.columns[cell], *steps[step]))
-            cell = origins[step, cell]
-        return np.array(path[::-1], dtype=int).reshape(-1, 4)
