@@ -17,14 +17,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--left", required=True, metavar="FILE", help="the table whose rows all come out")
     parser.add_argument("--right", required=True, metavar="FILE", help="the table in which to find their matches")
     two: dict[str, Any] = {"nargs": 2, "action": "append", "default": [], "metavar": ("LEFT_COLUMN", "RIGHT_COLUMN")}
-    parser.add_argument("--on", help="the text columns; repeat it to join several into one text", **two)
+    parser.add_argument("--on", help="the columns to compare; may be repeated", **two)
     parser.add_argument("--equal", help="columns that must be equal, case aside; may be repeated", **two)
     parser.add_argument(
-        "--min-score", type=score_value, metavar="S", help="under which a row stays unmatched (default: 0)"
+        "--min-score", type=score_value, metavar="S", help="match from this score (default: by confidence)"
     )
     how = parser.add_mutually_exclusive_group()
     how.add_argument("-k", type=count, default=1, help="matches for each left row (default: 1)")
-    how.add_argument("--one-to-one", action="store_true", help="use no right row twice; the highest scores go first")
+    how.add_argument("--one-to-one", action="store_true", help="use no right row twice; the surest go first")
     add_writing(parser)
     add_json(parser)
     add_model(parser)
@@ -43,7 +43,7 @@ def run(args: Namespace) -> None:
     inputs = _input(args.left, 0, args), _input(args.right, 1, args)
     job = JoinJob(*inputs, args.min_score, args.k, args.one_to_one, args.verbatim)
     if args.cluster is not None:
-        rows, unmatched = on_cluster(args, "one_to_one", "json").join(job)
+        counts = on_cluster(args, "one_to_one", "json").join(job)
     else:
         check_output(args, args.left, args.right)
         joined = job.find(load_scorer(args))
@@ -51,5 +51,5 @@ def run(args: Namespace) -> None:
             print_json(joined.as_json())
         else:
             joined.write(args.output)
-        rows, unmatched = joined.counts
-    log.info("%d left rows: %d matched, %d unmatched", rows, rows - unmatched, unmatched)
+        counts = joined.counts
+    log.info("%d left rows: %d matched, %d to review, %d unmatched", sum(counts), *counts)

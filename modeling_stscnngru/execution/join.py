@@ -1,5 +1,6 @@
 """Joining two files."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -13,7 +14,9 @@ from ..tables.frames import Added, right_names
 from ..tables.loaded import LoadedTable, rounded
 from ..tables.reader import ReadOptions
 from ..tables.table import TEXT, Role
-from ..tasks.join import Match, Side, match_columns, matches, positions
+from ..tasks.join import grouped, matches
+from ..tasks.join.candidates import Side
+from ..tasks.join.decision import Match, Rule, match_columns, positions
 
 ON, EQUAL = (Role(f"{flag} LEFT_COLUMN RIGHT_COLUMN", TEXT.usual) for flag in ("--on", "--equal"))
 
@@ -22,7 +25,7 @@ ON, EQUAL = (Role(f"{flag} LEFT_COLUMN RIGHT_COLUMN", TEXT.usual) for flag in ("
 class JoinInput:
     path: PathLike
     on: Sequence[str] = ()
-    """The text columns. With none, the usual one is found."""
+    """The columns to compare, each with the other input's at its place. With none, the usual one is found."""
     equal: Sequence[str] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
 
@@ -30,10 +33,12 @@ class JoinInput:
     def role(self) -> Role:
         return ON.choosing(self.on[:1])
 
-    def load(self) -> tuple[LoadedTable, Side]:
+    def load(self, groups: Sequence[Sequence[str | None]]) -> tuple[LoadedTable, Side]:
+        """Each group names columns that are compared as one text."""
         table = load_table(self.path, self.role, self.options)
-        texts = [table.texts, *(table.other_texts(ON.choosing(name)) for name in list(dict.fromkeys(self.on))[1:])]
-        return table, Side.of(texts, [table.cells(EQUAL.choosing(name)) for name in self.equal])
+        first = groups[0][0]
+        on = [[table.texts if n == first else table.other_texts(ON.choosing(n)) for n in names] for names in groups]
+        return table, Side.of(on, [table.cells(EQUAL.choosing(name)) for name in self.equal])
 
 
 @dataclass(frozen=True)
@@ -45,11 +50,33 @@ class JoinJob:
     one_to_one: bool = False
     verbatim: bool = False
 
+    @property
+    def rule(self) -> Rule:
+        return Rule(self.min_score, self.k, self.one_to_one).checked()
+
+    @property
+    def groups(self) -> list[tuple[list[Any], list[Any]]]:
+        return grouped(list(zip(self.left.on or [None], self.right.on or [None], strict=True)))
+
+    def load_left(self) -> tuple[LoadedTable, Side]:
+        return self.left.load([names for names, _ in self.groups])
+
+    def load_right(self) -> tuple[LoadedTable, Side]:
+        return self.right.load([names for _, names in self.groups])
+
     def find(self, scorer: Scorer) -> "Joined":
-        (left, lefts), (right, rights) = self.left.load(), self.right.load()
+        (left, lefts), (right, rights) = self.load_left(), self.load_right()
         with placing({"left rows": left.place, "right rows": right.place}):
-            found = matches(lefts, rights, self.min_score, self.k, self.one_to_one, scorer)
+            found = matches(lefts, rights, self.rule, scorer)
         return Joined(self, left, right, lefts.texts, rights.texts, found)
+
+
+class Counts(NamedTuple):
+    """Of left rows, by the outcome of their best candidate."""
+
+    matched: int
+    review: int
+    unmatched: int
 
 
 class Joined(NamedTuple):
@@ -61,9 +88,15 @@ class Joined(NamedTuple):
     matches: list[Match]
 
     @property
-    def counts(self) -> tuple[int, int]:
-        """Of the left rows, and of those that stay unmatched."""
-        return len(self.left_texts), sum(match.right is None for match in self.matches)
+    def counts(self) -> Counts:
+        outcomes = Counter({match.left: match.outcome for match in reversed(self.matches)}.values())
+        return Counts(outcomes["match"], outcomes["review"], outcomes["none"])
+
+    @property
+    def names(self) -> list[str]:
+        """Of the compared columns, as the left table has them."""
+        table = self.left.table
+        return [table.columns[table.find(ON.choosing(names[0]))[0]] for names, _ in self.job.groups]
 
     def write(self, output: PathLike | None) -> None:
         """The left table's columns, then the right's, then ours."""
@@ -76,19 +109,28 @@ class Joined(NamedTuple):
             return [None if row < 0 else cells[slots[row]] for row in others]
 
         numbers = [self.right.numbers[row] for row in used]
-        ours = match_columns(self.matches, self.job.k) | {"right_row": (int, picked(numbers))}
+        ours = match_columns(self.matches, self.job.k, self.names) | {"right_row": (int, picked(numbers))}
         names = right_names([*self.left.table.columns, *ours], self.right.table.columns)
         columns = zip(names, self.right.table.types or [str] * len(names), self.right.rows(used), strict=True)
         theirs: Added = {name: (kind, picked(cells_of(cells))) for name, kind, cells in columns}
         self.left.write(output, theirs | ours, rows, verbatim=self.job.verbatim)
 
     def as_json(self) -> list[dict[str, Any]]:
+        names = self.names
+
+        def right(row: int | None) -> dict[str, Any] | None:
+            return None if row is None else {"row": self.right.numbers[row], "text": self.right_texts[row]}
+
         return [
             {
-                "left": {"row": self.left.numbers[a], "text": self.left_texts[a]},
-                "right": None if b is None else {"row": self.right.numbers[b], "text": self.right_texts[b]},
-                "score": rounded(score),
-                "runner_up": rounded(runner_up),
+                "left": {"row": self.left.numbers[match.left], "text": self.left_texts[match.left]},
+                "right": right(match.right),
+                "score": rounded(match.score),
+                "runner_up": rounded(match.runner_up),
+                "confidence": rounded(match.confidence),
+                "outcome": match.outcome,
+                "candidate": right(match.candidate),
+                "evidence": dict(zip(names, map(rounded, match.evidence), strict=True)),
             }
-            for a, b, score, runner_up in self.matches
+            for match in self.matches
         ]

@@ -1,6 +1,6 @@
 """The two steps of every search: find candidates cheaply, then rank them by the scorer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -72,19 +72,18 @@ class Ranker:
     spans: Spans | None = None
 
     @classmethod
-    def of_texts(
-        cls,
-        scorer: Scorer,
-        queries: list[str],
-        texts: list[str],
-        keys: tuple[np.ndarray, np.ndarray] | None = None,
-        names: tuple[str, str] = ("queries", "texts"),
-    ) -> "Ranker":
-        """With `keys`, a query finds only the texts that have its key; -1 finds none."""
+    def of_texts(cls, scorer: Scorer, queries: list[str], texts: list[str]) -> "Ranker":
         both = Collection(scorer, [*texts, *queries])
-        report_flags(both.flags[: len(texts)], names[1])
-        report_flags(both.flags[len(texts) :], names[0])
-        asked_keys, stored_keys = keys or (np.zeros(len(queries), np.int64), np.zeros(len(texts), np.int64))
+        report_flags(both.flags[: len(texts)], "texts")
+        report_flags(both.flags[len(texts) :], "queries")
+        return cls.of_items(both, queries, texts, (np.zeros(len(queries), np.int64), np.zeros(len(texts), np.int64)))
+
+    @classmethod
+    def of_items(
+        cls, both: Collection, queries: list[str], texts: list[str], keys: tuple[np.ndarray, np.ndarray]
+    ) -> "Ranker":
+        """`both` holds the texts and then the queries. A query finds only the texts that have its key; -1 none."""
+        asked_keys, stored_keys = keys
         asked = _entries(both.item_of[len(texts) :], asked_keys)
         stored = _entries(both.item_of[: len(texts)], stored_keys)
         asked_items = both.item_of[len(texts) + asked.firsts()]
@@ -118,32 +117,39 @@ class Ranker:
         return cls(asked, index.items, index.meaning, index.spelling, distinct, items.embed, read)
 
     def entries(
-        self,
-        k: int,
-        asking: np.ndarray | None = None,
-        *,
-        alive: np.ndarray | None = None,
-        judge: Judge = Collection.score,
-        depth: int = DEPTH,
+        self, k: int, asking: np.ndarray | None = None, *, judge: Judge = Collection.score, depth: int = DEPTH
     ) -> Candidates:
         """The best `k` stored entries for some asked ones or all, of `depth` or more that are near in meaning."""
-        asking = np.arange(len(self.queries)) if asking is None else asking
         depth *= 2 if len(self.meaning.centres) else 1  # a large collection has more that is nearly as near
-        count = min(max(depth, 4 * k), len(self.meaning))
+        found = self._candidates(max(depth, 4 * k), max(_BY_SPELLING, k), asking)
+        return Candidates.joined([self._judged(*pairs, judge).best(k) for pairs in found])
+
+    def near(self, depth: int, copies: int) -> tuple[np.ndarray, np.ndarray]:
+        """Unscored pairs of a query and a stored row: `depth` entries found each way, and `copies` rows of each."""
+        parts = self._candidates(depth, depth)
+        asking, found = map(np.concatenate, zip(np.empty((2, 0), np.int64), *parts, strict=True))
+        sources, rows = self.stored.expand(found, copies)
+        sources, queries = self.asked.expand(asking[sources])
+        return queries, rows[sources]
+
+    def _candidates(
+        self, by_meaning: int, by_spelling: int, asking: np.ndarray | None = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Pairs of an asked and a stored entry, in parts."""
+        asking = np.arange(len(self.queries)) if asking is None else asking
+        count = min(by_meaning, len(self.meaning))
         step = max(1, _PAIRS_AT_ONCE // max(count, DEPTH))
-        parts = []
         with progress("searching", len(asking)) as reached:
             for start in range(0, len(asking) if count else 0, step):
                 part = asking[start : start + step]
                 spans = self.spans and (self.spans[0][part], self.spans[1][part])
                 texts = [self.queries[entry] for entry in part.tolist()]
-                near = self.meaning.nearest(self.embed(part), count, spans=spans, alive=alive)
-                spelt = self.spelling.nearest(texts, max(_BY_SPELLING, k), spans=spans, alive=alive)
+                near = self.meaning.nearest(self.embed(part), count, spans=spans)
+                spelt = self.spelling.nearest(texts, by_spelling, spans=spans)
                 both = np.sort(np.concatenate([near, spelt], 1))
                 rows, columns = np.nonzero(np.diff(both, prepend=-1))  # neither padding nor a repeat
-                parts.append(self._judged(part[rows], both[rows, columns], judge).best(k))
+                yield part[rows], both[rows, columns]
                 reached(start + len(part))
-        return Candidates.joined(parts)
 
     def _judged(self, asking: np.ndarray, found: np.ndarray, judge: Judge) -> Candidates:
         items, firsts, seconds = self.read(asking, found)

@@ -14,10 +14,12 @@ from ...tables.reader import ReadOptions, shards_of
 from ...tables.shards import Shard, part_files
 from ...tables.table import PAIR, TEXT, Role
 from ..dedupe import Counts, DedupeJob
+from ..join import Counts as JoinCounts
 from ..join import JoinJob
 from ..score import FileSummary, score_file
 from . import partitions
 from .client import Cluster, stamp, started
+from .joining import join_shards
 from .worker import Model
 
 
@@ -34,12 +36,10 @@ class OnCluster:
         flagged = sum((Counter(summary.pop("flagged")) for summary in summaries), Counter[str]())
         return FileSummary(**{name: sum(each[name] for each in summaries) for name in summaries[0]}, flagged=flagged)
 
-    def join(self, job: JoinJob) -> tuple[int, int]:
-        """Returns the number of left rows, and of those that stay unmatched."""
+    def join(self, job: JoinJob) -> JoinCounts:
         job = replace(job, right=replace(job.right, path=_existing(job.right.path)))
         with self._started(job.left.path, job.left.role, job.left.options, (job, _stamps(job.right.path))) as cluster:
-            rows, unmatched = map(sum, zip(*cluster.write_parts("joining", _join, self.model, job), strict=True))
-        return rows, unmatched
+            return join_shards(cluster, self.model, job)
 
     def dedupe(self, source: PathLike, job: DedupeJob) -> Counts:
         with self._started(source, TEXT.choosing(job.column), job.options, (job, _stamps(source))) as cluster:
@@ -65,12 +65,6 @@ class OnCluster:
 
 def _score(shard: Shard, part: Path, model: Model, keywords: dict[str, Any]) -> dict[str, Any]:
     return vars(score_file(shard, part, scorer=model.scorer(), **keywords))
-
-
-def _join(shard: Shard, part: Path, model: Model, job: JoinJob) -> tuple[int, int]:
-    joined = replace(job, left=replace(job.left, path=shard)).find(model.scorer())
-    joined.write(part)
-    return joined.counts
 
 
 def _mark(shard: Shard, part: Path, plan: partitions.Plan, number: int) -> None:

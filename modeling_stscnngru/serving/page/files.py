@@ -149,14 +149,14 @@ def join_tab(scorer: Scorer) -> None:
         inputs = [
             JoinInput(each.paths[0], each.columns or (), (), ReadOptions(**each.options)) for each in (first, second)
         ]
-        joined = JoinJob(inputs[0], inputs[1], min_score, one_to_one=one_to_one, verbatim=verbatim).find(scorer)
+        joined = JoinJob(inputs[0], inputs[1], min_score or None, 1, one_to_one, verbatim).find(scorer)
         joined.write(output := folder / f"joined-{output_name(first.paths[0])}")
         matched = [
             (score, joined.left.numbers[a], joined.left_texts[a], joined.right.numbers[b], joined.right_texts[b])
-            for a, b, score, _ in joined.matches
+            for a, b, score, *_ in joined.matches
             if b is not None
         ]
-        counts = f"Left rows matched: {len(matched):,}. Unmatched: {joined.counts[1]:,}."
+        counts = "Left rows matched: {0:,}. Unmatched: {2:,}. To review: {1:,}.".format(*joined.counts)
         header = ["Score", "Left row", "Left", "Right row", "Right"]
         return paragraph("outcome", counts) + _review("matches", header, matched), output
 

@@ -1,0 +1,132 @@
+"""From judged pairs to each left row's result."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ...errors import StsError
+from ...retrieval.ragged import Buckets, ranks
+from ...scoring.results import LIKELY, check_threshold
+from ...tables.frames import Added
+from .candidates import Pairs, Side
+from .confidence import fitted, judge
+
+Outcome = Literal["match", "review", "none"]
+MATCHED = 0.65
+"""The confidence from which a row is matched. About nine in ten of those are right on hard tables."""
+
+
+class Match(NamedTuple):
+    left: int
+    right: int | None
+    """None unless the outcome is a match."""
+    score: float | None
+    """Of the candidate; None if that is not worth showing."""
+    runner_up: float | None
+    """The best score of the right rows that are not shown here or in a better match of the left row."""
+    confidence: float
+    """The probability that the candidate is the left row's partner."""
+    outcome: Outcome
+    candidate: int | None
+    """The best right row, whatever the outcome. None if there was none to compare."""
+    evidence: tuple[float | None, ...]
+    """How well each compared column agrees with the candidate's, from 0 to 1. None where a cell is empty."""
+
+    @property
+    def shown(self) -> int | None:
+        """The right row that a table puts beside the left one."""
+        return None if self.score is None else self.candidate
+
+
+class Rule(NamedTuple):
+    min_score: float | None = None
+    """If given, it decides in place of the confidence."""
+    k: int = 1
+    one_to_one: bool = False
+
+    def checked(self) -> "Rule":
+        check_threshold(self.min_score)
+        if self.k < 1 or (self.k > 1 and self.one_to_one):
+            wanted = "1 when the join is one-to-one" if self.one_to_one else "at least 1"
+            raise StsError(f"k must be {wanted}, not {self.k}")
+        return self
+
+    def outcome(self, score: float, confidence: float) -> Outcome:
+        if self.min_score is not None:
+            return "match" if score >= self.min_score else "none"
+        return "match" if confidence >= MATCHED else "review" if confidence >= LIKELY else "none"
+
+
+def decide(left: Side, right: Side, pairs: Pairs, right_originals: np.ndarray, rule: Rule) -> list[Match]:
+    """`pairs` and `right_originals` are what `find_pairs` gave, for the left table or for its parts in turn."""
+    originals = left.originals()
+    pairs = pairs.take(originals[pairs.left] == pairs.left)  # copies are no rivals
+    confidence, agreements = judge(left, right, pairs, fitted())
+    allowed = pairs.score >= (rule.min_score or 0)
+    order = np.lexsort((pairs.right, -confidence, ~allowed))
+    copies = Buckets.of(right_originals)
+    given = _one_to_one(pairs, order[allowed[order]], Buckets.of(originals), copies) if rule.one_to_one else {}
+    by_left = Buckets.of(pairs.left[order])
+    starts = np.pad(by_left.starts, (0, len(originals) + 1 - len(by_left.starts)), "edge").tolist()
+    order = order[by_left.members]
+    sizes = copies.sizes
+    result = []
+    for row, original in enumerate(originals.tolist()):
+        own = order[starts[original] : starts[original + 1]]
+        if rule.one_to_one:
+            picks = [given[row]] if row in given else []
+        else:
+            best = own[: rule.k][allowed[own[: rule.k]]].tolist()
+            picks = [(pair, other) for pair in best for other in _rows(copies, pairs.right[pair], rule.k)][: rule.k]
+        unshown = sizes[pairs.right[own]]
+        for pair, other in picks or [(pair, int(pairs.right[pair])) for pair in own[:1]]:
+            score = float(pairs.score[pair])
+            sure = float(confidence[pair])
+            outcome = rule.outcome(score, sure) if picks else "none"
+            shown = outcome != "none" or (rule.k > 1 and bool(picks))
+            unshown -= shown & (own == pair)
+            next_best = max(pairs.score[own[unshown > 0]].tolist(), default=None)
+            evidence = tuple(None if each != each else each for each in agreements[pair].tolist())
+            matched = other if outcome == "match" else None
+            result.append(Match(row, matched, score if shown else None, next_best, sure, outcome, other, evidence))
+        if not len(own):
+            result.append(Match(row, None, None, None, 0.0, "none", None, (None,) * len(left.columns)))
+    return result
+
+
+def _rows(copies: Buckets, original: int, most: int) -> list[int]:
+    return copies.members[copies.starts[original] : copies.starts[original + 1]][:most].tolist()
+
+
+def _one_to_one(pairs: Pairs, order: np.ndarray, lefts: Buckets, rights: Buckets) -> dict[int, tuple[int, int]]:
+    """The pair and the right row that each left row gets, when the pairs are served in order."""
+    free_lefts, free_rights = lefts.sizes.tolist(), rights.sizes.tolist()
+    given = {}
+    for pair, a, b in zip(order, pairs.left[order], pairs.right[order], strict=True):
+        for _ in range(min(free_lefts[a], free_rights[b])):
+            row = int(lefts.members[lefts.starts[a + 1] - free_lefts[a]])
+            given[row] = (int(pair), int(rights.members[rights.starts[b + 1] - free_rights[b]]))
+            free_lefts[a] -= 1
+            free_rights[b] -= 1
+    return given
+
+
+def positions(found: Sequence[Match]) -> tuple[np.ndarray, np.ndarray]:
+    """The left rows, and the right rows to show beside them or -1."""
+    rights = [-1 if match.shown is None else match.shown for match in found]
+    return np.array([match.left for match in found], dtype=np.int64), np.array(rights, dtype=np.int64)
+
+
+def match_columns(found: Sequence[Match], k: int, names: Sequence[str]) -> Added:
+    """`names` are those of the compared columns."""
+    own: Added = {
+        "matched": (bool, [match.outcome == "match" for match in found]),
+        "review": (bool, [match.outcome == "review" for match in found]),
+        "confidence": (float, [match.confidence for match in found]),
+        "score": (float, [match.score for match in found]),
+        "runner_up": (float, [match.runner_up for match in found]),
+    }
+    for place, name in enumerate(names if len(names) > 1 else ()):
+        own[f"{name}_agreement"] = (float, [None if each.shown is None else each.evidence[place] for each in found])
+    return own | {"rank": (int, (ranks(positions(found)[0]) + 1).tolist())} if k > 1 else own
