@@ -1,26 +1,49 @@
-"""`check` on Django's catalogues in twelve languages, as they ship and with seeded faults."""
+"""`check` on Django's catalogues in the languages that the model reads, as they ship and with seeded faults."""
 
+import json
 import random
 import re
+from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Callable
 from importlib.metadata import distribution
+from itertools import islice, permutations
 from pathlib import Path
+
+import numpy as np
 
 from modeling_stscnngru import Scorer
 from modeling_stscnngru.catalogues import read_catalogue
 from modeling_stscnngru.catalogues.entry import Entry
 from modeling_stscnngru.markdown import markdown_table
-from modeling_stscnngru.tasks.check import check_entries
+from modeling_stscnngru.tasks.check import check_entries, meaning
+from modeling_stscnngru.tasks.check.markup import parse_pair
 
-from .common import parser_with_data
-
-CHOSEN_ON = ("de", "es", "ja", "tr")
-LANGUAGES = (*CHOSEN_ON, "ar", "fr", "it", "nl", "pl", "pt", "ru", "zh_Hans")
-_EACH = 20
+CHOSEN_ON = ("de", "es", "ja", "tr", "ar", "pl")
+FALSE_ALARMS = {
+    "label": 0.003,
+    "sentence": 0.0003,
+    "opposite label": 0.0004,
+    "opposite": 0.001,
+    "negation": 0.0006,
+    "incomplete": 0.0007,
+}
+"""The share of all good entries in those languages that `--fit` lets each question list."""
+_FOLDERS = {"zh": "zh_Hans", "no": "nb"}
+_EACH = 50
 """Faults of each kind in each language, where so many entries can take one."""
 _FIELD = re.compile(r"%(?:\(\w+\))?[sd]|\{\w*\}")
 _AUXILIARY = r"\b(is|are|was|were|has|have|can|could|will|would|must|should|may)\b(?!['’]t| not?\b| an? )"
+_OPPOSED = """yes no, true false, show hide, enable disable, enabled disabled, add remove, added removed, previous next,
+first last, before after, least most, more fewer, greater less, ahead behind, valid invalid, correct incorrect, new old,
+short long, small big, positive negative, active inactive, available unavailable, known unknown, open close, empty full,
+create delete, today yesterday, tomorrow yesterday, noon midnight, above below, required optional, allowed forbidden,
+success failure, successfully unsuccessfully, common rare, same different, start stop, save discard, all none,
+select deselect, set unset, secure insecure, public private, past future, recent old, sent received, minimum maximum"""
+"""Model-written, from interface text and apart from the table that `check` uses."""
+_OPPOSITE = {a: b for pair in _OPPOSED.split(",") for a, b in permutations(pair.split())}
+_OPPOSITE |= {f"{verb} {a}": f"{verb} {b}" for verb in ("log", "logged") for a, b in permutations(("in", "out"))}
+_OPPOSED_WORD = re.compile(rf"(?<![\w(/-])(?:{'|'.join(_OPPOSITE)})(?![\w)/-])", re.IGNORECASE)
 Fault = Callable[[Entry, random.Random], Entry | None]
 
 
@@ -29,7 +52,8 @@ def catalogue(language: str) -> list[Entry]:
     root = Path(str(distribution("django").locate_file("django")))
     paths = sorted(root.glob(f"**/locale/{language}/LC_MESSAGES/*.po"))
     found = {entry[:2]: entry for path in paths for entry in read_catalogue([path]) or () if entry.target}
-    return [entry._replace(line=line, language=language) for line, entry in enumerate(found.values(), 1)]
+    stated = {"language": language, "source_language": "en"}
+    return [entry._replace(line=line, **stated) for line, entry in enumerate(found.values(), 1)]
 
 
 def words(entry: Entry) -> int:
@@ -64,6 +88,25 @@ def negation(entry: Entry, rng: random.Random) -> Entry | None:
     return entry._replace(source=source) if source != entry.source else None
 
 
+def opposite(entry: Entry, rng: random.Random) -> Entry | None:
+    """A word of the English becomes its opposite, so the real translation says the reverse."""
+    found = [word for word in _OPPOSED_WORD.finditer(entry.source) if word[0].lower() != "no" or words(entry) == 1]
+    if not found:
+        return None
+    word = rng.choice(found)
+    other = _OPPOSITE[word[0].lower()]
+    other = other.capitalize() if word[0][0].isupper() else other
+    return entry._replace(source=entry.source[: word.start()] + other + entry.source[word.end() :])
+
+
+def loop(entry: Entry, rng: random.Random) -> Entry | None:
+    """The translation's last one to four words, or all of it, two to eight times more."""
+    tail = " ".join(entry.target.split()[-rng.choice([1, 2, 3, 4, 100]) :])
+    if not words(entry) or re.search("[%{<>]", tail):
+        return None
+    return entry._replace(target=entry.target + f" {tail}" * rng.randint(2, 8))
+
+
 def half(entry: Entry, rng: random.Random) -> Entry | None:
     """Only where the source has no placeholder or tag, whose loss would give the fault away."""
     if words(entry) < 8 or re.search("[%{<]", entry.source):
@@ -89,70 +132,123 @@ def wrong_translation(donors: list[Entry], *, label: bool = False) -> Fault:
     return fault
 
 
-def with_faults(entries: list[Entry], rng: random.Random) -> tuple[list[Entry], dict[int | None, str]]:
-    absent = rng.sample(entries, len(entries) // 5)
-    entries = sorted(set(entries) - set(absent), key=lambda entry: entry.line or 0)
+def planted(entries: list[Entry], each: int) -> dict[str, list[Entry]]:
+    """No verdict depends on other entries, so each fault is a copy of its entry."""
+    rng = random.Random(entries[0].language)
     faults: dict[str, Fault] = {
-        "Half": half,
-        "Other entry": wrong_translation(entries),
-        "Other file": wrong_translation(absent),
-        "Negation": negation,
-        "Placeholder": placeholder,
-        "Number": number,
-        "Untranslated": lambda entry, _: entry._replace(target=entry.source) if words(entry) >= 4 else None,
-        "Other label": wrong_translation(entries, label=True),
+        "sentence": wrong_translation(entries),
+        "label": wrong_translation(entries, label=True),
+        "opposite label": lambda entry, rng: opposite(entry, rng) if words(entry) < 4 else None,
+        "opposite": lambda entry, rng: opposite(entry, rng) if words(entry) >= 4 else None,
+        "loop": loop,
+        "untranslated": lambda entry, _: entry._replace(target=entry.source) if words(entry) >= 4 else None,
+        "placeholder": placeholder,
+        "number": number,
+        "negation": negation,
+        "incomplete": half,
     }
-    kinds: dict[int | None, str] = {}
-    for kind, fault in faults.items():
-        left = _EACH
-        for i in rng.sample(range(len(entries)), len(entries)):
-            if left and entries[i].line not in kinds and (changed := fault(entries[i], rng)):
-                entries[i] = changed
-                kinds[changed.line] = kind
-                left = left - 1
-    return entries, kinds
+    return {
+        kind: list(islice(filter(None, (fault(entry, rng) for entry in rng.sample(entries, len(entries)))), each))
+        for kind, fault in faults.items()
+    }
 
 
-def measure(scorer: Scorer, language: str) -> dict[str, list[bool]]:
+def listed(scorer: Scorer, language: str) -> dict[str, list[bool]]:
     entries = catalogue(language)
-    flagged = {suspect.line for suspect in check_entries(entries, scorer).suspects}
-    results = defaultdict(list, {"Good": [entry.line in flagged for entry in entries]})
-    results["Good, 4+ words"] = [entry.line in flagged for entry in entries if words(entry) >= 4]
-    faulty, kinds = with_faults(entries, random.Random(language))
-    caught = {suspect.line for suspect in check_entries(faulty, scorer).suspects}
-    for line, kind in kinds.items():
-        results[kind].append(line in caught)
-    return results
+    kinds = {"good": entries, **planted(entries, _EACH)}
+    files = {kind: [entry._replace(line=n) for n, entry in enumerate(each, 1)] for kind, each in kinds.items()}
+    found = {(suspect.file, suspect.line) for suspect in check_entries(files, scorer).suspects}
+    return {kind: [(kind, entry.line) in found for entry in each] for kind, each in files.items()}
+
+
+def _gain(question: meaning.Question) -> float:
+    return question.signs[meaning.GAIN] + 3 * (question.signs[-2] - question.signs[-1])
+
+
+def fit(scorer: Scorer) -> None:
+    """A logistic regression for each question, with the limit that lists its share of the good entries."""
+    from sklearn.linear_model import LogisticRegression
+
+    def questions(entries: list[Entry]) -> list[meaning.Question]:
+        return meaning.measure(scorer, entries, [parse_pair(entry) for entry in entries]).questions
+
+    catalogues = [catalogue(language) for language in CHOSEN_ON]
+    good = [entry for entries in catalogues for entry in entries]
+    plants = [planted(entries, 300) for entries in catalogues]
+    asked = questions(good)
+    limits = {}
+    for kind, share in FALSE_ALARMS.items():
+        faulty = questions([entry for each in plants for entry in each[kind]])
+        # Of an entry's edits, the one that gains most stands for it.
+        right, wrong = (
+            np.array(list({q.entry: q.signs for q in sorted(side, key=_gain) if q.kind == kind}.values()))
+            for side in (asked, faulty)
+        )
+        labels = np.repeat([0, 1], [len(right), len(wrong)])
+        weights = LogisticRegression(max_iter=1000).fit(np.vstack([right, wrong]), labels).coef_[0].round(3)
+        sums = np.sort(right @ weights)
+        limit = sums[-min(1 + round(share * len(good)), len(sums) // 2)]
+        limits[kind] = {sign: w for sign, w in zip(meaning.SIGNS, weights.tolist(), strict=True) if w}
+        limits[kind]["limit"] = round(float(limit) + 0.001, 3)
+    meaning.LIMITS.write_text(json.dumps(limits, indent=2) + "\n", encoding="utf-8")
+
+
+def write_opposites() -> None:
+    import wordfreq
+
+    from modeling_stscnngru.training.multilingual.opposites import opposites
+
+    known = wordfreq.get_frequency_dict("en")
+    pairs = {
+        tuple(sorted((a, b))) for a, others in opposites().items() for b in others if max(known[a], known[b]) > 2e-6
+    }
+    credit = (
+        "# From WordNet 3.0 (Copyright 2006 Princeton University; WordNet licence), wordfreq, a model-written list.\n"
+        "# Made by: python -m benchmarks.check --opposites\n"
+    )
+    lines = "".join(f"{a} {b}\n" for a, b in sorted(pairs))
+    meaning.LIMITS.with_name("opposites.txt").write_text(credit + lines, encoding="utf-8")
 
 
 def main() -> None:
-    parser = parser_with_data(__doc__)
+    parser = ArgumentParser(description=__doc__)
     parser.add_argument("--model")
-    scorer = Scorer.from_pretrained(parser.parse_args().model)
-    results = {language: measure(scorer, language) for language in LANGUAGES}
-    groups = {"All 12 languages": LANGUAGES, "The 8 not used to choose thresholds": LANGUAGES[len(CHOSEN_ON) :]}
+    parser.add_argument("--fit", action="store_true", help="first set the limits for this model, in limits.json")
+    parser.add_argument("--opposites", action="store_true", help="first write opposites.txt again; needs WordNet")
+    args = parser.parse_args()
+    scorer = Scorer.from_pretrained(args.model)
+    if args.opposites:
+        write_opposites()
+    if args.fit:
+        fit(scorer)
+    codes = dict.fromkeys([*CHOSEN_ON, "ru", *scorer.config.languages])
+    languages = [_FOLDERS.get(code, code) for code in codes if code != "en"]
+    results = {language: listed(scorer, language) for language in languages}
+    others = [language for language in languages if language not in CHOSEN_ON]
+    groups = {f"All {len(languages)} languages": languages, f"The {len(others)} not used to set limits": others}
     rows = []
     for kind, title in _TITLES.items():
-        shares = {language: sum(found[kind]) / len(found[kind]) for language, found in results.items()}
-        worst = (max if kind.startswith("Good") else min)(shares, key=shares.__getitem__)
+        shares = {language: sum(found[kind]) / len(found[kind]) for language, found in results.items() if found[kind]}
+        worst = (max if kind == "good" else min)(shares, key=shares.__getitem__)
         pooled = [[hit for language in group for hit in results[language][kind]] for group in groups.values()]
         means = [f"{sum(hits) / len(hits):.1%}" for hits in pooled]
-        rows.append([title, f"{len(pooled[0]):,}", *means, f"{shares[worst]:.0%} ({worst[:2]})"])
+        rows.append([title, f"{len(pooled[0]):,}", *means, f"{shares[worst]:.1%} ({worst[:2]})"])
     print(f"Django {distribution('django').version}; the share of entries listed as suspect.\n")
     print(markdown_table(["Entries", "Count", *groups, "Worst language"], rows))
 
 
 _TITLES = {
-    "Good": "As shipped",
-    "Good, 4+ words": "As shipped, source of 4 words or more",
-    "Other entry": "Another entry's translation, 4 words or more",
-    "Other file": "The same, from an entry that is not in the file",
-    "Other label": "Another entry's translation, under 4 words",
-    "Untranslated": "Untranslated, 4 words or more",
-    "Placeholder": "Broken placeholder",
-    "Number": "Changed number",
-    "Negation": "Added or dropped negation",
-    "Half": "Dropped half, 8 words or more",
+    "good": "As shipped",
+    "sentence": "Another entry's translation, 4 words or more",
+    "label": "Another entry's translation, under 4 words",
+    "opposite label": "An opposite, under 4 words",
+    "opposite": "An opposite, 4 words or more",
+    "loop": "A loop",
+    "untranslated": "Untranslated, 4 words or more",
+    "placeholder": "Broken placeholder",
+    "number": "Changed number",
+    "negation": "Added or dropped negation",
+    "incomplete": "Dropped half, 8 words or more",
 }
 
 if __name__ == "__main__":

@@ -27,6 +27,8 @@ def _cues(path: Path, encoding: str) -> Cues:
     if kind == "vtt":  # the library would add a note, or the next cue's name, to the cue before it
         cues = (re.search(r"^.*-->(?s:.*)", block, re.MULTILINE) for block in text.split("\n\n"))
         text = "\n\n".join(cue[0] for cue in cues if cue)
+    if kind in ("srt", "vtt"):  # the library drops a cue's last number as the next cue's, so one must follow each
+        text = (text.replace("\n\n", "\n\n0\n") if kind == "vtt" else text) + "\n\n0"
     try:
         events = pysubs2.SSAFile.from_string(text, format_=kind)
     except (pysubs2.Pysubs2Error, ValueError, LookupError) as error:

@@ -16,17 +16,19 @@ from ..tables.text import check_unpacked
 from .entry import Entry
 
 MAX_DEPTH = 100
-_UNITS = ("trans-unit", "unit", "tu")
 _PAIRED_CODES = ("g", "pc")
 _LONE_CODES = ("x", "bx", "ex", "ph", "bpt", "ept", "it", "ut", "sc", "ec")
-_LINE = " line"  # no attribute's name can hold a space
+LINE = " line"  # no attribute's name can hold a space
 
 
 class _Units:
     """A parser's target that keeps only the units, each with the attributes that it inherits."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, roots: tuple[str, ...], units: tuple[str, ...], otherwise: str) -> None:
         self.path = path
+        self._roots = roots
+        self._units = units
+        self._otherwise = otherwise
         self.parser = DefusedXMLParser(target=self)
         self.done: list[tuple[Element, dict[str, str]]] = []
         self._open: list[Element] = []
@@ -38,18 +40,18 @@ class _Units:
         self._place_text()
         line = self.parser.parser.CurrentLineNumber
         tag = tag.rpartition("}")[2]
-        if not self._open and tag not in ("xliff", "tmx"):
-            raise StsError(f"{self.path}: neither XLIFF nor TMX; its root is <{tag[:40]}>")
+        if not self._open and tag not in self._roots:
+            raise StsError(f"{self.path}: {self._otherwise}; its root is <{tag[:40]}>")
         if len(self._open) >= MAX_DEPTH:
             raise StsError(f"{self.path}, line {line}: elements nested over {MAX_DEPTH} deep, which is the limit")
-        attributes = {name.rpartition("}")[2]: value for name, value in attributes.items()} | {_LINE: str(line)}
+        attributes = {name.rpartition("}")[2]: value for name, value in attributes.items()} | {LINE: str(line)}
         if self._unit is not None:
             self._open.append(SubElement(self._open[-1], tag, attributes))
             return
         self._open.append(Element(tag, attributes))
         if tag == "header":
             self._header = attributes
-        elif tag in _UNITS:
+        elif tag in self._units:
             self._unit = self._open[-1]
 
     def data(self, text: str) -> None:
@@ -76,16 +78,25 @@ class _Units:
 
 def read(path: Path, encoding: str) -> Iterator[Entry]:
     """XML states its own encoding, so `encoding` is not used."""
-    units = _Units(path)
+    for unit, inherited in elements(path, ("xliff", "tmx"), ("trans-unit", "unit", "tu"), "neither XLIFF nor TMX"):
+        yield from (_tmx if unit.tag == "tu" else _xliff)(unit, inherited)
+
+
+def elements(
+    path: Path, roots: tuple[str, ...], tags: tuple[str, ...], otherwise: str
+) -> Iterator[tuple[Element, dict[str, str]]]:
+    """Those with one of `tags`, and the attributes that each inherits. `otherwise` is said of another root."""
+    units = _Units(path, roots, tags, otherwise)
     size = 0
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else open(path, "rb") as file:
             while block := file.read(1 << 20):
                 check_unpacked(path, size := size + len(block))
                 units.parser.feed(block)
-                yield from _entries(units)
+                yield from units.done
+                units.done.clear()
         units.parser.close()
-        yield from _entries(units)
+        yield from units.done
     except StsError:
         raise
     except DefusedXmlException:
@@ -94,12 +105,6 @@ def read(path: Path, encoding: str) -> Iterator[Entry]:
         raise StsError(f"{path}, line {error.position[0]}: not valid XML: {ErrorString(error.code)}") from None
     except (OSError, EOFError, zlib.error, ValueError, LookupError) as error:
         raise StsError(f"{path}: {getattr(error, 'strerror', None) or first_line(error)}") from None
-
-
-def _entries(units: _Units) -> Iterator[Entry]:
-    for unit, inherited in units.done:
-        yield from (_tmx if unit.tag == "tu" else _xliff)(unit, inherited)
-    units.done.clear()
 
 
 def _xliff(unit: Element, inherited: dict[str, str]) -> Iterator[Entry]:
@@ -112,7 +117,20 @@ def _xliff(unit: Element, inherited: dict[str, str]) -> Iterator[Entry]:
         target = segment.find("target")
         fuzzy = target is not None and target.get("state", "").startswith("needs-review")
         key = f"{name}[{segment.get('id', number)}]" if len(segments) > 1 else name
-        yield Entry(_text(segment.find("source")), _text(target), int(segment.attrib[_LINE]), key, language, fuzzy)
+        entry = Entry(_text(segment.find("source")), _text(target), int(segment.attrib[LINE]), key, language, fuzzy)
+        entry = entry._replace(source_language=inherited.get("source-language") or inherited.get("srcLang", ""))
+        sources, targets = _marked(segment.find("seg-source")), _marked(target)
+        if len(sources) > 1 and targets:  # XLIFF 1.2's segments, any of which may be empty
+            for mid, source in sources.items():
+                yield entry._replace(source=source, target=targets.get(mid, ""), key=f"{key}[{mid}]")
+        else:
+            empty = [mid for mid, text in targets.items() if not text.strip() and entry.target.strip()]
+            yield entry._replace(faults=tuple(("empty", f"segment {mid} has no translation") for mid in empty[:1]))
+
+
+def _marked(element: Element | None) -> dict[str, str]:
+    marks = [] if element is None else [mark for mark in element.iter("mrk") if mark.get("mtype") == "seg"]
+    return {mark.get("mid", str(number)): _text(mark) for number, mark in enumerate(marks, 1)}
 
 
 def _tmx(unit: Element, inherited: dict[str, str]) -> Iterator[Entry]:
@@ -126,13 +144,14 @@ def _tmx(unit: Element, inherited: dict[str, str]) -> Iterator[Entry]:
     variants = sorted(unit.findall("tuv"), key=distance)
     name = unit.get("tuid", "")
     if len(variants) == 1:
-        yield Entry(_text(variants[0].find("seg")), "", int(unit.attrib[_LINE]), name)
+        yield Entry(_text(variants[0].find("seg")), "", int(unit.attrib[LINE]), name)
     for variant in variants[1:]:
         language = variant.get("lang", "")
         source = _text(variants[0].find("seg"))
         target = _text(variant.find("seg"))
+        key = f"{name}[{language}]" if variants[2:] else name
         yield Entry(
-            source, target, int(variant.attrib[_LINE]), f"{name}[{language}]" if variants[2:] else name, language
+            source, target, int(variant.attrib[LINE]), key, language, source_language=variants[0].get("lang", "")
         )
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import plistlib
 from itertools import pairwise
 
 import pytest
@@ -138,6 +139,8 @@ def test_json_is_paired_by_key(read, caplog):
         ("menu.open", "Open", "Otwórz"),
         ("menu.tips.0", "Drag", "Ciągnij"),
         ("n_other", "Cats", "Kotów"),
+        ("n_one", "Cats", ""),
+        ("n_many", "Cats", ""),
         ("new", "New", ""),
         ("n_few", "Cats", "Koty"),
     ]
@@ -154,6 +157,59 @@ def test_json_is_paired_by_key(read, caplog):
 )
 def test_notes_and_wrappers_in_json_are_not_messages(read, source, target):
     assert keyed(read(en_json=source, es_json=target)) == [("hi", "Hello", "Hola")]
+
+
+def test_missing_plural_forms_and_line_breaks(read):
+    entries = read(a_po=PO.replace('msgstr[2] "%d plików"\n', "").replace('"Maj"', r'"Maj\n"'))
+    assert [(entry.key, entry.faults[0][0]) for entry in entries if entry.faults] == [
+        ("month", "syntax"),
+        ("[2]", "plural"),
+    ]
+
+
+def test_each_segment_of_xliff_1_is_an_entry(read):
+    marked = '<mrk mtype="seg" mid="1">{}</mrk> <mrk mtype="seg" mid="2">{}</mrk>'
+    unit = f"<source>Hi. Bye.</source><seg-source>{marked.format('Hi.', 'Bye.')}</seg-source>"
+    entries = read(
+        a_xlf=f'<xliff><trans-unit id="u">{unit}<target>{marked.format("Hallo.", "")}</target></trans-unit></xliff>'
+    )
+    assert keyed(entries) == [("u[1]", "Hi.", "Hallo."), ("u[2]", "Bye.", "")]
+
+
+def test_android(read):
+    source = r"""<resources xmlns:xliff="urn:oasis:names:tc:xliff:document:1.2">
+<string name="app" translatable="false">Acme</string><string name="alias">@string/app</string>
+<string name="hi">It\'s <b><xliff:g id="who">%1$s</xliff:g></b></string>
+<plurals name="n"><item quantity="one">A cat</item><item quantity="other">%d cats</item></plurals></resources>"""
+    target = r"""<resources><string name="hi">C'est\u00a0%1$s</string>
+<plurals name="n"><item quantity="other">"%d chats d'ici"</item></plurals></resources>"""
+    entries = read(en_xml=source, fr_xml=target)
+    assert keyed(entries) == [
+        ("hi", "It's <b>%1$s</b>", "C'est\xa0%1$s"),
+        ("n.other", "%d cats", "%d chats d'ici"),
+        ("n.one", "%d cats", ""),
+    ]
+    assert [(entry.line, list(dict(entry.faults))) for entry in entries] == [(1, ["syntax"]), (2, []), (2, ["plural"])]
+
+
+def test_apple(read):
+    source = '/* "no" = "x"; */\n"hi" = "Say \\"hi\\"; //"; // note\nbye = "Bye";'
+    entries = read(en_strings=source, de_strings='bye="Tsch\\U00fcs";\n"hi" = "Hallo";'.encode("utf-16"))
+    assert keyed(entries) == [("hi", 'Say "hi"; //', "Hallo"), ("bye", "Bye", "Tschüs")] and entries[0].line == 2
+    rules = [{"n": {"NSStringLocalizedFormatKey": "%#@v@", "v": {"other": text}}} for text in ("%d cats", "%d 匹")]
+    entries = read(en_stringsdict=plistlib.dumps(rules[0]), ja_stringsdict=plistlib.dumps(rules[1]))
+    assert keyed(entries) == [("n", "%#@v@", "%#@v@"), ("n.v.other", "%d cats", "%d 匹")]
+    forms = {form: {"stringUnit": {"value": text}} for form, text in (("one", "Un gato"), ("other", "%lld gatos"))}
+    strings = {"%lld cats": {"localizations": {"es": {"variations": {"plural": forms}}}}, "Dog": {}}
+    entries = read(a_xcstrings={"sourceLanguage": "en", "strings": strings})
+    assert {entry[:2] for entry in entries} == {("Dog", ""), ("%lld cats", "Un gato"), ("%lld cats", "%lld gatos")}
+
+
+def test_rails(read):
+    source = "en:\n  base: &base\n    yes: Yes\n  form:\n    <<: *base\n    order:\n    - :day\n"
+    entries = read(a_yml=source, b_yml="no:\n  base:\n    yes: Ja\n  form: {yes: Jo}\n")
+    assert keyed(entries) == [("base.yes", "Yes", "Ja"), ("form.yes", "Yes", "Jo")]
+    assert [(entry.line, entry.language) for entry in entries] == [(3, "no"), (4, "no")]
 
 
 def srt(*cues):
@@ -191,6 +247,12 @@ Fin
     ]
 
 
+def test_a_number_on_the_last_line_of_a_cue_is_kept(read):
+    target = "WEBVTT\n\n00:01.000 --> 00:02.000\nSala\n12\n\n00:03.000 --> 00:04.000\nAño\n1984\n"
+    entries = read(en_srt=srt((1, 2, "Room\r\n12"), (3, 4, "Year\r\n1984")), es_vtt=target)
+    assert [entry[:2] for entry in entries] == [("Room 12", "Sala 12"), ("Year 1984", "Año 1984")]
+
+
 @given(st.lists(st.sets(st.integers(0, 40), min_size=2), min_size=2, max_size=2))
 def test_every_cue_is_in_one_entry_in_order(read, cuts):
     sides = [[(start, end, f"w{start}") for start, end in pairwise(sorted(times))] for times in cuts]
@@ -212,6 +274,11 @@ def test_every_cue_is_in_one_entry_in_order(read, cuts):
         ({"a_xlf": "<html/>"}, "neither XLIFF nor TMX"),
         ({"a_json": '{\n"a": "b",\n}', "b_json": {}}, "a.json, line [23]: not JSON"),
         ({"a_json": {"a": "b"}, "b_json": {"c": "d"}}, "no key in common"),
+        ({"a_strings": '"a" = "b";\n"c" = "d"', "b_strings": ""}, "a.strings, line 2"),
+        ({"a_stringsdict": "<plist>", "b_stringsdict": ""}, "not a stringsdict"),
+        ({"a_xcstrings": {"strings": 1}}, "not a string catalogue"),
+        ({"a_yml": "en:\n  a: [\n", "b_yml": ""}, "a.yml, line 3: not YAML"),
+        ({"a_yml": "en: &a [*a, *a]", "b_yml": ""}, "aliases|too deeply"),
         ({"a_srt": srt((1, 2, "Hi"))}, "give two files"),
         ({"a_srt": srt((1, 2, "Hi")), "b_srt": "Hola"}, "b.srt: no subtitles"),
         ({"a_srt": srt((1, 2, "Hi"), (3, 4, "Bye")).replace("04,000", "4"), "b_srt": ""}, "a.srt, line 6"),

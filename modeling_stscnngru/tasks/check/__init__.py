@@ -1,99 +1,82 @@
-"""The suspect entries of a translation."""
+"""The suspect entries of a translation. No entry's verdict depends on another entry."""
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Container, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from ...catalogues.entry import Entry
+from ...catalogues.glossary import Term
+from ...catalogues.languages import standard
 from ...errors import StsError
 from ...scoring.scorer import Scorer
-from .markup import parse
+from .markup import Pair, parse_pair
 from .meaning import compare
-from .rules import rule_faults
+from .report import REASONS, Part, Report, Suspect
+from .rules import Faults, rule_faults
+from .terms import Glossary
 
 log = logging.getLogger(__name__)
-
-REASONS = ("placeholder", "tag", "number", "meaning", "negation", "incomplete", "untranslated", "empty")
-"""Worst first: what breaks a program or states a wrong fact, what may mislead, and what is only missing."""
 MAX_ENTRY_CHARS = 100_000
 
 
-@dataclass(frozen=True)
-class Suspect:
-    source: str
-    target: str
-    reason: str
-    """The worst of the entry's faults, from `REASONS`."""
-    detail: str
-    """All of them, in words."""
-    score: float
-    """Without placeholders and tags; 0 if nothing is left to compare."""
-    file: str
-    line: int | None
-    key: str
-    fuzzy: bool
-
-    @property
-    def place(self) -> str:
-        return " ".join(filter(None, [str(self.line or ""), self.key]))
-
-
-@dataclass(frozen=True)
-class Report:
-    file: str
-    entries: int
-    suspects: list[Suspect]
-    """Worst first."""
-    accepted: int
-    """Suspects left out because the baseline holds them."""
-    unreadable: int
-    """Entries in a script that the model lacks, whose meaning was not compared."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def describe(self) -> str:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in Counter(s.reason for s in self.suspects).items())
-        parts = [
-            f"{len(self.suspects):,} of {self.entries:,} entries are suspect" + (f" ({reasons})" if reasons else "")
-        ]
-        parts += [f"{self.accepted:,} more are in the baseline"] if self.accepted else []
-        parts += [f"the model could not read {self.unreadable:,}"] if self.unreadable else []
-        return "; ".join(parts)
-
-
 def check_entries(
-    entries: Sequence[Entry],
+    files: Mapping[str, Sequence[Entry]],
     scorer: Scorer,
-    file: str = "",
-    accepted: Container[tuple[str, str]] = (),
+    *,
+    name: str = "",
+    accepted: Container[tuple[str, str, str]] = (),
     ignored: Container[str] = (),
     min_score: float | None = None,
+    terms: Iterable[Term] = (),
 ) -> Report:
+    """`accepted` holds sources with their translation and its language, or "" for every language."""
     by_language = defaultdict(list)
-    for entry in entries:
-        if max(len(entry.source), len(entry.target)) > MAX_ENTRY_CHARS:
-            place = f"line {entry.line}" if entry.line else f"key {entry.key!r}"
-            raise StsError(f"{file or 'pairs'}, {place}: over the limit of {MAX_ENTRY_CHARS:,} characters")
-        by_language[entry.language.lower()].append(entry)
+    for file, entries in files.items():
+        for entry in entries:
+            if max(len(entry.source), len(entry.target), len(entry.plural or "")) > MAX_ENTRY_CHARS:
+                place = f"line {entry.line}" if entry.line else f"key {entry.key!r}"
+                raise StsError(f"{file or 'pairs'}, {place}: over the limit of {MAX_ENTRY_CHARS:,} characters")
+            by_language[standard(entry.language)].append((file, entry))
+    glossary = Glossary(terms)
     found = []
     unreadable = 0
-    for group in by_language.values():
-        pairs = [(parse(entry.source), parse(entry.target)) for entry in group]
-        meanings = compare(scorer, pairs, min_score)
+    for language, placed in by_language.items():
+        entries = [entry for _, entry in placed]
+        pairs = [parse_pair(entry) for entry in entries]
+        meanings = compare(scorer, entries, pairs, min_score)
         unreadable += meanings.unreadable
-        for entry, by_rule, by_model, score in zip(
-            group, rule_faults(group, pairs), meanings.faults, meanings.scores.tolist(), strict=True
-        ):
-            faults = by_rule if by_rule.keys() & {"empty", "untranslated"} else by_rule | by_model
-            if reasons := [reason for reason in REASONS if reason in faults and reason not in ignored]:
+        second_ways = dict(_second_ways(placed, pairs))
+        for i, ((file, entry), pair) in enumerate(zip(placed, pairs, strict=True)):
+            faults = rule_faults(entry, *pair)
+            if entry.target.strip() and not (pair[1].error or faults.keys() & {"empty", "untranslated"}):
+                faults |= meanings.faults[i] | second_ways.get(i, {}) | {"glossary": glossary.broken(entry, *pair)}
+            if reasons := [reason for reason in REASONS if faults.get(reason) and reason not in ignored]:
                 detail = "; ".join(faults[reason] for reason in reasons)
-                place_of = (file, entry.line, entry.key, entry.fuzzy)
-                found.append(Suspect(entry.source, entry.target, reasons[0], detail, round(score, 3), *place_of))
-    suspects = [suspect for suspect in found if (suspect.source, suspect.target) not in accepted]
-    suspects.sort(key=lambda suspect: (REASONS.index(suspect.reason), suspect.score))
-    if sum(suspect.reason == "meaning" for suspect in suspects) > max(10, len(entries) / 5):
+                score = round(float(meanings.scores[i]), 3)
+                place_of = (file, entry.line, entry.key, entry.fuzzy, language)
+                found.append(Suspect(entry.source, entry.target, reasons[0], detail, score, *place_of))
+    new = [s for s in found if not any((s.source, s.target, code) in accepted for code in ("", s.language))]
+    new.sort(key=lambda suspect: (suspect.language, suspect.file, REASONS.index(suspect.reason), suspect.score))
+    suspects = [suspect for suspect in new if suspect.reason != "inconsistent"]
+    warnings = [suspect for suspect in new if suspect.reason == "inconsistent"]
+    sizes = Counter((language, file) for language, placed in by_language.items() for file, _ in placed)
+    listed = Counter((suspect.language, suspect.file) for suspect in suspects)
+    if sum(suspect.reason == "meaning" for suspect in suspects) > max(10, sizes.total() / 5):
         log.warning("many entries differ in meaning: the rows are shifted, or the model does not know this language")
-    return Report(file, len(entries), suspects, len(found) - len(suspects), unreadable)
+    parts = [Part(*part, size, listed[part]) for part, size in sorted(sizes.items())]
+    return Report(name, sizes.total(), suspects, len(found) - len(new), unreadable, warnings, parts)
+
+
+def _second_ways(placed: Sequence[tuple[str, Entry]], pairs: Sequence[Pair]) -> Iterator[tuple[int, Faults]]:
+    """The entries that translate a source otherwise than most do, or than the first. Case and punctuation aside."""
+    ways: dict[tuple[str, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for i, ((_, entry), (source, target)) in enumerate(zip(placed, pairs, strict=True)):
+        if source.words and target.words:
+            ways[entry.source, entry.context]["".join(target.words).casefold()].append(i)
+    for groups in ways.values():
+        usual = max(groups.values(), key=len)
+        file, entry = placed[usual[0]]
+        place = ":".join(str(part) for part in (file, entry.line or entry.key) if part)
+        for group in groups.values():
+            if group is not usual:
+                yield from ((i, {"inconsistent": f'is "{entry.target}" at {place}'}) for i in group)

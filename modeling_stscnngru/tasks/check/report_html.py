@@ -1,10 +1,11 @@
 """A check's report as HTML, with no script and nothing to fetch."""
 
 from html import escape
+from itertools import groupby
 from pathlib import PurePath
 
 from ...storage import PathLike, atomic
-from . import Report, Suspect
+from .report import Report, Suspect
 
 FRAGMENT_ROWS = 500
 _STYLE = """<style>
@@ -15,7 +16,7 @@ _STYLE = """<style>
 .sts-check th:nth-child(1) { width: 12% } .sts-check th:nth-child(2) { width: 22% }
 .sts-check th:nth-child(3) { width: 4.5em }
 .sts-check b { padding: .1em .5em; border-radius: 1em; background: #e0483040; font-weight: 600 }
-.sts-check .untranslated b, .sts-check .empty b { background: #8884 }
+.sts-check .untranslated b, .sts-check .empty b, .sts-check .inconsistent b { background: #8884 }
 .sts-check small { display: block; margin-top: .3em; opacity: .8 }
 @media (max-width: 700px) {
   .sts-check thead { display: none }
@@ -36,14 +37,23 @@ def write_page(report: Report, output: PathLike) -> None:
 
 def fragment(report: Report, rows: int | None = FRAGMENT_ROWS) -> str:
     """For use inside a page, light or dark."""
-    shown = report.suspects[:rows]
+    shown = [*report.suspects, *report.warnings][:rows]
     name = PurePath(report.file).name
     summary = f"{name}: {report.describe()}." if name else f"{report.describe()}."
-    if len(shown) < len(report.suspects):
-        summary += f" These are the worst {len(shown):,}."
+    if len(shown) < len(report.suspects) + len(report.warnings):
+        summary += f" These are the first {len(shown):,}."
     header = "".join(f"<th>{title}</th>" for title in ("Line or key", "Reason", "Score", "Source", "Translation"))
-    table = f"<table><thead><tr>{header}</tr></thead><tbody>\n{''.join(map(_row, shown))}</tbody></table>"
-    return f'<div class="sts-check">{_STYLE}<p>{escape(summary)}</p>{table if shown else ""}</div>'
+    tables = []
+    for part, group in groupby(sorted(shown, key=_part), _part):
+        title = f"<h2>{escape(part)}</h2>" if len(report.files) > 1 else ""
+        tables.append(
+            f"{title}<table><thead><tr>{header}</tr></thead><tbody>\n{''.join(map(_row, group))}</tbody></table>"
+        )
+    return f'<div class="sts-check">{_STYLE}<p>{escape(summary)}</p>{"".join(tables)}</div>'
+
+
+def _part(suspect: Suspect) -> str:
+    return f"{suspect.language} {suspect.file}".strip()
 
 
 def _row(suspect: Suspect) -> str:

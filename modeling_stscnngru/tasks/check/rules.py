@@ -1,42 +1,58 @@
-"""The faults that need no model: empty and untranslated entries, and placeholders, tags and numbers that differ."""
+"""The faults that need no model. Each follows from one entry alone."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 
+import regex
+
+from ...catalogues import placeholders
 from ...catalogues.entry import Entry
-from .markup import Message
+from ...catalogues.languages import base, missing_forms
+from .markup import UNSPACED, Message
+from .numbers import differing_numbers
 
 Faults = dict[str, str]
 """Of one entry: each reason, and what to tell the reader."""
 
-_NUMBER = re.compile(r"\d+(?:(?:[.,:'’٫٬]| (?=\d{3}(?!\d)))\d+){0,12}")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\D\d{2,3})*\D\d{3}(?!\d)")
 _ONE = re.compile(
-    r"\b(?:1|one|an?|single|ein\w*|één|een|un[aeo]?|uma?|jed[en]\w+|од[ин]\w+|bir|tek)\b|[一\u0621-\u064a]",
+    r"\b(?:1|one|an?|single|ein\w*|één|e[ée]?n|ett?|un[aeoă]?|uma?|jed[en]\w+|е?о?д[ин]\w+|bir|tek|egy|yh\w+|yksi"
+    r"|έν\w+|μ[ιί]α|satu|sebuah|seorang|một)\b|एक|এক|หนึ่ง|[一한하\u05d0-\u05ea\u0621-\u064a]",
     re.IGNORECASE,
 )
-"""Ways to say "one". In Arabic the noun alone does."""
-_MYRIADS = re.compile(r"\d ?[千万萬億亿兆]")
-_INNER_MYRIAD = re.compile(r"(?<=\d)[万萬億亿](\d,?\d{0,3})")  # 37万5,000 is 375000
-_CLOCK = re.compile(r"\d ?[ap]\.? ?m\b", re.IGNORECASE)
+"""Ways to say "one". In Arabic and Hebrew the noun alone does."""
+_COUNT = re.compile(r"(?i)count|num|\bn\b|[diu]$")
+_TYPOGRAPHY = {"<sup>", "</sup>"}  # French writes 1<sup>er</sup>
+_UNIT = regex.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+_REPEAT = re.compile(r"(.{1,100}?)\1+")
+_COMMON, _FOREIGN = 1e-5, 20
+"""A copied label is untranslated if its words are this frequent in the source language, and this much rarer here."""
 
 
-def rule_faults(entries: Sequence[Entry], pairs: Sequence[tuple[Message, Message]]) -> Iterator[Faults]:
-    usage = _Usage(pairs)
-    for entry, (source, target) in zip(entries, pairs, strict=True):
-        if not entry.source.strip():
-            yield {"empty": "no source"} if entry.target.strip() else {}
-        elif not entry.target.strip() or (len(source.words) > 1 and not any(map(str.isalnum, target.text))):
-            yield {"empty": "no translation"}
-        else:
-            found = {
-                "placeholder": _placeholders(source, target, entry.only_count),
-                "tag": _difference(source.tags - target.tags, target.tags - source.tags),
-                "number": _numbers(source.text, target.text),
-                "untranslated": "left in the source language" if usage.is_untranslated(source, target) else "",
-            }
-            yield {reason: detail for reason, detail in found.items() if detail}
+def rule_faults(entry: Entry, source: Message, target: Message) -> Faults:
+    if not entry.source.strip():
+        return {"empty": "no source"} if entry.target.strip() else {}
+    if not entry.target.strip():
+        return dict(entry.faults) or ({} if _is_variant(entry) else {"empty": "no translation"})
+    missing = [form for forms, kind in target.parsed.plurals for form in missing_forms(entry.language, forms, kind)]
+    found = {
+        "placeholder": "" if source.error else target.error or _placeholders(entry, source, target),
+        "plural": "lacks the form " + ", ".join(map(repr, dict.fromkeys(missing))) if missing else "",
+        "tag": _difference(source.tags - target.tags, sorted((target.tags - source.tags).keys() - _TYPOGRAPHY)),
+    }
+    if not target.error:
+        found |= {
+            "number": _difference(*differing_numbers(source.text, target.text)),
+            "loop": "repeats itself" if _loops(source, target) else "",
+            "untranslated": "left in the source language" if _is_untranslated(entry, source, target) else "",
+            "empty": "no translation" if len(source.words) > 1 and not _UNIT.search(entry.target) else "",
+        }
+    return {reason: detail for reason, detail in found.items() if detail} | dict(entry.faults)
+
+
+def _is_variant(entry: Entry) -> bool:
+    """British English need not differ from its source, and falls back on it."""
+    return base(entry.language) == base(entry.source_language) != ""
 
 
 def _difference(lost: Iterable[str], added: Iterable[str]) -> str:
@@ -44,84 +60,84 @@ def _difference(lost: Iterable[str], added: Iterable[str]) -> str:
     return ", ".join(f"{verb} {items}" for verb, items in sides if items)
 
 
-def _placeholders(source: Message, target: Message, only_count: int | None) -> str:
-    def only_in(one: Message, other: Message) -> list[str]:
-        # Turkish writes five per cent as "%5", which is no placeholder if the other side has "5%".
-        known = other.placeholders.keys() | {f"%{n}" for n in re.findall(r"(\d) ?(?:%|per ?cent)", other.text)}
-        return [shown for name, shown in one.placeholders.items() if name not in known]
-
-    lost, added = only_in(source, target), only_in(target, source)
-    if only_count is not None and not (lost and added):
-        spelt = only_count != 1 or _ONE.search(target.text)
-        if len(added) == 1 or (spelt and len(lost) == 1) or (only_count == 0 and not added):
+def _placeholders(entry: Entry, source: Message, target: Message) -> str:
+    wanted, given = source.parsed.arguments, target.parsed.arguments
+    allowed = wanted
+    if entry.plural is not None and entry.plural != entry.source:
+        general = placeholders.parse(entry.plural, placeholders.parsers_for(entry.plural, entry.syntaxes))[0].arguments
+        # gettext formats every form with the arguments of the general one.
+        allowed = general if placeholders.SYNTAXES.keys() & set(entry.syntaxes) else wanted | general
+        wanted = {name: shown for name, shown in wanted.items() if name in allowed}
+    else:
+        general = wanted
+    by_tuple = "python" in entry.syntaxes and any(name[1].isdigit() for name in general)
+    if by_tuple:  # Python refuses a tuple with an item left over
+        wanted = general
+    lost = [shown for name, shown in wanted.items() if name not in given]
+    # Turkish writes five per cent as "%5".
+    percentages = {f"%{n}" for n in re.findall(r"(\d) ?(?:%|per ?cent)", source.text)}
+    added = [shown for name, shown in given.items() if name not in allowed and name not in percentages]
+    if "python-brace" in entry.syntaxes and "{}" in given.values() and "{}" not in allowed.values():
+        added = added or ["{}"]  # msgfmt does not take it for {0}
+    if entry.only_count is not None and not (added or by_tuple):
+        spelt = entry.only_count != 1 or _ONE.search(target.text)
+        counts = [shown for shown in wanted.values() if _COUNT.search(shown)] or wanted.values()
+        if (spelt and len(lost) == 1 and lost[0] in counts) or entry.only_count == 0:
             return ""
-    return _difference(lost, added)
+    partly = sorted((target.parsed.optional & wanted.keys()) - source.parsed.optional)
+    return _difference([*lost, *(f"{name} in a branch" for name in partly)], added)
 
 
-def _numbers(source: str, target: str) -> str:
-    """Numbers are compared by value, whatever their digits and separators, and may be words on one side."""
-    rescaled, clock = (any(map(pattern.search, (source, target))) for pattern in (_MYRIADS, _CLOCK))
-
-    def read(text: str) -> dict[tuple[str, ...], str]:
-        found = {}
-        for written in _NUMBER.findall(_INNER_MYRIAD.sub(lambda rest: rest[1].replace(",", "").zfill(4), text)):
-            plain = re.sub(r"\d", lambda digit: str(int(digit[0])), written)
-            if whole := _THOUSANDS.match(plain):
-                plain = re.sub(r"\D", "", whole[0]) + plain[whole.end() :]
-            parts = re.split(r"\D", re.sub(r"(?:\D00?)+$", "", plain))  # 7:00 is 7, and 2.0 is 2
-            if rescaled:  # 1.5 million is 150万
-                parts = ["".join(parts).strip("0")]
-            elif clock and len(parts[0]) <= 2:
-                parts[0] = str(int(parts[0]) % 12)
-            found[tuple(parts)] = written
-        return found
-
-    sides = [read(source), read(target)]
-    lost, added = ({n: one[n] for n in one if n not in other} for one, other in (sides, sides[::-1]))
-    shapes = [{len(n) for n in side if len(n) > 1 and max(map(len, n)) != 4} for side in (lost, added)]
-    if not shapes[0] & shapes[1]:  # 2.1.3 is not 2.3.1, but a date or a time may be ordered and split differently
-        parts = [{part.lstrip("0") for n in side for part in n} for side in sides]
-        lost, added = (
-            {n: written for n, written in side.items() if any(part.lstrip("0") not in other for part in n)}
-            for side, other in ((lost, parts[1]), (added, parts[0]))
-        )
-    if (lost and added) or not (rescaled or all(map(_is_often_a_word, lost | added))):
-        return _difference(lost.values(), added.values())
-    return ""
+def _repeats(message: Message) -> tuple[int, int]:
+    """The most times that a run of words stands in a row, and the most words that such repeats add."""
+    letters: dict[str, str] = {}
+    units = _UNIT.findall(message.text.casefold())
+    spelt = "".join(letters.setdefault(unit, chr(0x10000 + len(letters))) for unit in units)
+    runs = [
+        # A character of a script without spaces is half a word.
+        (len(found[0]), max(len(found[1]), 1 + (units[found.start()] * 2 in message.text)))
+        for found in _REPEAT.finditer(spelt if len(letters) < len(units) else "")
+    ]
+    return max((whole // one for whole, one in runs), default=1), max((whole - one for whole, one in runs), default=0)
 
 
-def _is_often_a_word(number: tuple[str, ...]) -> bool:
-    return len(number) == 1 and (len(number[0]) <= 2 or len(number[0].strip("0")) == 1)
+def _loops(source: Message, target: Message) -> bool:
+    times, added = _repeats(target)
+    if times < 3 and added < 6:  # "nous nous", or two conditions that start alike
+        return False
+    own = _repeats(source)[0]
+    return times > 2 * own if times >= 3 or own > 1 else length(target) > 1.7 * length(source)
 
 
-class _Usage:
-    """Which words this file's translator translates, and which stay as they are."""
+def length(message: Message) -> float:
+    """In letters of an alphabet."""
+    wide = len(re.findall("[\u3400-\u9fff\uac00-\ud7af]", message.text))
+    return len(message.text) + 1.7 * wide
 
-    def __init__(self, pairs: Iterable[tuple[Message, Message]]) -> None:
-        self._translated = Counter[str]()
-        self._kept = Counter[str]()
-        for source, target in pairs:
-            if target.words and not self._is_copy(source, target):
-                translation = target.text.casefold()  # searched as text: a name may take an ending
-                for word in set(source.words):
-                    (self._kept if word.casefold() in translation else self._translated)[word] += 1
 
-    @staticmethod
-    def _is_copy(source: Message, target: Message) -> bool:
-        a, b = (Counter(word.casefold() for word in message.words) for message in (source, target))
-        return (a & b).total() >= 0.9 * max(a.total(), b.total())
+def is_copy(source: Message, target: Message) -> bool:
+    a, b = (Counter(word.casefold() for word in message.words) for message in (source, target))
+    return (a & b).total() >= 0.9 * max(a.total(), b.total())
 
-    def is_untranslated(self, source: Message, target: Message) -> bool:
-        """A copied sentence is. A copied label or title is only if the file translates its words elsewhere."""
-        if not source.words or not self._is_copy(source, target):
-            return False
-        words = source.words
-        plain = [word for word in words if word == word.lower() and len(word) > 1 and not _NUMBER.search(word)]
-        if len(words) >= 3 and len(plain) >= (1 if len(words) >= 5 or source.text[-1] in ".?!" else 2):
-            return True
-        words = [word for word in words if len(word) > 2 and not (word.isupper() and len(words) < 4)]
-        translated = sum(
-            self._translated[word] + (len(words) > 1) * self._translated[word.lower()] > 4 * self._kept[word] + 1
-            for word in words
-        )
-        return bool(words) and (translated == len(words) or translated >= max(2, len(words) / 2))
+
+def _is_untranslated(entry: Entry, source: Message, target: Message) -> bool:
+    """A copied sentence is. A copied label is only if the target's language does not use its words."""
+    if not source.words or not is_copy(source, target) or _is_variant(entry):
+        return False
+    words = source.words
+    plain = [word for word in words if word == word.lower() and len(word) > 1 and not re.search(r"[\d_]", word)]
+    if len(words) >= 3 and len(plain) >= (1 if len(words) >= 5 or source.text[-1] in ".?!" else 2):
+        return True
+    words = [word.casefold() for word in words if len(word) > 3 and not word.isupper()]
+    if not (words and entry.language):
+        return False
+    theirs, ours = frequencies(entry.source_language), frequencies(entry.language)
+    return bool(ours) and all(theirs.get(w, 0) >= max(_COMMON, _FOREIGN * ours.get(w, 1e-6)) for w in words)
+
+
+def frequencies(language: str) -> dict[str, float]:
+    """Of the words that make up a millionth of a language's text or more. Empty if there is no list."""
+    import wordfreq
+
+    known = base(language) in wordfreq.available_languages("small")
+    return wordfreq.get_frequency_dict(base(language), "small") if known else {}
