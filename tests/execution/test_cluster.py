@@ -102,6 +102,16 @@ def test_join_equals_that_of_one_process(both, tmp_path):
     assert "40 left rows" in err and re.search(r"empty: 1 of 14 left rows, first at .*part.0.parquet, row ", err)
 
 
+def test_join_weighs_rivals_and_columns_across_shards(both, tmp_path):
+    right = PAIRS[["id", "a", "b"]].iloc[:30]
+    left = pd.concat([right[10:], right[:15].assign(a="so " + right["a"][:15]), right[10:20], PAIRS[40:50]])
+    write_parts(tmp_path / "left", left[["a", "b"]], count=3)
+    right.to_csv(tmp_path / "right.csv", index=False)
+    one, many, _ = both("join", "--left", "left", "--right", "right.csv", "--on", "a", "a", "--on", "b", "b")
+    assert_same(one, many)
+    assert set(one["matched"]) == {"yes", "no"} and "b_agreement" in one
+
+
 def repeated_texts():
     """Sentences, each also in capitals, and reworded; a template with numbers; and blanks."""
     rng = random.Random(0)
