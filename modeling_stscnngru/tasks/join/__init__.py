@@ -40,7 +40,7 @@ def join(
 ) -> Any:
     """Each left row with its `k` best right rows. Lists give `Match`es; frames give a frame of the left one's kind.
 
-    `on` names the columns to compare, and `equal` those that must be equal. Each is a name that both frames have, a tuple
+    `on` names the columns to compare, and `equal` those that must be equal. Each is a name both frames have, a tuple
     of the left name and the right, or a list of such. Rows match by confidence, or by `min_score` if given.
     """
     rule = Rule(min_score, k, one_to_one).checked()
