@@ -5,6 +5,7 @@ import json
 import random
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,7 @@ def reposted(text: str, rate: float, rng: random.Random) -> str:
 def look_alikes(articles: list[str], rng: random.Random) -> list[str]:
     """Distinct documents that are nearly one of the articles: another number, another name, or another second half."""
     made = []
-    for text, other in zip(articles, articles[1:], strict=False):
+    for text, other in pairwise(articles):
         for pattern, new in ((r"(?<=[a-z] )\d+", "{}7"), (r"(?<=[a-z] )[A-Z][a-z]{3,}", rng.choice(_NAMES))):
             if found := list(re.finditer(pattern, text)):
                 chosen = rng.choice(found)

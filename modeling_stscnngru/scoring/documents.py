@@ -11,13 +11,14 @@ from ..engines.runner import Runner
 from ..model.sameness import IN_DOUBT
 from ..model.settings import BINS
 from ..model.tokens import EMPTY, MAX_TEXT_CHARS, Tokens
-from ..text.overlap import Overlap
+from ..text.overlap import Overlap, Side, rough_coverage
 from ..text.passages import Passages, Span, passages_of
 from .copies import MOST, NEARLY_ALL, are_copies
 from .results import Scores
 
 MATCHED = 3.0
 """The score from which a passage counts as being in the other text."""
+_ROUGHLY_ALL = 0.8
 _CANDIDATES = 2
 _AT_ONCE = 1024
 _FADE = 0.25
@@ -51,11 +52,19 @@ class Shared(NamedTuple):
             return cls(coverage, holder, spans[holder])
         return cls(coverage, None, None)
 
+    @property
+    def likeness(self) -> float:
+        """`same` for texts that are not copies. It is *likely* from four fifths of each."""
+        return IN_DOUBT * float(np.interp(min(self.coverage), (MOST, 0.95), (0, 1)))
+
     def describe(self) -> str:
-        said = f"{self.coverage[0]:.0%} of the first text is in the second, and {self.coverage[1]:.0%} of the second in the first."
+        said = "{:.0%} of the first text is in the second, and {:.0%} of the second in the first.".format(
+            *self.coverage
+        )
         if self.holder is None or self.span is None:
             return said
-        return f"{said} The {('first', 'second')[self.holder]} holds the other, at characters {self.span[0]:,} to {self.span[1]:,}."
+        holder = ("first", "second")[self.holder]
+        return f"{said} The {holder} holds the other, at characters {self.span[0]:,} to {self.span[1]:,}."
 
 
 def reads_passages(runner: Runner) -> bool:
@@ -95,7 +104,17 @@ class Comparison:
         self._runner = runner
         self._step = 1 if (len(first), first) <= (len(second), second) else -1
         self._texts = [first, second][:: self._step]
-        self._overlap = Overlap(*self._texts)
+        self._sides = Side(self._texts[0]), Side(self._texts[1])
+
+    @cached_property
+    def _overlap(self) -> Overlap:
+        return Overlap(*self._sides)
+
+    @property
+    def may_overlap(self) -> bool:
+        """False if far too few words are shared for the two to be copies, or for one to hold the other."""
+        less, more = sorted(rough_coverage(*self._sides))
+        return less >= MOST or (more >= _ROUGHLY_ALL and less < MOST * more)
 
     @cached_property
     def are_copies(self) -> bool:
@@ -132,9 +151,7 @@ class Comparison:
         """Only copies are sure: no one has checked the facts of a document that says the same in other words."""
         if self.are_copies:
             return (1 + min(self.copied.coverage)) / 2
-        least = min(self.copied.coverage)
-        least = least if least >= NEARLY_ALL else min(self.shared.coverage)
-        return IN_DOUBT * float(np.interp(least, (MOST - 0.2, NEARLY_ALL), (0, 1)))
+        return self.shared.likeness
 
     @property
     def probabilities(self) -> np.ndarray:

@@ -16,15 +16,15 @@ _EDGE_CHARS = 500
 _PIECE = re.compile(r"(?:[^\n.!?。]|\.(?=\S)|(?<=\b[A-Z])\.)+")
 _BREAK = re.compile(r"[\n.!?。！？؟|—]| [-–] ")
 _CREDIT = re.compile(
-    r"^\W*(?:(?:By|BY|Von|Por|Par|Di|Door)\W+[A-ZÀ-Þ]|(?i:"
+    r"\W*(?:(?:By|BY|Von|Por|Par|Di|Door)\W+[A-ZÀ-Þ]|(?i:"
     r"(?:this (?:article|story|post|piece) (?:was |is )?|(?:originally|first|last|additional) )*"
     r"(?:(?:re)?(?:posted|published|printed)|appeared|updated|syndicated|(?:written|edited|reporting|editing) by"
     r"|(?:source|author|photo|credit|via|tags|quelle|fuente|автор|источник|来源|作者)s?\s*[:：]|copyright\W+(?:c\W+)?\d"
     r"|subscribe|sign up|share (?:this|on)|follow us|(?:read|click) (?:more|here|next)|advertisement|filed under"
     r"|thanks? (?:you )?for reading)))"
-    r"|©|\((?:Reuters|AP|AFP|dpa|EFE)\)|(?i:all rights reserved|staff (?:writer|reporter)|our newsletter)"
 )
-"""How a byline or a footer shows itself."""
+_MARKS = re.compile(r"©|\((?:reuters|ap|afp|dpa|efe)\)|all rights reserved|staff (?:writer|reporter)|our newsletter")
+"""How a byline or a footer starts, and what else shows one."""
 
 
 class Side:
@@ -33,16 +33,16 @@ class Side:
     def __init__(self, text: str) -> None:
         self.text = text
         self.words = words_of([text])
-        self.hashes: list[int] = self.words.hashes.tolist()
-        self.copied = np.zeros(len(self.hashes), dtype=bool)
+        self.runs = self.words.runs(_RUN)[0]
+        self.copied = np.zeros(len(self), dtype=bool)
 
     def __len__(self) -> int:
-        return len(self.hashes)
+        return len(self.words.hashes)
 
     def span(self, first: int, after: int) -> Span:
         """In characters."""
-        first, after = max(first, 0), min(after, len(self))
-        return (int(self.words.starts[first]), int(self.words.ends[after - 1])) if first < after else (0, 0)
+        first, after = max(first, 0), min(after, len(self.copied))
+        return (self.words.starts.item(first), self.words.ends.item(after - 1)) if first < after else (0, 0)
 
     def piece(self, first: int, after: int) -> str:
         return self.text[slice(*self.span(first, after))]
@@ -58,7 +58,7 @@ class Side:
         for start, end in ((0, reach), (len(self.text) - reach, len(self.text))):
             if not self.copied[slice(*self.words.starts.searchsorted((start, end)))].all():
                 for piece in _PIECE.finditer(self.text, start, end):
-                    if _CREDIT.search(piece[0]):
+                    if _CREDIT.match(piece[0]) or _MARKS.search(piece[0].lower()):
                         found[slice(*self.words.starts.searchsorted(piece.span()))] = True
         return found & ~self.copied
 
@@ -88,9 +88,24 @@ def within_slips(x: str, y: str, most: int) -> bool:
     return above[-1] <= most
 
 
+def rough_coverage(a: Side, b: Side) -> tuple[float, float]:
+    """The share of each text's words that stand in a run that the other has. It costs much less than an `Overlap`."""
+
+    def share(ours: np.ndarray, theirs: np.ndarray) -> float:
+        if not (len(ours) and len(theirs)):
+            return 0
+        theirs = np.sort(theirs)
+        found = theirs.take(theirs.searchsorted(ours), mode="clip") == ours
+        return np.count_nonzero(np.convolve(found, np.ones(_RUN, bool))) / (len(ours) + _RUN - 1)
+
+    return share(a.runs, b.runs), share(b.runs, a.runs)
+
+
 class Overlap:
-    def __init__(self, first: str, second: str) -> None:
-        self.sides = a, b = Side(first), Side(second)
+    def __init__(self, a: Side, b: Side) -> None:
+        """Marks the words of both that are `copied`."""
+        self.sides = a, b
+        self._hashes = a.words.hashes.tolist(), b.words.hashes.tolist()
         self.slips: list[tuple[int, int]] = []
         """Pairs of words that are one typing error apart. They count as copied."""
         self.blocks: list[tuple[int, int, int]] = []
@@ -119,16 +134,17 @@ class Overlap:
     def _tile(self) -> None:
         """Follow both texts word by word. Where they part, go on from the next run of words that both have."""
         a, b = self.sides
-        ours, theirs = (side.words.runs(_RUN)[0] for side in self.sides)
-        order = np.argsort(theirs, kind="stable")
-        lows, highs = (theirs[order].searchsorted(ours, edge) for edge in ("left", "right"))
+        order = np.argsort(b.runs, kind="stable")
+        theirs = b.runs[order]
+        lows, highs = theirs.searchsorted(a.runs), theirs.searchsorted(a.runs, "right")
         places = order.tolist()
         i = j = 0
 
         def place(at: int) -> int:
             """The next in the second text that has this run, or else the first."""
-            nearest = bisect_left(places, j, lows[at], highs[at])
-            return places[nearest if nearest < highs[at] else lows[at]]
+            low, high = lows.item(at), highs.item(at)
+            nearest = bisect_left(places, j, low, high)
+            return places[nearest if nearest < high else low]
 
         shared = np.flatnonzero(highs > lows).tolist()
         for rank, at in enumerate(shared):
@@ -152,7 +168,7 @@ class Overlap:
     def _follow(self, i: int, j: int, step: int, most: int, slips: list[tuple[int, int]]) -> int:
         """For how many words the texts agree from here."""
         a, b = self.sides
-        ours, theirs = a.hashes, b.hashes
+        ours, theirs = self._hashes
         for count in range(most):
             if ours[i] != theirs[j]:
                 x, y = a.piece(i, i + 1).lower(), b.piece(j, j + 1).lower()

@@ -49,7 +49,7 @@ def check_length(text: str, name: str) -> None:
 
 
 def passage_spans(text: str) -> list[Span]:
-    """In order, and apart. A very short sentence joins the next, and a very long one is split. None spans two fields."""
+    """In order. A very short sentence joins the next, and a very long one is split. None spans two fields."""
     spans: list[Span] = []
     offset = 0
     for field in text.split(FIELD):

@@ -4,6 +4,7 @@ Case, accents, punctuation, spacing and a scraper's markup do not count. A symbo
 of a script that has no spaces. The hashes are the same in every process.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -16,6 +17,8 @@ _GAP, _SILENT, _LETTER, _DIGIT, _ALONE, _SYMBOL = range(1, 7)
 _MIXER = 0x9E3779B97F4A7C15
 _AT_ONCE = 1 << 16
 """Characters. The arrays for that many stay in the processor's cache."""
+_MARKUP = re.compile(r"[<&][^<>]{1,300}[>;]")
+"""What may be some. This is found much faster than the reader's own pattern."""
 _TABLE = np.zeros(0x110000, dtype=np.uint32)
 """For each character that has been met, its value and, in the lowest three bits, its kind."""
 
@@ -66,7 +69,8 @@ def _powers(bits: int) -> tuple[np.ndarray, np.ndarray]:
 
 def words_of(texts: Sequence[str]) -> Words:
     """It takes some 40 bytes a character, so give a large collection to `words_in_parts`."""
-    joined = "\n".join(["", *(c.without_markup(text) if "&" in text or "<" in text else text for text in texts), ""])
+    plain = (_MARKUP.sub(lambda found: c.without_markup(found[0]), t) if "&" in t or "<" in t else t for t in texts)
+    joined = "\n".join(["", *plain, ""])
     codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
     entries = _TABLE.take(codes)
     if not entries.all():

@@ -44,7 +44,7 @@ def test_a_text_past_the_limit_is_refused(bundled):
 
 
 def test_explain_gives_passages_and_where_one_text_holds_the_other(bundled, cli):
-    whole = f"{OPENING} {lease()} <script>Whales feed on krill in cold water.</script>"
+    whole = f"{OPENING} {lease()} Whales feed on <script> krill in cold water."
     why = bundled.explain(lease(), whole)
     assert why.shared.holder == 1 and why.shared.coverage[0] == 1 and why.shared.coverage[1] < 0.4 and why.same < LIKELY
     assert whole[slice(*why.shared.span)] == lease()[:-1]

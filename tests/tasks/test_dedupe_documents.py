@@ -105,4 +105,4 @@ def test_real_articles(real_data):
     assert len(found) >= 28 and all(others == [keep + 30] for keep, others, _ in found)
     news = read(real_data, "ntrex-documents")
     texts = [row["text"] for row in news if row["key"] == news[0]["key"] and row["language"] in ("en", "es")]
-    assert dedupe(texts) == [] and len(dedupe(texts).likely) == 1
+    assert groups(texts) == [] and groups(texts, min_score=3, topics=True) == [(0, [1])]

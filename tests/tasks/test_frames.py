@@ -99,8 +99,8 @@ def test_the_index_and_features_survive(bundled):
 def test_what_is_not_a_table_of_texts_is_refused(bundled):
     with pytest.raises(StsError, match="lazy frame"):
         dedupe(pl.LazyFrame(ROWS), scorer=bundled)
-    with pytest.raises(StsError, match=r"texts\['text'\]\[0\] is list"):
-        dedupe(pa.table({"text": [["tea"]]}), scorer=bundled)
+    with pytest.raises(StsError, match=r"texts\['text'\]\[0\] holds dict"):
+        dedupe(pa.table({"text": [{"drink": "tea"}]}), scorer=bundled)
     with pytest.raises(StsError, match="unique column names"):
         dedupe(pd.DataFrame([["a", "b"]], columns=["text", "text"]), scorer=bundled)
     with pytest.raises(StsError, match="not a frame"):

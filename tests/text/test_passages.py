@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from modeling_stscnngru.text.overlap import Overlap, within_slips
+from modeling_stscnngru.text.overlap import Overlap, Side, within_slips
 from modeling_stscnngru.text.passages import FIELD, longer_than, passage_spans, passages_of
 from modeling_stscnngru.text.runs import words_in_parts, words_of
 
@@ -61,8 +61,8 @@ def test_slips_are_edits(x, y, most):
 
 
 def test_an_overlap_finds_what_differs():
-    overlap = Overlap(lease(), lease(rent="$950").replace("landlord", "lnadlord"))
+    overlap = Overlap(Side(lease()), Side(lease(rent="$950").replace("landlord", "lnadlord")))
     a, b = overlap.sides
     assert [(a.piece(x.start, x.stop), b.piece(y.start, y.stop)) for x, y in overlap.differences()] == [("900", "950")]
     assert [b.piece(j, j + 1) for _, j in overlap.slips] == ["lnadlord"]
-    assert Overlap("", lease()).coverage == (0, 0)
+    assert Overlap(Side(""), Side(lease())).coverage == (0, 0)

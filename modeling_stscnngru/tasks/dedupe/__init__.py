@@ -8,10 +8,8 @@ import numpy as np
 
 from ...retrieval.index import Index
 from ...retrieval.index_file import Contents, IndexRow
-from ...retrieval.neighbours import Neighbours
 from ...retrieval.ragged import Buckets
 from ...retrieval.ranker import ItemPairs, Ranker
-from ...scoring.collection import Collection
 from ...scoring.documents import Shared, reads_passages
 from ...scoring.inputs import place_of, report_flags
 from ...scoring.results import CUT
@@ -19,10 +17,10 @@ from ...scoring.scorer import Scorer
 from ...storage import PathLike
 from ...tables.frames import AnyFrame, Chosen, FrameT, texts_of
 from ...text.passages import MAX_CHARS, check_length, longer_than
-from .documents import LEAST_BYTES, Documents
+from .documents import LEAST_BYTES, document_links
 from .grouping import Grouping
 from .result import Duplicates, links_of, no_links
-from .rows import Rows, opening
+from .rows import Rows
 from .rule import Rule
 
 _INDEX_DEPTH = 16
@@ -187,12 +185,9 @@ def _link_documents(
     documents = [*(earlier[entry] for entry in entries.tolist()), *(texts[item] for item in own.tolist())]
     if not longer_than(documents).any():
         return {}
-    stored = Collection(scorer, [opening(text) for text in documents[: len(entries)]])
-    vectors = np.concatenate([stored.vectors, np.zeros((1, stored.vectors.shape[1]), np.float32)])[stored.item_of]
-    openings = Neighbours.among(np.concatenate([vectors, items.embed(own)]))
     numbers = np.concatenate([len(items) + entries, own]).tolist()
     shared = {}
-    for text, link in Documents(scorer, documents, openings, rule, len(entries)).links():
+    for text, link in document_links(scorer, documents, rule, len(entries)):
         item = numbers[text]
         if link.repeats or link.same >= links["same"][item]:
             links[item] = numbers[link.match], link.score, link.same

@@ -11,16 +11,20 @@ from ...text.batches import number_texts
 from ...text.passages import FIELD, longer_than
 
 _OPENING_BYTES = 400
+_OPENED_FIELDS = 4
 
 
 def opening(text: str) -> str:
-    return text.lstrip()[:_OPENING_BYTES].encode(errors="replace")[:_OPENING_BYTES].decode(errors="ignore")
+    """Of a row's first few fields, so that one long prompt does not stand for all of them."""
+    fields = text.split(FIELD, _OPENED_FIELDS)[:_OPENED_FIELDS]
+    size = _OPENING_BYTES // len(fields)
+    return " ".join(field.lstrip()[:size].encode(errors="replace")[:size].decode(errors="ignore") for field in fields)
 
 
 class Rows(Collection):
     """Two rows are as alike as their least alike fields.
 
-    Of a long row only the opening is read, for its vector. Here it matches only its exact copies: see `documents.py`.
+    Of a long row only the opening is read, for its flags. Here it matches only its exact copies: see `documents.py`.
     """
 
     def __init__(self, scorer: Scorer, texts: Sequence[str]) -> None:
