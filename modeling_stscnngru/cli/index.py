@@ -5,9 +5,7 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from ..errors import StsError
-from ..retrieval import index_file
-from ..retrieval.index import Index
-from ..retrieval.index_rows import NewRows
+from ..execution.index import IndexJob
 from ..tables.reader import ReadOptions
 from .common import load_scorer, print_json, printable, read_options
 from .options import add_json, add_model, add_reading
@@ -33,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         add_model(each)
         add_reading(each, pairs=False)
     build.add_argument("--id-column", metavar="NAME", help="(default: id, or else the rows are numbered from 1)")
+    build.add_argument("--label-column", metavar="NAME", help="keep a classifier of this column, to route questions")
     build.add_argument("--number-rows", action="store_true", help="number them from 1, even beside a column named id")
     build.add_argument("--overwrite", action="store_true", help="replace an index that exists")
     add.add_argument("--replace", action="store_true", help="change the rows whose ids are in the index already")
@@ -47,53 +46,45 @@ def run(args: Namespace) -> None:
     {"build": _build, "add": _add, "remove": _remove, "info": _info}[args.action](args)
 
 
-def _rows(args: Namespace, usual: str | None = None) -> NewRows:
-    return NewRows.of_file(args.input, ReadOptions(**read_options(args)), args.column, usual)
+def _job(args: Namespace) -> IndexJob:
+    return IndexJob(args.index, args.column, ReadOptions(**read_options(args)))
 
 
 def _build(args: Namespace) -> None:
-    if not args.input:
-        if args.column or args.id_column or args.number_rows or not os.path.exists(args.index):
-            raise StsError("give --input FILE; without it, an index that exists is encoded anew with its own columns")
-        with Index.edit(args.index) as index:
-            index.rebuild(load_scorer(args))
-    else:
-        index_file.check_replaceable(args.index, overwrite=args.overwrite)  # before the work, as well as after it
-        index = Index.build(
-            _rows(args), id_column=args.id_column, number_rows=args.number_rows, scorer=load_scorer(args)
+    if args.input:
+        rows = _job(args).build(
+            args.input,
+            load_scorer(args),
+            label_column=args.label_column,
+            id_column=args.id_column,
+            number_rows=args.number_rows,
+            overwrite=args.overwrite,
         )
-        index.save(args.index, overwrite=args.overwrite)
-    log.info("%s: %s rows", args.index, f"{len(index):,}")
+    elif args.column or args.id_column or args.number_rows or not os.path.exists(args.index):
+        raise StsError("give --input FILE; without it, an index that exists is encoded anew with its own columns")
+    else:
+        rows = _job(args).rebuild(load_scorer(args), args.label_column)
+    log.info("%s: %s rows", args.index, f"{rows:,}")
 
 
 def _add(args: Namespace) -> None:
-    rows = _rows(args, Index.open(args.index).info()["text_column"])
-    with Index.edit(args.index, scorer=load_scorer(args)) as index:
-        before = len(index)
-        ids = index.add(rows, replace=args.replace)
-    new = len(index) - before
-    log.info(
-        "%s: %s rows added, %s replaced, %s in all", args.index, f"{new:,}", f"{len(ids) - new:,}", f"{len(index):,}"
-    )
+    counts = _job(args).add(args.input, load_scorer(args), replace=args.replace)
+    log.info("%s: %s rows added, %s replaced, %s in all", args.index, *map("{:,}".format, counts))
 
 
 def _remove(args: Namespace) -> None:
     if bool(args.ids) == bool(args.input):
         raise StsError("give either ids or --input FILE")
-    ids = args.ids
-    if args.input:
-        rows = _rows(args, Index.open(args.index).id_column(args.id_column))
-        ids = rows.columns[rows.text_column]
-    with Index.edit(args.index) as index:
-        before = len(index)
-        index.remove(ids, id_column=args.id_column)
-    log.info("%s: %s rows removed, %s left", args.index, f"{before - len(index):,}", f"{len(index):,}")
+    job = _job(args)
+    counts = job.remove(args.ids or job.ids_in(args.input, args.id_column), args.id_column)
+    log.info("%s: %s rows removed, %s left", args.index, *map("{:,}".format, counts))
 
 
 def _info(args: Namespace) -> None:
-    index = Index.open(args.index)
-    info = index.info() | {"bytes": os.path.getsize(args.index), "checksums": index.verify()}
+    info = IndexJob(args.index).info()
     if args.json:
         return print_json(info)
     for name, value in info.items():
-        print(f"{name.replace('_', ' ')}: {printable(', '.join(value) if isinstance(value, list) else str(value))}")
+        if value is not None:
+            shown = ", ".join(value) if isinstance(value, list) else str(value)
+            print(f"{name.replace('_', ' ')}: {printable(shown)}")

@@ -1,7 +1,6 @@
 """Evaluating a scorer on a user's own labelled file."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,10 @@ import numpy as np
 from ..corpora.labelled import read_labelled
 from ..errors import StsError
 from ..scoring.scorer import Scorer
-from ..storage import PathLike, atomic
+from ..storage import PathLike
 from ..tables.reader import ReadOptions
-from ..tables.writer import check_output
 from .agreement import bootstrap, precision_and_recall
+from .plots import check_plot, save_plot
 from .report import intervals, measure
 
 
@@ -28,10 +27,7 @@ def evaluate_file(
     **read: Any,
 ) -> dict[str, Any]:
     """Correlations, the worst disagreements and, for yes/no labels, the best threshold. `plot` gets a scatter plot."""
-    if plot:
-        check_output(plot, [path])
-        if Path(plot).suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise StsError(f"{plot}: a plot's name must end in .png, .svg or .pdf")
+    check_plot(plot, [path])
     data = read_labelled(path, columns, label_column, scale, ReadOptions(**read))
     gold = np.array([row[2] for row in data.rows])
     if gold.min() == gold.max():
@@ -82,5 +78,4 @@ def _scatter(gold: np.ndarray, scores: np.ndarray, report: dict[str, Any], path:
     axes.scatter(gold, scores, s=9, alpha=0.4, linewidths=0, rasterized=True)
     title = f"{len(gold):,} pairs, Pearson {report['pearson']:.3f}"
     axes.set(xlabel="Label, on the 0-5 scale", ylabel="Score", title=title)
-    with atomic(path) as scratch:
-        figure.savefig(scratch, format=Path(path).suffix[1:].lower())
+    save_plot(figure, path)

@@ -53,7 +53,8 @@ class Index:
         cls,
         rows: Rows,
         *,
-        column: str | None = None,
+        column: str | list[str] | None = None,
+        label_column: str | None = None,
         id_column: str | None = None,
         number_rows: bool = False,
         scorer: Scorer | None = None,
@@ -74,6 +75,8 @@ class Index:
         header = Header(scorer.fingerprint, columns, source.text_column, own_ids or columns[0], None if own_ids else 1)
         index = cls(Contents(header, nothing, nothing, nothing, **_no_vectors(scorer)), scorer)
         index.add(source)
+        if label_column is not None:
+            index.learn(label_column)
         return index
 
     @classmethod
@@ -109,7 +112,7 @@ class Index:
             self._known[file] = Stamp.of(file)
             self._unsaved &= file != self._file
 
-    def add(self, rows: Rows, *, column: str | None = None, replace: bool = False) -> list[Any]:
+    def add(self, rows: Rows, *, column: str | list[str] | None = None, replace: bool = False) -> list[Any]:
         """Rows in any form that `build` takes; returns their ids. A stored id is refused, unless `replace`."""
         from .index_rows import NewRows, json_rows
 
@@ -181,6 +184,13 @@ class Index:
         self._unsaved = True
         self._scorer = self._accepted = scorer
 
+    def learn(self, label_column: str) -> None:
+        """Keep a classifier of this column's labels with the index. Every later change learns it again."""
+        old = self._current()
+        name, classifier = old.classifier_of(label_column)
+        self._contents = with_fields(old, header=with_fields(old.header, label_column=name), classifier=classifier)
+        self._unsaved = True
+
     def __len__(self) -> int:
         return len(self._contents)
 
@@ -199,12 +209,13 @@ class Index:
     def info(self) -> dict[str, Any]:
         header = self._contents.header
         return {
-            "format": index_file.FORMAT_VERSION,
+            "format": header.version,
             "rows": len(self),
             "searchable_rows": len(self._contents.items.members),
             "columns": list(header.columns),
             "text_column": header.text_column,
             "id_column": header.id_column,
+            "label_column": header.label_column,
             "weights": header.weights,
         }
 
@@ -281,8 +292,8 @@ class Index:
             ids=old.ids.changed(kept, ids),
             cells=old.cells.changed(kept, cells),
         )
+        self._contents = _relearnt(new)
         self._unsaved = True
-        self._contents = new
         self._mapped = None
 
 
@@ -308,9 +319,15 @@ def _no_vectors(scorer: Scorer) -> dict[str, Any]:
 def _rebuilt(old: Contents, scorer: Scorer) -> Contents:
     old.verify()
     blank = with_fields(old, header=with_fields(old.header, weights=scorer.fingerprint), **_no_vectors(scorer))
-    return _encoded(
-        blank, scorer, np.empty(0, np.int64), old.texts.take(), lambda row: f"the stored id {old[row].id!r}"
+    return _relearnt(
+        _encoded(blank, scorer, np.empty(0, np.int64), old.texts.take(), lambda row: f"the stored id {old[row].id!r}")
     )
+
+
+def _relearnt(changed: Contents) -> Contents:
+    if changed.header.label_column is None:
+        return changed
+    return with_fields(changed, classifier=with_fields(changed, classifier=None).classifier_of(None)[1])
 
 
 def _encoded(

@@ -9,7 +9,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -19,13 +19,15 @@ from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from ..errors import StsError, first_line
+from ..scoring.inputs import listing
 from ..storage import Arrays, PathLike, atomic, digest
+from .classifier import Classifier
 from .damage import Inspection, checksums, damaged
 from .neighbours import Neighbours
 from .ragged import Buckets, Check
 from .spelling import Spelling
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KIND = "stscnngru-index"
 _TYPES = {"U8": "u1", "I8": "i1", "I32": "<i4", "I64": "<i8", "U64": "<u8", "F32": "<f4"}
 _ARRAYS = {
@@ -37,6 +39,12 @@ _ARRAYS = {
     "meaning.centres": "F32",
     "spelling.postings": "U64",
     "spelling.sizes": "I32",
+}
+_CLASSIFIER = {
+    **{f"classifier.{part}": "I64" for part in ("rows", "keys", "term_starts", "holder_starts")},
+    **{f"classifier.{part}": "I32" for part in ("labels", "copies", "terms", "holders")},
+    **{f"classifier.{part}": "F32" for part in ("scales", "lengths")},
+    "classifier.codes": "I8",
 }
 _MAX_HEADER = 100_000_000  # safetensors' own limit
 _UNMARKED_BUNDLED = "296cdbb58ac9e984"
@@ -88,6 +96,13 @@ class Header:
     id_column: str
     next_id: int | None
     """None if the ids are the user's own."""
+    label_column: str | None = None
+    """The one whose classifier is kept."""
+
+    @property
+    def version(self) -> int:
+        """Format 2 only adds the classifier, so an index without one still opens in earlier releases."""
+        return 1 if self.label_column is None else 2
 
 
 @dataclass(frozen=True)
@@ -107,6 +122,29 @@ class Contents:
     """The vectors are by the bundled model of some release."""
     inspection: Inspection | None = None
     """Of the file that these were read from."""
+    classifier: Classifier | None = None
+    """Of `header.label_column`."""
+    _learnt: dict[str, Classifier] = field(default_factory=dict, init=False)
+    """Of other columns, as they are asked for."""
+
+    def classifier_of(self, column: str | None) -> tuple[str, Classifier]:
+        """The column's own name, and its classifier. None stands for the one that is kept."""
+        from .index_rows import named
+
+        header = self.header
+        name = header.label_column if column is None else named(column, header.columns)
+        if name is None:
+            raise StsError(f"the labels must be one of the index's columns: {listing(header.columns)}")
+        if name == header.label_column and self.classifier:
+            return name, self.classifier
+        if (learnt := self._learnt.get(name)) is None:
+            rows = self.rows(np.arange(len(self)))
+            texts = [row.text for row in rows]
+            labels = [row.columns[name] for row in rows]
+            learnt = Classifier.learn(texts, labels, self.items.labels(len(self)), self.meaning.vectors)
+            self._learnt.clear()  # a server's clients may ask for every column
+            self._learnt[name] = learnt
+        return name, learnt
 
     def verify(self) -> None:
         """Before anything is made from these: a new file's checksums would vouch for the old one's damage."""
@@ -178,10 +216,14 @@ def write(contents: Contents, path: PathLike) -> None:
         "spelling.sizes": contents.spelling.sizes,
     }
     parts = {name: getattr(contents, name) for name in ("texts", "ids", "cells", "items")}
-    for name, part in (parts | {"meaning.cells": meaning.cells}).items():
-        arrays |= {f"{name}.{field}": array for field, array in part._asdict().items() if field != "check"}
+    parts |= {"meaning.cells": meaning.cells} | ({"classifier": contents.classifier} if contents.classifier else {})
+    for name, part in parts.items():
+        arrays |= {f"{name}.{key}": array for key, array in part._asdict().items() if key != "check"}
     arrays |= {f"checksums.{name}": checksums(array) for name, array in arrays.items()}
-    metadata = {"kind": _KIND, "version": str(FORMAT_VERSION), "header": json.dumps(asdict(contents.header))}
+    header = asdict(contents.header)
+    if contents.header.version == 1:
+        del header["label_column"]
+    metadata = {"kind": _KIND, "version": str(contents.header.version), "header": json.dumps(header)}
     metadata["bundled"] = json.dumps(contents.bundled)
     metadata["checksum"] = digest(metadata)
     folder = _beside(path, "partial")
@@ -272,14 +314,15 @@ def _contents(name: str, data: np.ndarray, layout: dict[str, Any], metadata: dic
     def buckets(part: str) -> Buckets:
         return Buckets(arrays[f"{part}.starts"], arrays[f"{part}.members"])
 
-    arrays = {part: array(part, kind) for part, kind in _ARRAYS.items()}
+    header = Header(**json.loads(metadata["header"]))
+    classifies = header.label_column is not None
+    arrays = {part: array(part, kind) for part, kind in (_ARRAYS | (_CLASSIFIER if classifies else {})).items()}
     sums = None
-    if "checksum" in metadata or any(part.startswith("checksums.") for part in layout):
+    if classifies or "checksum" in metadata or any(part.startswith("checksums.") for part in layout):
         if metadata.pop("checksum") != digest(metadata):
             raise damaged(name)
         sums = {part: array(f"checksums.{part}", "U64") for part in arrays}
     inspection = Inspection(name, arrays, sums)
-    header = Header(**json.loads(metadata["header"]))
     if not {header.text_column, header.id_column} <= set(header.columns):
         raise damaged(name)
     check_postings = partial(inspection.check, "spelling.postings")
@@ -295,4 +338,5 @@ def _contents(name: str, data: np.ndarray, layout: dict[str, Any], metadata: dic
         Spelling(arrays["spelling.postings"], arrays["spelling.sizes"], check=check_postings),
         metadata.get("bundled") == "true" or header.weights == _UNMARKED_BUNDLED,
         inspection,
+        Classifier(*(arrays[f"classifier.{part}"] for part in Classifier._fields)) if classifies else None,
     )

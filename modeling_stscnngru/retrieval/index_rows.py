@@ -11,9 +11,12 @@ from ..scoring.inputs import Place, checked_texts, listing
 from ..sources import load_table
 from ..storage import PathLike
 from ..tables.cells import ABSENT, cells_of, id_text
-from ..tables.frames import Frame
+from ..tables.frames import Frame, texts_of
 from ..tables.reader import ReadOptions
 from ..tables.table import TEXT, Role, free_name, plain_name
+
+Columns = str | list[str] | None
+"""Several make one text, which is stored as a further column."""
 
 
 def named(wanted: str, columns: Collection[str]) -> str | None:
@@ -34,12 +37,18 @@ class NewRows:
     """If they are from a file."""
 
     @classmethod
-    def of(cls, source: Any, column: str | None, usual: str | None = None) -> "NewRows":
+    def of(cls, source: Any, column: Columns, usual: str | None = None) -> "NewRows":
         """`usual` is the text column of the index that the rows are for."""
         if isinstance(source, NewRows):
             return source
         if isinstance(source, str | os.PathLike):
             return cls.of_file(source, ReadOptions(), column, usual)
+        if isinstance(column, list):
+            frame, texts = texts_of(source, "rows", column, "column")
+            assert frame is not None
+            theirs = {str(name): frame.cells(name) for name in frame.columns}
+            joined = " + ".join(column)
+            return cls("rows", joined, {**theirs, joined: texts}, range(len(texts)))
         if frame := Frame.of(source, "rows"):
             chosen = frame.text_column(usual if column is None and usual in frame.columns else column, "column")
             columns = {str(name): (frame.texts if name == chosen else frame.cells)(name) for name in frame.columns}
@@ -48,13 +57,16 @@ class NewRows:
         return cls("rows", column or "text", {column or "text": texts}, range(len(texts)))
 
     @classmethod
-    def of_file(cls, path: PathLike, options: ReadOptions, column: str | None, usual: str | None = None) -> "NewRows":
+    def of_file(cls, path: PathLike, options: ReadOptions, column: Columns, usual: str | None = None) -> "NewRows":
         role = Role(TEXT.flag, ((usual,),)) if usual else TEXT
         loaded = load_table(path, role.choosing(column), options)
         columns: dict[str, Sequence[Any]] = {}
+        several = isinstance(column, list) and len(column) > 1
         for place, (name, cells) in enumerate(zip(loaded.table.columns, loaded.columns, strict=True)):
-            columns[free_name(name, columns)] = loaded.texts if place == loaded.text_column else cells_of(cells)
-        return cls(loaded.table.name, list(columns)[loaded.text_column], columns, loaded.numbers, loaded.place)
+            is_text = place == loaded.text_column and not several
+            columns[free_name(name, columns)] = loaded.texts if is_text else cells_of(cells)
+        text_column = free_name(" + ".join(column or ()), columns) if several else list(columns)[loaded.text_column]
+        return cls(loaded.table.name, text_column, columns | {text_column: loaded.texts}, loaded.numbers, loaded.place)
 
     def id_column(self, chosen: str | None) -> str | None:
         """The chosen column or, failing that, one named `id`, which must then tell the rows apart."""

@@ -86,6 +86,12 @@ def count(body: Body, name: str, default: int) -> int:
     return value
 
 
+def number(body: Body, name: str, most: float) -> float | None:
+    if (value := body.get(name)) is not None and not (type(value) in (int, float) and 0 <= value <= most):
+        raise StsError(f"{name} must be a number from 0 to {most:g}")
+    return value
+
+
 def choice(body: Body, name: str, *allowed: str) -> str:
     """The first is the default."""
     value = allowed[0] if body.get(name) is None else str(body[name]).lower()

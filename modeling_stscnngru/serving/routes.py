@@ -177,9 +177,7 @@ def search(served: "ServedIndex", body: Body) -> Work:
     k = fields.count(body, "k", 5)
     if k * max(len(queries), 1) > MAX_ITEMS:
         raise StsError(f"k times the queries must be at most {MAX_ITEMS:,}")
-    min_score = body.get("min_score")
-    if min_score is not None and not (type(min_score) in (int, float) and 0 <= min_score <= 5):
-        raise StsError("min_score must be a number from 0 to 5")
+    min_score = fields.number(body, "min_score", 5)
     index, stale = served.current()  # once, so that all the parts search the same rows
 
     def run(part: slice) -> list[list[Body]]:
@@ -189,3 +187,26 @@ def search(served: "ServedIndex", body: Body) -> Work:
         return {"hits": [hits for part in parts for hits in part]} | ({"stale": True} if stale else {})
 
     return Work(queries, answer, run, max(_LEAST_CANDIDATES, k) // 2)
+
+
+def route(served: "ServedIndex", body: Body) -> Work:
+    """It may read the index again, or learn a column's labels, so it is not for the event loop."""
+    from ..tasks.route import Router
+
+    fields.only(body, "queries", "label_column", "min_confidence", "min_score")
+    queries = fields.text_or_texts(body, "queries")
+    column = None if body.get("label_column") is None else fields.text(body, "label_column")
+    min_confidence = fields.number(body, "min_confidence", 1)
+    min_score = fields.number(body, "min_score", 5)
+    index, stale = served.current()
+    if column is None and index.info()["label_column"] is None:
+        raise StsError("give label_column, or build the index with --label-column")
+    router = Router.of_index(None, index, column)
+
+    def run(part: slice) -> list[Body]:
+        return [each._asdict() for each in router.route(queries[part], None, min_score, min_confidence)]
+
+    def answer(parts: list[list[Body]]) -> Body:
+        return {"routes": [each for part in parts for each in part]} | ({"stale": True} if stale else {})
+
+    return Work(queries, answer, run, _LEAST_CANDIDATES // 2)

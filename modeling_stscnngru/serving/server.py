@@ -58,7 +58,8 @@ def build_app(
     for path, route in posts.items():
         app.add_route(path, partial(_endpoint, queues.answer, route), ["POST"])
     if index is not None:
-        app.add_route("/search", partial(_endpoint, queues.search, partial(routes.search, index)), ["POST"])
+        for path, indexed in (("/search", routes.search), ("/route", routes.route)):
+            app.add_route(path, partial(_endpoint, queues.search, partial(indexed, index)), ["POST"])
     app.add_middleware(Guard, key=key)
     if page:
         with needs_extra("serve"):

@@ -259,8 +259,8 @@ def test_files_that_are_not_whole_indexes(refused, stored, faq):
     whole, text = stored.read_bytes(), faq.read_bytes()
     assert "not an index" in refused("index", "build", "--index", faq, "--input", faq, "--overwrite")
     assert faq.read_bytes() == text and "cannot open" in refused("index", "remove", "--index", faq.parent / "no", "1")
-    rewrite(stored, version="2")
-    assert "format 2 is newer" in refused("index", "info", "--index", stored)
+    rewrite(stored, version="3")
+    assert "format 3 is newer" in refused("index", "info", "--index", stored)
     for size, cause in ((0, "not an index"), (40, "not an index"), (len(whole) - 1, "cut short")):
         stored.write_bytes(whole[:size])
         assert cause in refused("search", "tea", "--index", stored)

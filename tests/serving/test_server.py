@@ -162,6 +162,23 @@ def test_an_index_is_searched(start, bundled, refused, tmp_path, monkeypatch):
     assert "other weights" in refused("serve", "--port", 0, "--index", path, "--model", OTHER_MODEL)
 
 
+def test_questions_are_routed(start, bundled, tmp_path):
+    table = tiny.write(tmp_path / "in.csv", [("text", "team"), *zip(TEXTS, ("tax", "pets", "food"), strict=True)], ",")
+    Index.build(table, scorer=bundled).save(path := tmp_path / "stored")
+    url, queries = start(bundled, index=server.open_index(path, bundled)), ["Un perro corre", "Play some jazz", ""]
+    assert "label_column" in request(url, "/route", {"queries": queries})[1]["error"]
+    status, answer = request(url, "/route", {"queries": queries, "label_column": "team"})
+    assert status == 200 and [each["label"] for each in answer["routes"]] == ["pets", None, None]
+    assert answer["routes"][1]["guess"] and answer["routes"][0]["confidence"] > answer["routes"][1]["confidence"]
+    with Index.edit(path, scorer=bundled) as index:
+        index.learn("team")
+        index.add(tiny.write(table, [("text", "team"), (queries[1], "music")], ","))
+    assert request(url, "/route", {"queries": queries[1]})[1]["routes"][0]["label"] == "music"
+    assert request(url, "/route", {"queries": []}) == (200, {"routes": []})
+    for bad in ({"label_column": "none"}, {"label_column": 1}, {"min_confidence": 2}, {"k": 1}):
+        assert request(url, "/route", {"queries": "tea"} | bad)[0] == 422
+
+
 def test_a_served_index_follows_its_file_and_outlives_it(start, bundled, tmp_path, caplog):
     def built(texts, scorer=bundled):
         Index.build(texts, scorer=scorer).save(scratch := tmp_path / "scratch", overwrite=True)

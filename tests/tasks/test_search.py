@@ -4,7 +4,9 @@ import io
 import numpy as np
 import pytest
 
-from modeling_stscnngru import StsError, search
+from modeling_stscnngru import Index, StsError, search
+from modeling_stscnngru.retrieval import hits
+from modeling_stscnngru.retrieval.ranker import Ranker
 
 from ..support import tiny
 from ..support.loading import loaded_once  # noqa: F401
@@ -17,12 +19,12 @@ def test_search_agrees_with_scoring_everything(bundled):
         ["I forgot my password", "火车站在哪里", ""],
     )
     found = search(queries, texts, k=2, scorer=bundled)
-    for query, hits in zip(queries[:2], found, strict=False):
+    for query, each in zip(queries[:2], found, strict=False):
         everything = bundled.score([(query, text) for text in texts])
-        assert [hit.score for hit in hits] == pytest.approx(np.sort(everything)[::-1][:2], abs=1e-4)
+        assert [hit.score for hit in each] == pytest.approx(np.sort(everything)[::-1][:2], abs=1e-4)
         assert all(
             texts[hit.position] == hit.text and hit.score == pytest.approx(everything[hit.position], abs=1e-4)
-            for hit in hits
+            for hit in each
         )
     assert found[2] == [] and search(["tea"], [], scorer=bundled) == [[]]
 
@@ -36,16 +38,51 @@ INTENTS = [
 ]
 
 
-def test_neighbours_vote_on_a_label(bundled):
-    texts, labels = zip(*INTENTS, strict=True)
-    queries = ["How can I change my password?", "¿Dónde está mi paquete?", "Volcanoes erupt molten rock", ""]
-    voted = search(queries, texts, labels=labels, scorer=bundled)
-    assert [each.label for each in voted] == ["account", "delivery", None, None]
-    assert voted[1].example == "Where is my parcel?" and voted[2] == (None, None, None)
-    outvoted = search(["tea"], ["tea"] * 3, labels=[1, 0, 0], scorer=bundled)
-    assert outvoted[0].label == 0
-    with pytest.raises(StsError, match="one for each text"):
-        search(queries, texts, labels=labels[1:], scorer=bundled)
+@pytest.fixture(scope="module")
+def everything(bundled):
+    texts = [row[0] for row in tiny.labelled(300, 0)] + ["", *QUESTIONS, *QUESTIONS]
+    queries = [texts[3], "I forgot my password", "a dog", texts[3]]
+    return texts, queries, bundled.score([(query, text) for query in queries for text in texts]).reshape(4, -1)
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_an_exact_search_gives_every_hit(bundled, everything, monkeypatch, indexed):
+    texts, queries, scores = everything
+    monkeypatch.setattr(hits, "_ROWS_AT_ONCE", 50)
+    monkeypatch.setattr(hits, "_PAIRS_AT_ONCE", 100)
+    collection = Index.build(texts, scorer=bundled) if indexed else texts
+    for k, least in ((7, None), (None, 1.5)):
+        found = search(queries, collection, k, min_score=least, exact=True, scorer=bundled)
+        for each, row in zip(found, scores, strict=True):
+            wanted = np.sort(row[row >= (least or 0)])[::-1][:k]
+            assert [hit.score for hit in each] == pytest.approx(wanted, abs=1e-3)
+
+
+def test_farther_waves_find_what_the_nearest_candidates_lack(bundled, everything, monkeypatch):
+    texts, queries, scores = everything
+    for name, value in {"_FIRST_WAVE": 8, "_ENTRIES_A_CANDIDATE": 1, "_MARGIN": 9, "_PAIRS_AT_ONCE": 1}.items():
+        monkeypatch.setattr(hits, name, value)
+    entries = Ranker.entries
+    monkeypatch.setattr(Ranker, "entries", lambda *given: entries(*given).take(slice(3, None, 2)))
+    for each, row in zip(search(queries, texts, 3, scorer=bundled), scores, strict=True):
+        assert [hit.score for hit in each] == pytest.approx(np.sort(row)[::-1][:3], abs=1e-3)
+        assert len({hit.position for hit in each}) == 3
+
+
+def test_too_many_hits_are_refused(bundled, everything, monkeypatch):
+    texts, queries, _ = everything
+    monkeypatch.setattr(hits, "MOST_HITS", 400)
+    for options in ({"k": 101}, {"exact": True, "min_score": 0}):
+        with pytest.raises(StsError, match="limit of 400 hits"):
+            search(queries, texts, scorer=bundled, **options)
+    assert [len(each) for each in search(queries * 2, texts, 100, scorer=bundled)] == [100] * 8
+
+
+def test_an_index_of_several_columns_keeps_each(cli, tmp_path):
+    path = tiny.write(tmp_path / "t.csv", [("a", "b"), ("Tea", "green leaves"), ("Tea", "black leaves")], ",")
+    assert cli("index", "build", "--index", tmp_path / "x", "--input", path, "--column", "a", "--column", "b")[0] == 0
+    (row,) = csv.DictReader(io.StringIO(cli("search", "black tea", "--index", tmp_path / "x", "-k", 1, "--exact")[1]))
+    assert (row["a"], row["b"]) == ("Tea", "black leaves")
 
 
 def test_the_label_and_dedupe_options(cli, refused, tmp_path):
