@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _input(path: str, place: int, args: Namespace) -> JoinInput:
-    on = [args.column] if args.column else [pair[place] for pair in args.on]
+    on = [args.column] if isinstance(args.column, str) else args.column or [pair[place] for pair in args.on]
     return JoinInput(path, on, [pair[place] for pair in args.equal], ReadOptions(**read_options(args)))
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..engines.runner import PAIR_WORK, Runner
-from ..model.reading import GUESSED, KIND, PIECE, UNKNOWN
+from ..model.marks import GUESSED, KIND, PIECE, UNKNOWN
 from ..model.settings import SAME
 from ..model.tokens import UNKNOWN_ID
 from ..text.overlap import Difference, Overlap, within_slips

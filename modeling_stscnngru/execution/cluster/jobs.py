@@ -59,7 +59,7 @@ class OnCluster:
         if Path(self.output).resolve().is_relative_to(path):
             raise StsError(f"{self.output}: the output would become a part of the input; choose another folder")
         shards = shards_of(path, role, options)
-        open_table(shards[0], role, options).find(role)  # a wrong column is refused before any work starts
+        open_table(shards[0], role, options).fields(role)  # a wrong column is refused before any work starts
         return started(self.address, shards, Path(self.output), (settings, options, self.model, __version__))
 
 
