@@ -9,12 +9,16 @@ WHEELS := --only-binary :all: --no-binary docopt  # pure Python, and published a
 # Bytecode is left to the first import, which must then be allowed to keep it.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint check-clients check-install check-lowest check-wheels
+.PHONY: run loops test lint check-clients check-install check-lowest check-wheels
 
 run: .venv/core
 	$(BIN)/stscnngru score --input docs/examples/pairs.csv
 
-test: .venv/all
+# Does nothing unless their source has changed.
+loops: .venv/all
+	$(BIN)/python -m modeling_stscnngru.engines.compiled.build --native
+
+test: loops
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/all
@@ -26,7 +30,7 @@ lint: .venv/all
 # The Hub clients under older transformers: 4.51 is what Inference Endpoints run.
 check-clients: check-clients-4.51 check-clients-4.57
 
-check-clients-%: .venv/all
+check-clients-%: loops
 	$(BIN)/pip install --quiet --no-compile --no-deps --upgrade --target .venv/clients-$* -r .ci/clients-$*.txt
 	STS_CLIENT_PATH=$(CURDIR)/.venv/clients-$* $(BIN)/pytest tests/hub/test_clients.py -k every_client
 
@@ -57,10 +61,10 @@ $(BIN)/pip:
 $(UV): | $(BIN)/pip
 	$(BIN)/pip install --quiet --target .venv/uv uv
 
-.venv/core: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/core: pyproject.toml setup.py constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/all: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/all: pyproject.toml setup.py constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable '.[all]'
 	touch $@ .venv/core

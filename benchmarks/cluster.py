@@ -99,7 +99,6 @@ def main() -> None:
     parser.add_argument("--texts", type=int, default=20_000)
     args = parser.parse_args()
     scorer = Scorer.from_pretrained()
-    scorer.runner.engine(10**9)
     scorer.score([("warm", "up")])
     with tempfile.TemporaryDirectory() as scratch, two_workers() as cluster, Client(cluster) as client:
         costs = cost(client, scorer, workloads(args.data_dir)["short"], args.pairs, Path(scratch))

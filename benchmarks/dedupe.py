@@ -163,7 +163,6 @@ def main() -> None:
 
     scorer = Scorer.from_pretrained()
     peer = prepare(args.work_dir)["static-teacher"]
-    scorer.runner.engine(10**9)
     print(machine(), compare(scorer, args.data_dir, peer, args.texts), worst_cases(scorer), sep="\n\n")
 
 

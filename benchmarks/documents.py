@@ -134,7 +134,6 @@ def speed(scorer: Scorer, data_dir: Path) -> str:
         "Articles and made-up ones, a tenth reposted": [*articles, *made],
         "Bug reports, a tenth reposted": [row["text"] for row in read(data_dir, "gitbugs") if len(row["text"]) > 600],
     }
-    scorer.runner.engine(10**9)
     rows = []
     for name, texts in collections.items():
         texts += [reposted(text, 0.02, rng) for text in texts[::10]]

@@ -106,7 +106,6 @@ def main() -> None:
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     scorer = Scorer.from_pretrained(args.model)
-    scorer.runner.engine(10**9)
     whole = list(whole_tasks(args.data_dir, scorer))
     tasks = with_variants([task.thinned() for task in whole])
     if args.fit:

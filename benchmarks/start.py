@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
@@ -28,7 +29,7 @@ from .common import (
 from .systems import onnx_folder
 
 _PAIR = "The parcel arrived late.", "The package came late."
-_ROWS = 1000
+_ROWS, _MANY = 1000, 100_000
 _SCRIPT = Path(__file__).with_name("onnx_script.py")
 _WORKER = """
 import csv, sys
@@ -55,7 +56,7 @@ def first_run(command: Command) -> tuple[float, int]:
         shutil.copytree(package, Path(site, package.name), ignore=shutil.ignore_patterns("__pycache__"))
         compileall.compile_dir(site, quiet=1)
         before = set(Path(site).rglob("*"))
-        env = os.environ | dict.fromkeys(("PYTHONPATH", "NUMBA_CACHE_DIR", "STS_CACHE_DIR"), site)
+        env = os.environ | dict.fromkeys(("PYTHONPATH", "STS_CACHE_DIR"), site)
         taken = measure_process(*command, env=env, cwd=site, stderr=subprocess.DEVNULL)["seconds"]
         return taken, sum(path.is_file() for path in set(Path(site).rglob("*")) - before)
 
@@ -91,6 +92,9 @@ def main() -> None:
         pair = in_turn([our_pair, [*theirs, "pair", *_PAIR]], 7)
         file = in_turn([our_file, [*theirs, "file", small, output]], 3)
         (first_pair, cached), (first_file, more_cached) = first_run(our_pair), first_run(our_file)
+        many = write_csv(Path(scratch, "many.csv"), ["text1", "text2"], islice(cycle(pairs), _MANY))
+        our_many: Command = [*ours, "--input", many, "--output", output]
+        (first_many, most_cached), (later,) = first_run(our_many), in_turn([our_many], 3)
         worker, their_worker = further_worker(_OUR_WORKER, small), further_worker(_THEIR_WORKER, small, peer)
         busy_worker = further_worker(_OUR_WORKER, large)
     rows = [
@@ -106,7 +110,9 @@ def main() -> None:
     print(
         f"{machine()}. Threads: {threads}.",
         markdown_table(["Whole process", "stscnngru", "ONNX script", "Ratio"], rows),
-        f"Files that the two first runs compiled or cached: {cached + more_cached}.",
+        f"{_MANY:,} pairs, file to file: {first_many:.2f} s on the first run after installing"
+        f" and {later['seconds']:.2f} s later, **{first_many / later['seconds']:.2f}x**."
+        f" Files that the first runs compiled or cached: {cached + more_cached + most_cached}.",
         sep="\n\n",
     )
 

@@ -115,7 +115,6 @@ def load(work_dir: Path) -> dict[str, System]:
 
     folders = prepare(work_dir)
     bundled = Scorer.from_pretrained()
-    bundled.runner.engine(10**9)  # as for a large job, or the engine would change between runs
 
     def ours(scorer: Scorer, folder: Path, kind: str) -> System:
         return System(scorer.score, folder, kind)

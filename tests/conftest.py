@@ -43,10 +43,7 @@ def vector_file(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def bundled():
-    scorer = Scorer.from_pretrained()
-    scorer.runner.engine(10**9)  # past the small jobs that skip compiling
-    scorer.score([("warm", "up")])
-    return scorer
+    return Scorer.from_pretrained()
 
 
 @pytest.fixture(scope="session", params=["paper", "hcti", "multilingual"])

@@ -28,5 +28,4 @@ def run(args: Namespace) -> None:
         scorer = load_scorer(args)
         index = server.open_index(args.index, scorer) if args.index else None
         app = server.build_app(scorer, max_queue=args.max_queue, key=key, page=args.page, index=index)
-        server.warm_up(scorer)
         server.serve(app, listener)

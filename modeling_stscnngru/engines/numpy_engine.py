@@ -1,4 +1,4 @@
-"""The multilingual model's `forward` in NumPy, which needs nothing slow to import. It serves small jobs.
+"""The multilingual model's `forward` in NumPy, for other sizes of layer and where the loops are not built.
 
 It follows `model/encoder.py`, `spelling.py`, `matching.py`, `head.py` and `verdict.py` step for step.
 """

@@ -1,11 +1,8 @@
-"""A model at work: it reads texts into tokens, and chooses the engine that suits each job."""
+"""A model at work: it reads texts into tokens, and chooses its engine."""
 
-import os
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +12,9 @@ from ..model.settings import ModelSettings
 from ..model.tokens import CUT, MAX_TEXT_CHARS, Reader, Tokens, is_unknown, text_flags
 from ..storage import Arrays, digest
 from ..text import stock
-from .compiled import source_version
+from .compiled.engine import CompiledEngine
+from .compiled.library import Library, fastest
+from .compiled.reading import read_with
 from .numpy_engine import NumpyEngine, check_shapes, fits
 from .protocol import Engine
 
@@ -25,12 +24,7 @@ if TYPE_CHECKING:
     from ..model.modeling import StsCnnGruModel
 
 Translate = Callable[[Sequence[str]], list[str]]
-PAIR_WORK = 40
-"""Work is counted in characters to read. Comparing two texts that are read already costs about this many."""
-_CALL_WORK = 400
 _IDENTIFIED_CHARS = 2000
-_REPAYS_LOADING, _REPAYS_COMPILING = 400_000, 4_000_000
-"""The work that takes Python and NumPy as long as loading the compiled loops does, or compiling them the first time."""
 
 
 class Runner:
@@ -47,9 +41,6 @@ class Runner:
         self._model = model
         self._tokenizer = tokenizer
         self.translator = translator
-        self._engines: dict[bool, Engine] = {}
-        self._work = 0
-        self._compiled = False
         self.settings: ModelSettings
         self.weights: Arrays
         if stored:
@@ -109,25 +100,18 @@ class Runner:
         changed = {name: value for name, value in shape.items() if value != getattr(ModelSettings(), name)}
         return digest(self._checksum, changed | {"format_version": None}, getattr(self.translator, "name", None))
 
-    def _expect(self, work: int) -> None:
-        self._work += work + _CALL_WORK
-        if not self._compiled and (self._work >= _REPAYS_LOADING or _loops_loaded()):
-            self._compiled = _loops_loaded() or self._work >= _REPAYS_COMPILING or _loops_on_disk()
+    @cached_property
+    def library(self) -> Library | None:
+        return fastest()
 
-    def engine(self, work: int) -> Engine:
-        """The fastest way to run the model, given this much more work."""
-        self._expect(work)
+    @cached_property
+    def engine(self) -> Engine:
+        """The fastest way to run the model."""
         if self._on_torch:
             return self._on_torch
-        compiled = self._compiled
-        if compiled not in self._engines:
-            kind: type[NumpyEngine] = NumpyEngine
-            if compiled:
-                from .compiled.engine import CompiledEngine
-
-                kind = CompiledEngine if CompiledEngine.fits(self.settings) else kind
-            self._engines[compiled] = kind(self.settings, self.weights)
-        return self._engines[compiled]
+        if CompiledEngine.fits(self.settings) and self.library:
+            return CompiledEngine(self.settings, self.weights, self.library)
+        return NumpyEngine(self.settings, self.weights)
 
     def prepare(self, texts: Sequence[str]) -> Sequence[str]:
         """Texts as they are tokenised."""
@@ -136,11 +120,7 @@ class Runner:
         return self.translator(texts) if self.translator else texts
 
     def spell(self, reader: Reader, prepared: Sequence[str], limit: int) -> tuple[Tokens, np.ndarray]:
-        if not self._compiled:
-            return reader(prepared, limit)
-        from .compiled.reading import read
-
-        return reader(prepared, limit, read)
+        return reader(prepared, limit, partial(read_with, self.library))
 
     def tokenize(self, prepared: Sequence[str]) -> Tokens:
         limit = self.settings.max_tokens + 1  # one more than is kept tells that a text is cut
@@ -148,20 +128,13 @@ class Runner:
 
     def tokenize_all(self, texts: Sequence[str]) -> Tokens:
         """Any number of texts, with no translation: for training."""
-        self._expect(sum(map(len, texts)))
         parts = ([text[:MAX_TEXT_CHARS] for text in texts[i : i + 4096]] for i in range(0, max(len(texts), 1), 4096))
         return Tokens.joined(list(map(self.tokenize, parts)))
 
     def language_votes(self, texts: Sequence[str]) -> np.ndarray:
         """As `Reader.votes` gives them, for a model with profiles."""
         assert self.reader is not None
-        texts = [text[:_IDENTIFIED_CHARS] for text in texts]
-        self._expect(sum(map(len, texts)))
-        if not self._compiled:
-            return self.reader.votes(texts)
-        from .compiled.reading import read
-
-        return self.reader.votes(texts, read)
+        return self.reader.votes([text[:_IDENTIFIED_CHARS] for text in texts], partial(read_with, self.library))
 
     def flags(self, tokens: Tokens) -> np.ndarray:
         settings = self.settings
@@ -182,18 +155,3 @@ class Runner:
 def _bundled(_checksum: str, *rest: Any) -> Runner:
     """The checksum is there for libraries that hash a pickle to name their caches."""
     return Runner(read_folder(), *rest)
-
-
-def _loops_loaded() -> bool:
-    network = sys.modules.get(f"{__package__}.compiled.network")
-    return bool(getattr(getattr(network, "score_pairs", None), "signatures", None))
-
-
-def _loops_on_disk() -> bool:
-    """Looks where numba keeps them, without the cost of importing it."""
-    beside = Path(__file__).with_name("compiled") / "__pycache__"
-    elsewhere = Path(os.environ.get("NUMBA_CACHE_DIR") or Path.home() / ".cache/numba")
-    name = f"network.score_pairs_{source_version()}*.py{sys.version_info.major}{sys.version_info.minor}*.nbc"
-    if "NUMBA_CACHE_DIR" not in os.environ and os.access(beside.parent, os.W_OK):
-        return any(beside.glob(name))
-    return any(elsewhere.glob(f"compiled_*/{name}"))

@@ -22,7 +22,7 @@ def torch_engine(model: StsCnnGruModel) -> Engine | None:
     settings = model.config.settings
     if fits(settings) and (model.device.type, model.dtype) == ("cpu", torch.float32):
         return None
-    return PlainEngine(model) if settings.match_width or settings.senses else PackedEngine(model)
+    return PlainEngine(model) if settings.match_width or settings.senses or settings.lookups else PackedEngine(model)
 
 
 class PlainEngine(Engine):

@@ -106,6 +106,7 @@ def _map_weights(path: Path) -> tuple[Arrays, str]:
     """The library checks the file's layout, but would copy each array."""
     with safe_open(path, "np") as checked:
         stated = (checked.metadata() or {}).get("crc32")  # absent after transformers' own save_pretrained
+    trusted = stated and path.parent == BUNDLED  # it came with the code, and summing it would slow every start
     with open(path, "rb") as file:
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
         header.pop("__metadata__", None)
@@ -117,12 +118,13 @@ def _map_weights(path: Path) -> tuple[Arrays, str]:
         for name, entry in sorted(header.items()):
             start, end = (data + offset for offset in entry["data_offsets"])
             file.seek(start)
-            for at in range(start, end, 1 << 18):  # as `checksum`, without bringing the whole map into memory
+            # As `checksum`, without bringing the whole map into memory.
+            for at in () if trusted else range(start, end, 1 << 18):
                 value = zlib.crc32(file.read(min(1 << 18, end - at)), value)
             array = raw[start:end].view(_TYPES[entry["dtype"]]).reshape(entry["shape"])
             if entry["dtype"] == "BF16":
                 array = (array.astype(np.uint32) << 16).view(np.float32)
             weights[name] = array.astype(np.float32, copy=False) if array.dtype.kind == "f" else array
-    if stated and stated != f"{value:08x}":
+    if stated and not trusted and stated != f"{value:08x}":
         raise ValueError("damaged: its checksum does not match")
-    return weights, f"{value:08x}"
+    return weights, stated or f"{value:08x}"

@@ -106,7 +106,7 @@ def finders(entries: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _fixed(array: np.ndarray) -> np.ndarray:
-    """Flat, and read-only as when it is mapped: numba would compile for each."""
+    """Flat, and read-only as when it is mapped."""
     view = array.reshape(-1).view()
     view.flags.writeable = False
     return view

@@ -8,23 +8,16 @@ from ..engines.numpy_engine import unit
 from ..engines.runner import Runner
 from ..model.sameness import IN_DOUBT
 from ..model.settings import BINS, OUTPUTS, SAME
-from ..model.tokens import CUT, EMPTY, MAX_TEXT_CHARS
+from ..model.tokens import CUT, EMPTY
 from ..text.batches import number_texts
 from ..text.passages import check_length
 from .documents import Comparison, document_vector, passage_weight, reads_passages
 from .results import Scores
 
-_SAMPLE = 32
-
-
-def reading_work(sample: Sequence[str], count: int) -> int:
-    """Of `count` texts like these."""
-    return count * sum(min(len(text), MAX_TEXT_CHARS // 10) + 8 for text in sample) // max(len(sample), 1)
-
 
 def score_chunks(runner: Runner, count: int, texts_of: Callable[[slice], list[str]], *, same: bool = True) -> Scores:
     """`texts_of` gives both texts of each pair in a slice, in turn. It is faster if `same` will not be read."""
-    engine = runner.engine(reading_work(texts_of(slice(0, _SAMPLE)) if count else (), 2 * count))
+    engine = runner.engine
     outputs = np.empty((count, OUTPUTS), dtype=np.float32)
     flags = np.empty(count, dtype=np.int64)
 
@@ -56,7 +49,7 @@ def score_in_turn(runner: Runner, texts: list[str]) -> Scores:
 
 def encode_texts(runner: Runner, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """Their unit vectors and their flags."""
-    engine = runner.engine(reading_work(texts[:_SAMPLE], len(texts)))
+    engine = runner.engine
     vectors = np.empty((len(texts), runner.settings.hidden_size), dtype=np.float32)
     flags = np.empty(len(texts), dtype=np.int64)
     step = 2 * engine.chunk_pairs

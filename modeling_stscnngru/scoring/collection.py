@@ -5,11 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..engines.runner import PAIR_WORK
 from ..model.settings import BINS, SAME
 from ..model.tokens import CUT, Tokens
 from . import facts
-from .chunks import reading_work
 from .results import Scores
 from .scorer import Scorer
 
@@ -20,7 +18,7 @@ class Collection:
     def __init__(self, scorer: Scorer, texts: Sequence[str], keys: np.ndarray | None = None) -> None:
         """Texts whose `keys` differ are never one item."""
         runner = self._runner = scorer.runner
-        engine = runner.engine(reading_work(texts[:32], len(texts)))
+        engine = runner.engine
         step = 2 * engine.chunk_pairs
         parts = dict[int, Tokens]()
         self.flags = np.empty(len(texts), dtype=np.int64)
@@ -52,7 +50,7 @@ class Collection:
 
     def embed(self, items: np.ndarray) -> np.ndarray:
         """The unit vectors of some items."""
-        engine = self._runner.engine(0)
+        engine = self._runner.engine
         width = self._runner.settings.hidden_size
         vectors = np.empty((len(items), width), dtype=np.float32)
         step = 2 * engine.chunk_pairs
@@ -85,7 +83,7 @@ class Collection:
         return self._run(firsts, seconds, same=True)
 
     def _run(self, firsts: np.ndarray, seconds: np.ndarray, *, same: bool) -> tuple[np.ndarray, np.ndarray]:
-        engine = self._runner.engine(PAIR_WORK * len(firsts))
+        engine = self._runner.engine
         scores, probabilities = np.empty((2, len(firsts)), dtype=np.float32)
 
         def score_chunk(start: int) -> None:

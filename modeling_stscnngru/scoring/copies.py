@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..engines.runner import PAIR_WORK, Runner
+from ..engines.runner import Runner
 from ..model.marks import GUESSED, KIND, PIECE, UNKNOWN
 from ..model.settings import SAME
 from ..model.tokens import UNKNOWN_ID
@@ -196,5 +196,5 @@ def _are_harmless(runner: Runner, overlap: Overlap, edits: list[Difference]) -> 
     if not texts:
         return True
     firsts = np.arange(0, len(texts), 2)
-    outputs = runner.engine(PAIR_WORK * len(texts)).probabilities(runner.read(texts)[0], firsts, firsts + 1)
+    outputs = runner.engine.probabilities(runner.read(texts)[0], firsts, firsts + 1)
     return bool((outputs[:, SAME] >= SURE).all())

@@ -83,7 +83,7 @@ def passage_weight(runner: Runner, text: str) -> float:
 
 def _read(runner: Runner, passages: Passages) -> tuple[Tokens, np.ndarray, np.ndarray]:
     """Their tokens, their vectors and their weights. One with no words weighs nothing."""
-    engine = runner.engine(sum(map(len, passages.texts)))
+    engine = runner.engine
     tokens, flags = runner.read(passages.texts)
     vectors = np.empty((len(flags), runner.settings.hidden_size), dtype=np.float32)
     for start in range(0, len(flags), _AT_ONCE):
@@ -190,7 +190,7 @@ class Comparison:
         partners = np.full(len(weights), -1)
         outputs = np.eye(BINS, dtype=np.float32)[np.zeros_like(partners)]
         sides = [np.flatnonzero((passages.owners == side) & (weights > 0)) for side in (0, 1)]
-        engine = self._runner.engine(0)
+        engine = self._runner.engine
         for side, own, others in zip(self._overlap.sides, sides, sides[::-1], strict=True):
             count = min(_CANDIDATES, len(others))
             theirs = vectors[others].T

@@ -14,7 +14,7 @@ from ..model.marks import CONTINUES, KIND
 from ..model.settings import BINS
 from ..model.tokens import CUT, Tokens, is_unknown
 from ..text.stock import without_surrogates
-from .chunks import reading_work, score_in_turn
+from .chunks import score_in_turn
 from .documents import Comparison, PassageMatch, Shared, reads_passages
 from .results import LEVELS, Scores
 
@@ -164,7 +164,7 @@ def _read(runner: Runner, text: str) -> _ReadText:
         status = "cut" if first >= limit else "unknown" if unknown[first:after].all() else "unmatched"
         words.append(Word(text[start:end], start, end, status))
     starts = starts[starts < limit]
-    vectors = runner.engine(0).word_vectors(tokens.padded(np.arange(1), limit))[0]
+    vectors = runner.engine.word_vectors(tokens.padded(np.arange(1), limit))[0]
     return _ReadText(
         text, words, unit(np.add.reduceat(vectors, starts)), None if tokens.marks is None else tokens.marks[starts]
     )
@@ -189,7 +189,7 @@ def _stock_words(runner: Runner, text: str) -> tuple[Tokens, np.ndarray, np.ndar
 def _scores_without_each(runner: Runner, own: _ReadText, other: _ReadText) -> list[float]:
     read = own.words[: len(own.vectors)]
     texts = [other.text, *(f"{own.text[: word.start]} {own.text[word.end : read[-1].end]}" for word in read)]
-    engine = runner.engine(reading_work(texts, len(texts)))
+    engine = runner.engine
     tokens = runner.tokenize(texts)
     shortened = np.arange(1, len(texts))
     scores = Scores.expected(engine.probabilities(tokens, shortened, np.zeros_like(shortened), same=False)[:, :BINS])

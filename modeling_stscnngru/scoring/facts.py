@@ -78,7 +78,7 @@ def same_names(runner: Runner, tokens: Tokens, firsts: np.ndarray, seconds: np.n
 
     A name has a capital inside the sentence, or is a word that the model does not know.
     """
-    engine = runner.engine(0)
+    engine = runner.engine
     limit = runner.settings.max_tokens
     same = np.empty(len(firsts), dtype=bool)
     for batch in by_length(np.maximum(tokens.lengths[firsts], tokens.lengths[seconds]), 4096):

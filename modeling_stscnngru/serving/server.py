@@ -131,13 +131,6 @@ def open_index(path: str, scorer: Scorer) -> "ServedIndex":
     return ServedIndex(path, scorer)
 
 
-def warm_up(scorer: Scorer) -> None:
-    """Load the compiled loops now, and not in the middle of some request."""
-    scorer.runner.engine(10**9)
-    scorer.score([("Warm up the server.", "It is warm.")])
-    scorer.encode(["Warm up the server."])
-
-
 def serve(app: FastAPI, listener: socket.socket) -> None:
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=_GRACE_SECONDS

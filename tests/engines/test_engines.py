@@ -1,5 +1,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,15 +10,17 @@ from hypothesis import strategies as st
 
 from modeling_stscnngru import Scorer
 from modeling_stscnngru.corpora import sts_files
-from modeling_stscnngru.engines import runner
 from modeling_stscnngru.engines.compiled.engine import CompiledEngine
-from modeling_stscnngru.engines.compiled.reading import read
+from modeling_stscnngru.engines.compiled.reading import read_with
 from modeling_stscnngru.engines.numpy_engine import NumpyEngine
 from modeling_stscnngru.engines.torch_engines import PackedEngine, _linear
+from modeling_stscnngru.model.tokens import CUT
+from modeling_stscnngru.scoring.documents import reads_passages
 from modeling_stscnngru.text.stock import without_surrogates
 
 from ..support import tiny
 from ..support.processes import ROOT
+from .every import TARGETS, through
 
 FORMAT_1 = ROOT / "tests/saved/format-1/multilingual"
 ODD = ["ᚠ", "chat", "le", "15", "fifteen", "猫", "ketle", "dogcat", "x-15", "x15", "$", "-3.5", "✅", "qq"]
@@ -35,49 +38,48 @@ def plain(scorer, pairs):
 
 
 def assert_agrees(scorer, pairs):
-    """Through the engine for large jobs and, if that is the compiled one, through NumPy too."""
-    engine = scorer.runner.engine(10**9)
+    """Through the scorer, but for texts that it reads as passages. Then through the loops and NumPy on their own."""
+    runner, texts = scorer.runner, [text for pair in pairs for text in pair]
     expected, result = plain(scorer, pairs), scorer.score_details(pairs)
-    np.testing.assert_allclose(result.scores, expected.logits[:, 0], atol=1e-4, rtol=0)
-    np.testing.assert_allclose(result.same, expected.same, atol=1e-4, rtol=0)
+    flags, vectors = expected.flags.numpy(), expected.last_hidden_state[:, 0]
+    whole = (flags & CUT == 0) | (not reads_passages(runner))
+    np.testing.assert_allclose(result.scores[whole], expected.logits[whole, 0], atol=1e-4, rtol=0)
+    np.testing.assert_allclose(result.same[whole], expected.same[whole], atol=1e-4, rtol=0)
     np.testing.assert_array_equal(scorer.score(pairs), result.scores)
-    assert result.flag_bits.tolist() == expected.flags.tolist()
-    np.testing.assert_allclose(scorer.encode([a for a, _ in pairs]), expected.last_hidden_state[:, 0], atol=1e-5)
-    if isinstance(engine, CompiledEngine):
-        light, (tokens, _) = NumpyEngine(engine.settings, engine.weights), scorer.runner.read(np.ravel(pairs).tolist())
-        firsts = np.flatnonzero(result.scores) * 2
-        found = light.probabilities(tokens, firsts, firsts + 1)
-        np.testing.assert_allclose(found[:, :6], expected.probabilities[firsts // 2], atol=2e-5, rtol=0)
-        whole = result.flag_bits[firsts // 2] == 0
-        np.testing.assert_allclose(found[whole, 6], result.same[firsts // 2][whole], atol=1e-4, rtol=0)
-        np.testing.assert_allclose(light.embed(tokens)[::2], expected.last_hidden_state[:, 0], atol=1e-5)
+    assert result.flag_bits[whole].tolist() == flags[whole].tolist()
+    np.testing.assert_allclose(scorer.encode(texts[::2])[whole], vectors[whole], atol=1e-5)
+    if isinstance(runner.engine, CompiledEngine):
+        tokens = runner.read(texts)[0]
+        scored = np.flatnonzero(flags & runner.settings.blank_flags == 0)
+        unflagged = flags[scored] == 0
+        for engine in (runner.engine, NumpyEngine(runner.settings, runner.weights)):
+            found = engine.probabilities(tokens, 2 * scored, 2 * scored + 1)
+            np.testing.assert_allclose(found[:, :6], expected.probabilities[scored], atol=2e-5, rtol=0)
+            np.testing.assert_allclose(found[unflagged, 6], expected.same[scored][unflagged], atol=1e-4, rtol=0)
+            np.testing.assert_allclose(engine.embed(tokens)[::2], vectors, atol=1e-5)
 
 
-@pytest.fixture(scope="module", params=["paper", "hcti", "multilingual", "with senses", "bundled", "format 1"])
+@pytest.fixture(
+    scope="module", params=["paper", "hcti", "multilingual", "with senses", "bundled", "format 1", *list(TARGETS)[1:]]
+)
 def any_preset(request):
+    if request.param in TARGETS:  # all the others use the first
+        return through(request.param, tiny.scorer("multilingual"))
     if request.param == "with senses":  # as in format 2
         return tiny.scorer("multilingual", senses=3)
     folders = {"bundled": None, "format 1": FORMAT_1}
     return Scorer.from_pretrained(folders[request.param]) if request.param in folders else tiny.scorer(request.param)
 
 
-def test_large_jobs_get_a_tuned_engine(any_preset):
-    assert type(any_preset.runner.engine(10**9)) in (PackedEngine, CompiledEngine)
+def test_each_preset_gets_a_tuned_engine(any_preset):
+    assert type(any_preset.runner.engine) in (PackedEngine, CompiledEngine)
 
 
-@pytest.mark.parametrize(("on_disk", "pairs"), [(True, 10_000), (False, 100_000)])
-def test_the_loops_load_once_the_work_repays_them(monkeypatch, on_disk, pairs):
-    monkeypatch.setattr(runner, "_loops_loaded", lambda: False)
-    monkeypatch.setattr(runner, "_loops_on_disk", lambda: on_disk)
-    running = Scorer.from_pretrained(FORMAT_1).runner
-    kinds = [type(running.engine(10 * pairs)) for _ in range(10)]  # a pair is about 100 characters
-    assert (kinds[0], kinds[-1]) == (NumpyEngine, CompiledEngine)
-
-
-def test_the_cache_of_the_loops_is_found_until_their_source_changes(bundled, monkeypatch):
-    assert runner._loops_loaded() and runner._loops_on_disk()
-    monkeypatch.setattr(runner, "source_version", lambda: "upgraded")
-    assert not runner._loops_on_disk()
+def test_arrays_of_other_types_are_converted_for_the_loops():
+    scorer, pairs = tiny.scorer("multilingual"), [row[:2] for row in tiny.labelled(20, 0)]
+    other = through(next(iter(TARGETS)), scorer)
+    other.runner.weights["verdict.slots"] = other.runner.weights["verdict.slots"].astype(np.int64)
+    np.testing.assert_array_equal(other.score_details(pairs).same, scorer.score_details(pairs).same)
 
 
 @given(pairs=st.lists(st.tuples(SENTENCES, SENTENCES), min_size=1, max_size=6))
@@ -113,8 +115,10 @@ def test_other_shapes_are_served_too(shape):
 @example(texts=["isn't 12,000.50 1.2345 1,000,000 n''t 3.5.2 .5", "x" * 900, "ﷺ" * 300, "e\u0301\u0323", "15个iPhone"])
 def test_the_reader_is_the_same_compiled(any_preset, texts):
     if reader := any_preset.runner.reader:
+        read = partial(read_with, any_preset.runner.library)
         (ours, our_spans), (theirs, their_spans) = reader(texts, 20), reader(texts, 20, read)
         np.testing.assert_equal([vars(ours), our_spans], [vars(theirs), their_spans])
+        np.testing.assert_equal(reader.votes(texts), reader.votes(texts, read))
 
 
 @given(texts=st.lists(st.one_of(st.text(TRICKY, max_size=30), SENTENCES), max_size=5))

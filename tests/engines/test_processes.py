@@ -49,7 +49,7 @@ def test_small_jobs_import_nothing_heavy(model):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
-def test_workers_repeat_what_their_parent_did(bundled, tmp_path):
+def test_workers_repeat_what_their_parent_did(tmp_path):
     (script := tmp_path / "workers.py").write_text(_WORKERS)
     output = run([sys.executable, script, ROOT / "tests/saved/format-1/paper"], env={"OMP_NUM_THREADS": "2"}).stdout
     parent, forked, spawned = json.loads(output)

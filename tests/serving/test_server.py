@@ -298,7 +298,6 @@ def test_a_taken_port_and_a_missing_extra_are_named(url, refused, monkeypatch):
 
 
 def test_the_api_alone_is_light_and_sigterm_finishes_a_request(bundled):
-    server.warm_up(bundled)  # compiling, done once after installation, takes more memory than loading does
     command, env = [*STSCNNGRU, "serve", "--port", "0", "--no-page"], os.environ | {"STS_API_KEY": "key"}
     body = json.dumps({"pairs": [TEXTS[:2]] * 2000}).encode()
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:

@@ -1,14 +1,5 @@
-"""The multilingual model as numba loops. This file imports no numba."""
+"""The multilingual model and its reader as machine code.
 
-import zlib
-from functools import cache
-from pathlib import Path
-
-_FOLDER = Path(__file__).parent
-
-
-@cache
-def source_version() -> str:
-    """Of all that the loops are compiled from. Numba's own cache notices changes only to a kernel's own file."""
-    sources = sorted([*_FOLDER.glob("*.py"), *_FOLDER.parents[1].glob("model/*.py")])
-    return f"{zlib.crc32(b''.join(path.read_bytes() for path in sources)):08x}"
+`build.py` compiles the loops with numba when the package is built. A running program imports only `library.py`,
+`records.py`, `weights.py`, `workspace.py`, `reading.py` and `engine.py`, which need no numba.
+"""

@@ -1,94 +1,20 @@
 """`model/encoder.py` as loops over a block of unpadded texts, a layer at a time, so its weights stay cached."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .lanes import WIDTH as W
-from .lanes import (
-    WORDS,
-    after,
-    full,
-    helper,
-    kernel,
-    largest,
-    load,
-    load_words,
-    maximum,
-    pointers,
-    prefetch,
-    store,
-    total,
-)
-from .layers import TOGETHER, Weights, apply, floats, sigmoid, tanh
+from .lanes import WORDS, after, full, helper, largest, load, load_words, maximum, prefetch, store, total
+from .layers import apply, sigmoid, tanh
+from .records import Floats
+from .weights import Weights
+from .workspace import BLOCK_TEXTS, BLOCK_TOKENS, CONTEXT, PROJECTED, SENTENCE, TOGETHER, Block, Memo, TextRows
 
-PROJECTED, SENTENCE, CONTEXT = 9 * W, 4 * W, 2 * W
-BLOCK_TEXTS, BLOCK_TOKENS = 64, 512
-"""A block is full once it has either."""
 _LINE = 16
 """The floats in a cache line."""
 f32 = np.float32
-
-
-class Memo(NamedTuple):
-    """The projections of the words met so far, packed in order of appearance. Slot 0 is beyond a sentence's end."""
-
-    slot_of: Any
-    used: Any
-    projected: Any
-    sizes: Any
-    """For each slot: what makes its row of the table a unit vector, and its word's length."""
-    traits: Any
-
-    @classmethod
-    def empty(cls, rows: int) -> "Memo":
-        """The system gives the arrays memory only as words are met."""
-        return cls(np.zeros(rows, np.int32), np.ones(1, np.int32), *(floats(rows + 8, n) for n in (PROJECTED, 2, W)))
-
-
-class TextRows(NamedTuple):
-    """Text k has the rows `rows[ends[k] : ends[k + 1]]` and, if there are any, the marks from `starts[k]`."""
-
-    rows: Any
-    ends: Any
-    marks: Any
-    starts: Any
-
-
-class Block(NamedTuple):
-    """One thread's arrays. Text k has the words from `ends[k]` to `ends[k + 1]`."""
-
-    ends: Any
-    rows: Any
-    slots: Any
-    weight: Any
-    context: Any
-    """For each word: the CNN's summed windows, and the GRU's state."""
-    sentences: Any
-    contexts: Any
-    vectors: Any
-    sums: Any
-    """For each text: the sum of its weights, and the length of its summed word vectors."""
-    spare: Any
-    places: Any
-
-    @classmethod
-    def empty(cls, words: int, width: int) -> "Block":
-        texts = BLOCK_TEXTS + 2 * TOGETHER
-        return cls(
-            ends=np.zeros(texts, np.int64),
-            rows=np.zeros(words, np.int32),
-            slots=np.zeros(words, np.int32),
-            weight=floats(words),
-            context=floats(words, CONTEXT),
-            sentences=floats(texts, SENTENCE),
-            contexts=floats(texts, CONTEXT),
-            vectors=floats(texts, width),
-            sums=floats(texts, 2),
-            spare=floats(texts, width + W),
-            places=np.zeros(2 * TOGETHER, np.int64),
-        )
 
 
 @helper
@@ -113,14 +39,11 @@ def _choose_rows(w: Weights, ids: Any, count: int, rows: Any, spare: Any) -> Non
                 rows[i] = w.tokens + sense
 
 
-@kernel
-def choose_rows(weights: Weights, ids: np.ndarray, texts: TextRows, spare: np.ndarray) -> None:
-    """Fills `texts.rows`."""
-    w, t = pointers(weights), pointers(texts)
-    for text in range(len(texts.starts)):
+def choose_rows(w: Weights, t: TextRows, b: Block) -> None:
+    """Fills `t.rows`."""
+    for text in range(t.count):
         start = t.ends[text]
-        count = t.ends[text + 1] - t.ends[text]
-        _choose_rows(w, after(pointers(ids), t.starts[text]), count, after(t.rows, start), pointers(spare))
+        _choose_rows(w, after(t.ids, t.starts[text]), t.ends[text + 1] - start, after(t.rows, start), b.spare)
 
 
 @helper
@@ -148,13 +71,11 @@ def _project(w: Weights, memo: Memo, rows: Any, count: int, x: Any) -> None:
         memo.slot_of[rows[i]] = first + i
 
 
-@kernel
-def project_new(weights: Weights, remembered: Memo, rows: np.ndarray, block: Block) -> None:
-    w = pointers(weights)
-    memo = pointers(remembered)
-    waiting = pointers(block.places)
-    count = 0
-    for row in rows:
+def project_new(w: Weights, memo: Memo, texts: TextRows, b: Block) -> None:
+    waiting = b.places
+    count = np.int64(0)
+    for i in range(texts.ends[texts.count]):
+        row = texts.rows[i]
         if not memo.slot_of[row]:
             waiting[count] = row
             place = 0
@@ -162,9 +83,9 @@ def project_new(weights: Weights, remembered: Memo, rows: np.ndarray, block: Blo
                 place += 1
             count += place == count
             if count == TOGETHER:
-                _project(w, memo, waiting, count, pointers(block.spare))
-                count = 0
-    _project(w, memo, waiting, count, pointers(block.spare))
+                _project(w, memo, waiting, count, b.spare)
+                count = np.int64(0)
+    _project(w, memo, waiting, count, b.spare)
 
 
 @helper
@@ -292,15 +213,11 @@ def encode(w: Weights, memo: Memo, b: Block, count: int, vectors: Any) -> None:
             store(vectors, k, (load(b.vectors, k) + load(b.spare, k)) * to_unit)
 
 
-@kernel
-def embed_texts(weights: Weights, remembered: Memo, texts: TextRows, block: Block, out: np.ndarray) -> None:
-    w = pointers(weights)
-    memo = pointers(remembered)
-    b = pointers(block)
+def embed_texts(w: Weights, memo: Memo, texts: TextRows, b: Block, out: Floats) -> None:
     count = np.int64(0)
-    for text in range(len(out)):
-        add_text(memo, pointers(texts), text, b, count)
+    for text in range(texts.count):
+        add_text(memo, texts, text, b, count)
         count += 1
-        if count == BLOCK_TEXTS or b.ends[count] >= BLOCK_TOKENS or text + 1 == len(out):
-            encode(w, memo, b, count, after(pointers(out), (text + 1 - count) * w.width))
+        if count == BLOCK_TEXTS or b.ends[count] >= BLOCK_TOKENS or text + 1 == texts.count:
+            encode(w, memo, b, count, after(out, (text + 1 - count) * w.width))
             count = np.int64(0)

@@ -4,19 +4,17 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ...model.marks import MARKS
 from ...model.settings import BINS, OUTPUTS, SAME, ModelSettings
 from ...model.tokens import Tokens
 from ...storage import Arrays
 from ..numpy_engine import NumpyEngine
-from . import encoder, network
-from .lanes import WIDTH, WORDS
-from .layers import lay_out
-from .matching import Matching
+from .library import Library
+from .records import WIDTH, WORDS
+from .weights import lay_out
+from .workspace import BLOCK_TOKENS, Block, Matching, Memo, PairBlock, TextRows
 
 _locks = {"memo": threading.Lock()}
 if hasattr(os, "register_at_fork"):  # the thread that holds the lock does not exist in a child
@@ -35,11 +33,12 @@ def thread_count() -> int:
 class CompiledEngine(NumpyEngine):
     folds_repeats = False  # finding them would cost as much as it saves
 
-    def __init__(self, settings: ModelSettings, weights: Arrays) -> None:
+    def __init__(self, settings: ModelSettings, weights: Arrays, library: Library) -> None:
         super().__init__(settings, weights)
-        self._laid_out = lay_out(settings, weights)
+        self._run = library.run
+        self._laid_out = lay_out(settings, weights, library.target.panel_width)
         self._local = threading.local()
-        self._memo = encoder.Memo.empty(len(self._laid_out.table))
+        self._memo = Memo.empty(len(self._laid_out.table), 0)
 
     @staticmethod
     def fits(s: ModelSettings) -> bool:
@@ -52,45 +51,51 @@ class CompiledEngine(NumpyEngine):
         """The loops release the GIL, so chunks run side by side."""
         if len(starts) < 2 or (threads := min(len(starts), thread_count())) < 2:
             return super().each(work, starts)
+        from concurrent.futures import ThreadPoolExecutor
+
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(work, starts))
 
     def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray, same: bool = True) -> np.ndarray:
-        texts = self._texts(tokens, np.stack([firsts, seconds], 1).ravel())
+        memo, texts = self._texts(tokens, np.stack([firsts, seconds], 1).ravel())
         result = np.zeros((len(firsts), OUTPUTS), dtype=np.float32)
         judges = same and self.settings.verdict_width > 0
-        network.score_pairs(self._laid_out, self._memo, texts, *self._workspace(), judges, result)
+        self._run("score_pairs", self._laid_out, memo, texts, *self._workspace(), judges, result)
         if not judges:
             result[:, SAME] = result[:, BINS - 1]
         return result
 
     def embed(self, tokens: Tokens) -> np.ndarray:
         result = np.empty((len(tokens.lengths), self.settings.vector_width), dtype=np.float32)
-        texts = self._texts(tokens, np.arange(len(result)))
-        encoder.embed_texts(self._laid_out, self._memo, texts, self._workspace()[0], result)
+        memo, texts = self._texts(tokens, np.arange(len(result)))
+        self._run("embed_texts", self._laid_out, memo, texts, self._workspace()[0], result)
         return result
 
-    def _texts(self, tokens: Tokens, order: np.ndarray) -> encoder.TextRows:
+    def _texts(self, tokens: Tokens, order: np.ndarray) -> tuple[Memo, TextRows]:
         starts = tokens.starts[order]
         lengths = np.minimum(tokens.lengths[order], self.settings.max_tokens)
         ends = np.zeros(len(order) + 1, dtype=np.int64)
         lengths.cumsum(out=ends[1:])
-        marks = np.zeros((0, MARKS), dtype=np.int32) if tokens.marks is None else tokens.marks
-        texts = encoder.TextRows(np.empty(ends[-1], dtype=np.int32), ends, marks, starts)
+        marks = () if tokens.marks is None else tokens.marks
+        texts = TextRows(len(order), tokens.ids, np.empty(ends[-1], dtype=np.int32), ends, marks, starts)
         block = self._workspace()[0]
-        encoder.choose_rows(self._laid_out, tokens.ids, texts, block.spare)
+        self._run("choose_rows", self._laid_out, texts, block)
         with _locks["memo"]:
-            encoder.project_new(self._laid_out, self._memo, texts.rows, block)
-        return texts
+            rows, needed = len(self._laid_out.table), int(self._memo.used[0]) + len(texts.rows)
+            if min(needed, rows) > self._memo.room:  # other threads keep the old one until their calls end
+                self._memo = Memo.empty(rows, min(4 * needed, rows))
+            memo = self._memo
+            self._run("project_new", self._laid_out, memo, texts, block)
+        return memo, texts
 
-    def _workspace(self) -> tuple[encoder.Block, Matching, network.PairBlock]:
+    def _workspace(self) -> tuple[Block, Matching, PairBlock]:
         """This thread's own arrays. A block may overflow by a pair, and lanes reach past its last word."""
         if not hasattr(self._local, "arrays"):
             s = self.settings
-            words = encoder.BLOCK_TOKENS + 2 * s.max_tokens + WIDTH
+            words = BLOCK_TOKENS + 2 * s.max_tokens + WIDTH
             self._local.arrays = (
-                encoder.Block.empty(words, s.vector_width),
+                Block.empty(words, s.vector_width),
                 Matching.empty(words, s.max_tokens, s.vector_width),
-                network.PairBlock.empty(s.head_width, s.verdict_width),
+                PairBlock.empty(s.head_width, s.verdict_width),
             )
         return self._local.arrays

@@ -4,78 +4,36 @@ Lanes past the sentence's end hold whatever was there before, and nothing reads 
 """
 
 import math
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from ...model.marks import AHEAD, BEHIND, EXACT, KEY, KIND, KINDS, MARKS, PAIRS
-from ...model.settings import SHARPNESS, SIDE_FACTS, SPELLING_FACTS, WORD_FACTS
-from .encoder import CONTEXT, Block, Memo, TextRows, f32
+from ...model.settings import SHARPNESS, SPELLING_FACTS, WORD_FACTS
+from .encoder import f32
+from .integers import DOTS, common_bits, dots, equal, shared_bits, widen
 from .lanes import WIDTH as W
 from .lanes import (
     WORDS,
     absolute,
     after,
-    common_bits,
     counting,
-    equal,
     exp,
     full,
     full_words,
     helper,
     load,
     load_words,
+    loader,
     maximum,
     minimum,
     root,
     store,
-    total,
 )
-from .layers import Weights, apply, floats
+from .layers import apply
+from .weights import Weights
+from .workspace import BEST, CONTEXT, MATCHED, PER_MASS, TARGET, Block, Matching, Memo, TextRows
 
-SIDE = 2 * W + SIDE_FACTS
-_TARGET, _MATCHED, _BEST, PER_MASS, _FACTS = range(WORD_FACTS + SPELLING_FACTS, WORD_FACTS + SPELLING_FACTS + 5)
-"""The further rows of `Matching.facts`."""
-
-
-class Matching(NamedTuple):
-    """One thread's arrays: first for the words of a whole block, then for those of one pair."""
-
-    words: int
-    own: Any
-    marks: Any
-    """(8, `words`)."""
-    per_letters: Any
-    """1 / sqrt(a word's letter pairs)."""
-    plain: Any
-    """1 unless it is a number, code or symbol."""
-    stride: int
-    units: Any
-    similarity: Any
-    """(2 sides, `stride`, `stride`). Row j + 1, column i + 1: word i with the other's word j. Those at 0 stay zero."""
-    odds: Any
-    facts: Any
-    """A row of `stride` for each."""
-    inputs: Any
-    outputs: Any
-
-    @classmethod
-    def empty(cls, words: int, longest: int, width: int) -> "Matching":
-        stride = (longest // WORDS + 3) * WORDS
-        return cls(
-            words=words,
-            own=floats(words, W),
-            marks=np.zeros((MARKS, words), np.int32),
-            per_letters=floats(words),
-            plain=floats(words),
-            stride=stride,
-            units=floats(2 * longest, width),
-            similarity=floats(2, stride, stride).reshape(-1)[WORDS - 1 :],  # so that column 1 starts a cache line
-            odds=floats(stride, stride),
-            facts=floats(_FACTS, stride),
-            inputs=floats(stride, WORD_FACTS + SPELLING_FACTS + 4 * W),
-            outputs=floats(stride, W),
-        )
+_load_dots = loader(DOTS)
+_shared_pairs = shared_bits(MARKS - PAIRS)
 
 
 @helper
@@ -113,20 +71,17 @@ def cosines(w: Weights, memo: Memo, b: Block, first: int, second: int, t: Matchi
     stride = t.stride
     for i in range(n + m):
         word = b.ends[first] + i if i < n else b.ends[second] + i - n
+        t.to_unit[i] = memo.sizes[2 * b.slots[word]]
         for k in range(0, width, W):
-            store(t.units, i * width + k, load(w.table, b.rows[word] * width + k) * memo.sizes[2 * b.slots[word]])
-    for i in range(n):
-        for j in range(0, m, 2):  # an odd one out is done twice
-            other = min(j + 1, m - 1)
-            one = full(0.0)
-            two = full(0.0)
-            for k in range(0, width, W):
-                unit = load(t.units, i * width + k)
-                one += unit * load(t.units, (n + j) * width + k)
-                two += unit * load(t.units, (n + other) * width + k)
-            for place, cosine in ((j, total(one)), (other, total(two))):
-                t.similarity[(place + 1) * stride + i + 1] = cosine
-                t.similarity[(stride + i + 1) * stride + place + 1] = cosine
+            widen(after(t.vectors, i * width), after(w.table, b.rows[word] * width), k)
+    for i in range(0, n, 2):
+        for j in range(0, m, DOTS):
+            products = dots(after(t.vectors, i * width), after(t.vectors, (n + j) * width), width)
+            for row in range(2):
+                found = after(t.similarity, (stride + i + row + 1) * stride + j + 1)
+                store(found, 0, products[row] * (t.to_unit[i + row] * _load_dots(t.to_unit, n + j)))
+                for k in range(DOTS):
+                    t.similarity[(j + k + 1) * stride + i + row + 1] = found[k]
 
 
 @helper
@@ -138,13 +93,11 @@ def _compare_spelling(t: Matching, own: int, others: int, m: int, similarity: An
     for j in range(m):
         other = others + j
         same = full_words(0.0)
-        shared = full_words(0.0)
         for k in (AHEAD, BEHIND):
             same = maximum(same, equal(marks, KEY * words + own, marks[k * words + other]))
         for k in (KEY, AHEAD, BEHIND):
             same = maximum(same, equal(marks, k * words + own, marks[KEY * words + other]))
-        for k in range(PAIRS, MARKS):
-            shared += common_bits(marks, k * words + own, marks[k * words + other])
+        shared = _shared_pairs(after(marks, PAIRS * words), own, other, words)
         spelt = shared * (per_letters * t.per_letters[other])
         meaning = load_words(similarity, j * stride) * maximum(maximum(plain, t.plain[other]), same)
         near = minimum(maximum(1.6 * spelt - 0.6, 0.0), 0.85) * plain * t.plain[other]
@@ -192,15 +145,15 @@ def _align(w: Weights, b: Block, text: int, other: int, i: int, similarity: Any,
     store(facts, 5 * stride, in_sum * (2 / b.sums[2 * other + 1]))
     store(facts, 6 * stride, weight)
     store(facts, 7 * stride, 4.0 * share)
-    store(facts, _TARGET * stride, target * per_mass)
-    store(facts, _MATCHED * stride, share * best)
-    store(facts, _BEST * stride, best)
+    store(facts, TARGET * stride, target * per_mass)
+    store(facts, MATCHED * stride, share * best)
+    store(facts, BEST * stride, best)
     store(facts, PER_MASS * stride, per_mass)
 
 
 @helper
 def _cross(t: Matching, n: int) -> None:
-    targets, matched = after(t.facts, _TARGET * t.stride), after(t.facts, _MATCHED * t.stride)
+    targets, matched = after(t.facts, TARGET * t.stride), after(t.facts, MATCHED * t.stride)
     for i in range(0, n, WORDS):
         crossing = full_words(0.0)
         for k in range(n):
@@ -220,13 +173,17 @@ def pool_side(w: Weights, b: Block, text: int, other: int, side: int, t: Matchin
     for i in range(0, n, WORDS):
         _align(w, b, text, other, i, after(t.similarity, (side * stride + 1) * stride + 1 + i), t)
     _cross(t, n)
+    for i in range(0, n, 2):  # two sums at once keep the processor busy
+        one = two = full(0.0)
+        for j in range(m):
+            state = load(b.context, (others + j) * CONTEXT + W)
+            one += t.odds[j * stride + i] * state
+            two += t.odds[j * stride + i + 1] * state
+        for k, theirs in ((i, one), (i + 1, two)):
+            changed = load(b.context, (own + k) * CONTEXT + W) - theirs * facts[PER_MASS * stride + k]
+            store(t.inputs, k * w.word.inputs + WORD_FACTS, absolute(changed))
     for i in range(n):
         x = after(t.inputs, i * w.word.inputs)
-        theirs = full(0.0)
-        for j in range(m):
-            theirs += t.odds[j * stride + i] * load(b.context, (others + j) * CONTEXT + W)
-        changed = load(b.context, (own + i) * CONTEXT + W) - theirs * facts[PER_MASS * stride + i]
-        store(x, WORD_FACTS, absolute(changed))
         for k in range(WORD_FACTS):
             x[k] = facts[k * stride + i]
         if spells(w):
@@ -242,10 +199,10 @@ def pool_side(w: Weights, b: Block, text: int, other: int, side: int, t: Matchin
         share = facts[7 * stride + i] / f32(4)
         mean = mean + share * z
         most = maximum(most, z)
-        matched += facts[_MATCHED * stride + i]
+        matched += facts[MATCHED * stride + i]
         exact += share * facts[2 * stride + i]
         alike += max(facts[(WORD_FACTS + 1) * stride + i] - f32(1), f32(0))
-        missed += b.weight[own + i] * (f32(1) - facts[_BEST * stride + i])
+        missed += b.weight[own + i] * (f32(1) - facts[BEST * stride + i])
     store(pooled, 0, mean)
     store(pooled, W, most)
     pooled[2 * W] = 4 * matched - 2

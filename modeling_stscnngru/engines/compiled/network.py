@@ -1,6 +1,6 @@
 """`model/head.py` and `modeling.py` as loops: pairs are gathered into blocks, matched and scored."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -8,43 +8,27 @@ from ...model.marks import KEY, MARKS, PAIRS
 from ...model.sameness import FAR_COSINE
 from ...model.settings import BINS, OUTPUTS, SAME
 from . import verdict
-from .encoder import BLOCK_TEXTS, BLOCK_TOKENS, SENTENCE, Block, Memo, TextRows, add_text, encode
+from .encoder import add_text, encode
 from .lanes import WIDTH as W
-from .lanes import absolute, after, exp, full, helper, kernel, largest, load, pointers, store, total
-from .layers import TOGETHER, Weights, apply, floats, tanh
-from .matching import SIDE, Matching, add_marks, cosines, pool_side, prepare, spells
-
-FEATURES = 2 * SENTENCE + 2 * SIDE + 1
-_BLOCK_PAIRS = BLOCK_TEXTS
-
-
-class PairBlock(NamedTuple):
-    """One thread's arrays, for the pairs of a block."""
-
-    places: Any
-    """For each: its number, and those of its two texts in the block."""
-    features: Any
-    hidden: Any
-    logits: Any
-    judged: Any
-    """Those that get a verdict. The arrays below are for them."""
-    sides: Any
-    verdict_features: Any
-    verdict_hidden: Any
-
-    @classmethod
-    def empty(cls, hidden: int, verdict_hidden: int) -> "PairBlock":
-        rows = _BLOCK_PAIRS + TOGETHER
-        return cls(
-            places=np.zeros(3 * rows, np.int64),
-            features=floats(rows, FEATURES),
-            hidden=floats(rows, hidden),
-            logits=floats(rows, W),
-            judged=np.zeros(rows, np.int64),
-            sides=floats(2, verdict.SIDE),
-            verdict_features=floats(rows, hidden + verdict.PAIR),
-            verdict_hidden=floats(rows, verdict_hidden),
-        )
+from .lanes import absolute, after, exp, full, helper, largest, load, store, total
+from .layers import apply, tanh
+from .matching import add_marks, cosines, pool_side, prepare, spells
+from .records import Floats
+from .weights import Weights
+from .workspace import (
+    BLOCK_PAIRS,
+    BLOCK_TEXTS,
+    BLOCK_TOKENS,
+    FEATURES,
+    SENTENCE,
+    SIDE,
+    VERDICT_SIDE,
+    Block,
+    Matching,
+    Memo,
+    PairBlock,
+    TextRows,
+)
 
 
 @helper
@@ -67,7 +51,7 @@ def _features(w: Weights, memo: Memo, b: Block, place: Any, t: Matching, x: Any,
         text, other = place[1 + side], place[2 - side]
         pool_side(w, b, text, other, side, t, after(x, 2 * SENTENCE + side * SIDE))
         if judges:
-            verdict.judge_side(w, memo, b, text, other, t, after(sides, side * verdict.SIDE))
+            verdict.judge_side(w, memo, b, text, other, t, after(sides, side * VERDICT_SIDE))
     forward, backward = after(x, 2 * SENTENCE), after(x, 2 * SENTENCE + SIDE)
     for k in range(SIDE):
         forward[k], backward[k] = forward[k] + backward[k], abs(forward[k] - backward[k])
@@ -146,24 +130,15 @@ def _settled(w: Weights, texts: TextRows, first: int, judges: bool, result: Any)
     return False
 
 
-@kernel
 def score_pairs(
-    weights: Weights,
-    remembered: Memo,
-    given: TextRows,
-    block: Block,
-    matching: Matching,
-    work: PairBlock,
-    judges: bool,
-    out: np.ndarray,
+    w: Weights, memo: Memo, texts: TextRows, b: Block, t: Matching, p: PairBlock, judges: int, out: Floats
 ) -> None:
     """Pair p is texts 2p and 2p + 1. `out` starts as zeros."""
-    w, memo, texts = pointers(weights), pointers(remembered), pointers(given)
-    b, t, p = pointers(block), pointers(matching), pointers(work)
+    last = texts.count // 2 - 1
     count = pairs = np.int64(0)
-    for pair in range(len(out)):
+    for pair in range(last + 1):
         first = 2 * pair
-        if not _settled(w, texts, first, judges, after(pointers(out), pair * OUTPUTS)):
+        if not _settled(w, texts, first, judges > 0, after(out, pair * OUTPUTS)):
             place = after(p.places, 3 * pairs)
             for side in range(2):
                 if pairs and _alike(texts, first + side, 2 * place[-3] + side, PAIRS * spells(w)):
@@ -176,8 +151,8 @@ def score_pairs(
                     count += 1
             place[0] = pair
             pairs += 1
-        if pairs == _BLOCK_PAIRS or count >= BLOCK_TEXTS or b.ends[count] >= BLOCK_TOKENS or pair + 1 == len(out):
+        if pairs == BLOCK_PAIRS or count >= BLOCK_TEXTS or b.ends[count] >= BLOCK_TOKENS or pair == last:
             encode(w, memo, b, count, b.vectors)
             prepare(w, b, b.ends[count], t)
-            _score_block(w, memo, texts, b, t, p, pairs, pointers(out))
+            _score_block(w, memo, texts, b, t, p, pairs, out)
             count = pairs = np.int64(0)

@@ -1,39 +1,18 @@
-"""The functions of the model's reader, compiled as they stand."""
+"""The reader's rules as a loop for a `Reader`: compiled, or in Python where no library is built."""
 
-import inspect
 from typing import Any
 
-from numba.extending import overload
-
-from ...model import entries, identifying, marks, quantities, reading, scanning
-from ...model.characters import CLASS_SHIFT, CODE, OTHER
-from .lanes import callable_from_kernels, kernel, pointers, prefetch
-
-for _module in (entries, marks, reading, identifying, quantities, scanning):
-    for _, _function in inspect.getmembers(_module, inspect.isfunction):
-        if _function.__module__ == _module.__name__ and _function is not scanning.look_ahead:
-            callable_from_kernels(_function)
+from ...model.tokens import _interpreted
+from .library import Library, fastest
+from .workspace import Output, Tables, Work
 
 
-def _look_ahead(t: Any, w: Any, size: Any) -> None:
-    """It takes each run of characters for a word, with no branch to mispredict."""
-    key = entries.SEED
-    count = 0
-    for i in range(1, size + 1):
-        ends = w.chars[i] >> CLASS_SHIFT & 7 == OTHER
-        w.row[count], w.step[count] = key >> entries.BUCKET_SHIFT, key & (1 << entries.BUCKET_SHIFT) - 1
-        key = entries.SEED if ends else entries.extend(key, w.chars[i] & CODE)
-        count = count + ends
-    for i in range(count):
-        place = entries.likely_place(t, w.row[i], w.step[i])
-        prefetch(t.entries, place)
-        prefetch(t.usage, place)
+def read_with(library: Library | None, tables: Any, codes: Any, sizes: Any, limit: int, work: Any, out: Any) -> int:
+    if library is None:
+        return _interpreted(tables, codes, sizes, limit, work, out)
+    t, w, o = Tables(**tables._asdict()), Work(**work._asdict()), Output(**out._asdict())
+    return library.run("read", t, codes, sizes, len(sizes), limit, w, o)
 
 
-_UNCOUNTED: Any = {"_nrt": False}
-overload(scanning.look_ahead, jit_options=_UNCOUNTED, strict=False)(lambda t, w, size: _look_ahead)
-
-
-@kernel
-def read(t: entries.Tables, codes: Any, sizes: Any, limit: int, w: reading.Work, out: marks.Output) -> int:
-    return scanning.read(pointers(t), pointers(codes), sizes, limit, pointers(w), pointers(out))
+def read(*arguments: Any) -> int:
+    return read_with(fastest(), *arguments)

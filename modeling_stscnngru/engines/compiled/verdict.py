@@ -5,18 +5,16 @@ from typing import Any
 
 from ...model.marks import AMBIGUOUS, ASKS, KEY, KIND, MARKS, MIXED, NUMBER, STATES, UNREAD
 from ...model.sameness import IN_DOUBT
-from ...model.settings import COPIED, ENDING_FACTS, FOLLOWS, SPELLING_FACTS, WORD_FACTS
-from .encoder import Block, Memo, TextRows, f32
+from ...model.settings import COPIED, FOLLOWS, SPELLING_FACTS, WORD_FACTS
+from .encoder import f32
 from .lanes import WIDTH as W
 from .lanes import absolute, after, full, helper, load, maximum, root, store, total
-from .layers import Weights, apply
-from .matching import PER_MASS, Matching
+from .layers import apply
+from .weights import Weights
+from .workspace import PER_MASS, Block, Matching, Memo, TextRows
+from .workspace import VERDICT_SIDE as SIDE
 
 _FACTS = WORD_FACTS + SPELLING_FACTS
-SIDE = 3 * W
-"""The sum and the maximum of its words' features, and the sum of their traits."""
-PAIR = 5 * W + ENDING_FACTS
-"""What the hidden layer reads, after the head's state."""
 
 
 @helper
@@ -83,7 +81,7 @@ def judge_side(w: Weights, memo: Memo, b: Block, text: int, other: int, t: Match
 
 @helper
 def join_sides(sides: Any, x: Any) -> None:
-    """From two `SIDE`s, all of a `PAIR` but its endings."""
+    """From two `SIDE`s, all of a `VERDICT_PAIR` but its endings."""
     for k in range(0, 2 * W, W):
         store(x, k, load(sides, k) + load(sides, SIDE + k))
     for k in range(0, SIDE, W):

@@ -116,7 +116,7 @@ def _nearness(scorer: Scorer, made: Sequence[Edit]) -> np.ndarray:
 
     def vectors(texts: list[str]) -> np.ndarray:
         ids = runner.read(texts)[0].padded(np.arange(len(texts)), runner.settings.max_tokens)
-        return runner.engine(0).word_vectors(ids)
+        return runner.engine.word_vectors(ids)
 
     runner = scorer.runner
     nearness = np.zeros((len(made), 2))

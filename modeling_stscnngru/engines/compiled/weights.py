@@ -1,0 +1,120 @@
+"""A model's weights as the loops take them."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...model.settings import BINS, WORD_FACTS, ModelSettings
+from .records import WIDTH as W
+from .records import WORDS, Bytes, Floats, Int8s, Int32s, Int64s, Record, floats
+
+Arrays = Mapping[str, np.ndarray]
+
+
+class Layer(Record):
+    panels: Floats
+    """For every `panel_width` outputs: their biases, then their weights for each input."""
+    inputs: int
+    outputs: int
+
+
+class Weights(Record):
+    table: Int8s
+    width: int
+    scale: Floats
+    tokens: int
+    languages: int
+    """0 where the reader has chosen the senses."""
+    evidence: Bytes
+    """`WORDS` to a token."""
+    sense_keys: Int64s
+    first_sense: Int32s
+    """For each token, where its senses start in `sense_keys`."""
+    projection: Layer
+    """A word's part in the windows of 1, 2 and 3 words (1 + 2 + 3), and in the GRU's three gates."""
+    recurrent: Layer
+    gate: Floats
+    """Its weights, then its bias."""
+    shift: Layer
+    own: Layer
+    """The part of the matcher's word layer that does not depend on the other sentence."""
+    word: Layer
+    """The rest: facts, the change of state, and any facts of spelling."""
+    hidden: Layer
+    bins: Layer
+    traits: Layer
+    """This and the rest are the verdict's. Without one, its layers have no outputs."""
+    slots: Int32s
+    own_traits: Floats
+    verdict_word: Layer
+    verdict_hidden: Layer
+    verdict_logit: Floats
+    """Its weights, then its bias."""
+
+
+def _layer(panel_width: int, weight: np.ndarray, bias: Any = 0) -> Layer:
+    outputs, inputs = weight.shape
+    panels = floats(outputs // panel_width, inputs + 1, panel_width)
+    panels[:, 0] = np.broadcast_to(bias, outputs).reshape(-1, panel_width)
+    panels[:, 1:] = weight.reshape(-1, panel_width, inputs).mT
+    return Layer(panels, inputs, outputs)
+
+
+def _verdict(s: ModelSettings, w: Arrays, layer: Callable[..., Layer]) -> dict[str, Any]:
+    if not s.verdict_width:
+        layers = dict.fromkeys(("traits", "verdict_word", "verdict_hidden"), layer(np.zeros((0, 1))))
+        return layers | {"slots": np.zeros(1, np.int32), "own_traits": floats(1, W), "verdict_logit": floats(1)}
+    return {
+        "traits": layer(w["verdict.project.weight"]),
+        "slots": w["verdict.slots"],
+        "own_traits": w["verdict.own_traits.weight"],
+        "verdict_word": layer(w["verdict.word.weight"], w["verdict.word.bias"]),
+        "verdict_hidden": layer(w["verdict.hidden.weight"], w["verdict.hidden.bias"]),
+        "verdict_logit": np.append(w["verdict.logit.weight"], w["verdict.logit.bias"]),
+    }
+
+
+def _senses(s: ModelSettings, w: Arrays) -> dict[str, Any]:
+    languages = len(s.languages) if s.senses else 0
+    keys = w["encoder.vectors.senses.keys"] if s.senses else np.zeros(0, np.int64)
+    evidence = w["encoder.vectors.senses.evidence"] if s.senses else np.zeros((0, 0), np.uint8)
+    return {
+        "languages": languages,
+        "evidence": np.pad(evidence, ((0, 0), (0, WORDS - languages))),
+        "sense_keys": keys,
+        "first_sense": np.searchsorted(keys, np.arange(len(evidence) + 1) * languages),
+    }
+
+
+def lay_out(s: ModelSettings, w: Arrays, panel_width: int) -> Weights:
+    layer = partial(_layer, panel_width)
+    blocks, biases = [], []
+    for k, window in enumerate(s.windows):  # a window's first word carries the bias
+        blocks += np.split(w[f"encoder.convolutions.{k}.weight"], window, 1)
+        biases += [w[f"encoder.convolutions.{k}.bias"], np.zeros((window - 1) * W)]
+    blocks, biases = [*blocks, w["encoder.gru.weight_ih_l0"]], [*biases, w["encoder.gru.bias_ih_l0"]]
+    spare = (0, W - BINS)
+    facts, context, rest = np.split(w["matcher.word.weight"], [WORD_FACTS, WORD_FACTS + 2 * W], 1)
+    # Without these layers, zeros give each word its own weight and shift nothing.
+    gate = np.append(w["encoder.gate.weight"], w["encoder.gate.bias"]) if s.in_context else np.zeros(2 * W + 1)
+    shift = w["encoder.shift.weight"] if s.in_context else np.zeros((s.vector_width, 2 * W))
+    return Weights(
+        table=w["encoder.vectors.table"],
+        width=s.vector_width,
+        scale=w["encoder.vectors.scale"],
+        tokens=s.vocab_size,
+        **_senses(s, w),
+        projection=layer(np.concatenate(blocks), np.concatenate(biases)),
+        recurrent=layer(w["encoder.gru.weight_hh_l0"], w["encoder.gru.bias_hh_l0"]),
+        gate=gate,
+        shift=layer(shift),
+        own=layer(context, w["matcher.word.bias"]),
+        word=layer(np.hstack([facts, rest])),
+        hidden=layer(w["head.hidden.weight"], w["head.hidden.bias"]),
+        bins=layer(
+            np.pad(w["head.bins.weight"], (spare, (0, 0))), np.pad(w["head.bins.bias"], spare, constant_values=-1e4)
+        ),
+        **_verdict(s, w, layer),
+    )

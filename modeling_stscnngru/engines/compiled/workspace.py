@@ -1,0 +1,193 @@
+"""The arrays that the loops work in, and their sizes."""
+
+import numpy as np
+
+from ...model.marks import MARKS
+from ...model.settings import ENDING_FACTS, SIDE_FACTS, SPELLING_FACTS, WORD_FACTS
+from .records import WIDTH as W
+from .records import WORDS, Bytes, Floats, Int16s, Int32s, Int64s, Record, floats
+
+TOGETHER = 4
+"""The rows that a layer works on at once."""
+BLOCK_TEXTS, BLOCK_PAIRS, BLOCK_TOKENS = 64, 64, 512
+"""A block is full once it has any of these."""
+PROJECTED, SENTENCE, CONTEXT = 9 * W, 4 * W, 2 * W
+SIDE = 2 * W + SIDE_FACTS
+FEATURES = 2 * SENTENCE + 2 * SIDE + 1
+TARGET, MATCHED, BEST, PER_MASS, _FACT_ROWS = range(WORD_FACTS + SPELLING_FACTS, WORD_FACTS + SPELLING_FACTS + 5)
+"""The further rows of `Matching.facts`."""
+VERDICT_SIDE = 3 * W
+"""The sum and the maximum of its words' features, and the sum of their traits."""
+VERDICT_PAIR = 5 * W + ENDING_FACTS
+"""What the verdict's hidden layer reads, after the head's state."""
+
+
+class Tables(Record):
+    """As the reader's own."""
+
+    characters: Int32s
+    entries: Int64s
+    buckets: Int32s
+    sieve: Bytes
+    usage: Int16s
+    profiles: Bytes
+    columns: int
+    reads_facts: bool
+
+
+class Work(Record):
+    """As the reader's own."""
+
+    chars: Int32s
+    origin: Int32s
+    word: Int32s
+    cost: Int32s
+    step: Int32s
+    row: Int32s
+    votes: Int32s
+
+
+class Output(Record):
+    """As the reader's own."""
+
+    ids: Int32s
+    marks: Int32s
+    spans: Int32s
+    lengths: Int64s
+    votes: Int32s
+
+
+class Memo(Record):
+    """The projections of the words met so far, packed in order of appearance. Slot 0 is beyond a sentence's end."""
+
+    room: int
+    slot_of: Int32s
+    used: Int32s
+    projected: Floats
+    sizes: Floats
+    """For each slot: what makes its row of the table a unit vector, and its word's length."""
+    traits: Floats
+
+    @classmethod
+    def empty(cls, rows: int, room: int) -> "Memo":
+        """For `room` of a table's rows. The system gives the arrays memory only as words are met."""
+        return cls(
+            room, np.zeros(rows, np.int32), np.ones(1, np.int32), *(floats(room + 8, n) for n in (PROJECTED, 2, W))
+        )
+
+
+class TextRows(Record):
+    """Text k has the rows `rows[ends[k] : ends[k + 1]]` and, from `starts[k]`, its ids and any marks."""
+
+    count: int
+    ids: Int32s
+    rows: Int32s
+    ends: Int64s
+    marks: Int32s
+    starts: Int64s
+
+
+class Block(Record):
+    """One thread's arrays. Text k has the words from `ends[k]` to `ends[k + 1]`."""
+
+    ends: Int64s
+    rows: Int32s
+    slots: Int32s
+    weight: Floats
+    context: Floats
+    """For each word: the CNN's summed windows, and the GRU's state."""
+    sentences: Floats
+    contexts: Floats
+    vectors: Floats
+    sums: Floats
+    """For each text: the sum of its weights, and the length of its summed word vectors."""
+    spare: Floats
+    places: Int64s
+
+    @classmethod
+    def empty(cls, words: int, width: int) -> "Block":
+        texts = BLOCK_TEXTS + 2 * TOGETHER
+        return cls(
+            ends=np.zeros(texts, np.int64),
+            rows=np.zeros(words, np.int32),
+            slots=np.zeros(words, np.int32),
+            weight=floats(words),
+            context=floats(words, CONTEXT),
+            sentences=floats(texts, SENTENCE),
+            contexts=floats(texts, CONTEXT),
+            vectors=floats(texts, width),
+            sums=floats(texts, 2),
+            spare=floats(texts, width + W),
+            places=np.zeros(2 * TOGETHER, np.int64),
+        )
+
+
+class Matching(Record):
+    """One thread's arrays: first for the words of a whole block, then for those of one pair."""
+
+    words: int
+    own: Floats
+    marks: Int32s
+    """(8, `words`)."""
+    per_letters: Floats
+    """1 / sqrt(a word's letter pairs)."""
+    plain: Floats
+    """1 unless it is a number, code or symbol."""
+    stride: int
+    vectors: Int16s
+    to_unit: Floats
+    similarity: Floats
+    """(2 sides, `stride`, `stride`). Row j + 1, column i + 1: word i with the other's word j. Those at 0 stay zero."""
+    odds: Floats
+    facts: Floats
+    """A row of `stride` for each."""
+    inputs: Floats
+    outputs: Floats
+
+    @classmethod
+    def empty(cls, words: int, longest: int, width: int) -> "Matching":
+        stride = (longest // WORDS + 3) * WORDS
+        return cls(
+            words=words,
+            own=floats(words, W),
+            marks=np.zeros((MARKS, words), np.int32),
+            per_letters=floats(words),
+            plain=floats(words),
+            stride=stride,
+            vectors=floats(stride, width).view(np.int16),
+            to_unit=floats(2 * stride),
+            similarity=floats(2, stride, stride).reshape(-1)[WORDS - 1 :],  # so that column 1 starts a cache line
+            odds=floats(stride, stride),
+            facts=floats(_FACT_ROWS, stride),
+            inputs=floats(stride, WORD_FACTS + SPELLING_FACTS + 4 * W),
+            outputs=floats(stride, W),
+        )
+
+
+class PairBlock(Record):
+    """One thread's arrays, for the pairs of a block."""
+
+    places: Int64s
+    """For each: its number, and those of its two texts in the block."""
+    features: Floats
+    hidden: Floats
+    logits: Floats
+    judged: Int64s
+    """Those that get a verdict. The arrays below are for them."""
+    sides: Floats
+    verdict_features: Floats
+    verdict_hidden: Floats
+
+    @classmethod
+    def empty(cls, hidden: int, verdict_hidden: int) -> "PairBlock":
+        rows = BLOCK_PAIRS + TOGETHER
+        return cls(
+            places=np.zeros(3 * rows, np.int64),
+            features=floats(rows, FEATURES),
+            hidden=floats(rows, hidden),
+            logits=floats(rows, W),
+            judged=np.zeros(rows, np.int64),
+            sides=floats(2, VERDICT_SIDE),
+            verdict_features=floats(rows, hidden + VERDICT_PAIR),
+            verdict_hidden=floats(rows, verdict_hidden),
+        )
