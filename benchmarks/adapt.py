@@ -12,7 +12,7 @@ from modeling_stscnngru.corpora import jobs, sts_files
 from modeling_stscnngru.corpora.protocols import hold_out
 from modeling_stscnngru.evaluation.agreement import average_precision, pearson, spearman
 from modeling_stscnngru.markdown import markdown_table
-from modeling_stscnngru.training.multilingual.corpus import UNSEEN_DOMAIN
+from modeling_stscnngru.training.multilingual.data.corpus import UNSEEN_DOMAIN
 
 from .common import machine, measure_command, parser_with_data, write_csv
 from .dedupe import real_texts

@@ -7,7 +7,7 @@ from modeling_stscnngru.evaluation import templated
 from modeling_stscnngru.evaluation.cases import RULES, cases, judge, measure_cases
 from modeling_stscnngru.scoring.results import Scores
 from modeling_stscnngru.tasks.dedupe.result import Group
-from modeling_stscnngru.training.multilingual.abbreviations import listed_acronyms
+from modeling_stscnngru.training.multilingual.data.abbreviations import listed_acronyms
 
 
 class Fixed:

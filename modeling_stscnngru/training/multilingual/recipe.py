@@ -45,41 +45,31 @@ from ...text.carrier import carrier
 from .. import projection, run, teachers, trainer, verdicts
 from ..neighbourhoods import clusters, neighbourhood_loss
 from ..trainer import Settings, fit, training_arguments
-from . import (
-    abbreviations,
+from . import sameness
+from .data import abbreviations, hits
+from .data.abbreviations import listed_acronyms
+from .data.corpus import Corpus, load_corpus
+from .data.hits import ENTAILMENT_TEACHER
+from .data.mining import JUDGE, SENTENCE_TEACHER, Pool, judged_pairs, neighbourhoods, teacher_pools
+from .generators import contrasts, differences, edits, examples, fillers, noise, pairs, parties, records, roles
+from .generators.pairs import PairMaker
+from .vectors import (
     alignment,
-    contrasts,
-    differences,
-    edits,
-    examples,
     families,
-    fillers,
+    fitting,
     forms,
-    hits,
     lexicon,
     links,
-    noise,
     numerals,
-    pairs,
-    parties,
     phrases,
     profiles,
-    records,
-    roles,
-    sameness,
     senses,
     sparse,
     units,
-    vectors,
     words,
 )
-from .abbreviations import listed_acronyms
-from .corpus import Corpus, load_corpus
-from .hits import ENTAILMENT_TEACHER
-from .lexicon import read_all
-from .mining import JUDGE, SENTENCE_TEACHER, Pool, judged_pairs, neighbourhoods, teacher_pools
-from .pairs import PairMaker
-from .vectors import VectorSettings
+from .vectors.fitting import VectorSettings
+from .vectors.lexicon import read_all
 
 log = logging.getLogger(__name__)
 SETTINGS = Settings(epochs=1, batch_size=256, learning_rate=4e-3, l2=3e-5, schedule="linear", group_by_length=True)
@@ -93,7 +83,7 @@ _READER_CODE = [characters, entries, marks, reading, identifying, quantities, sc
 _WORDS_CODE = [*_READER_CODE, lookup, teachers, projection, links, lexicon, words, families, numerals, units]
 _WORDS_CODE += [abbreviations, alignment, phrases, senses, forms, profiles]
 _TEACHING_CODE = [*_READER_CODE, teachers, neighbourhoods, clusters, neighbourhood_loss]
-_VECTORS_CODE = [*_TEACHING_CODE, vectors, sparse]
+_VECTORS_CODE = [*_TEACHING_CODE, fitting, sparse]
 _NETWORK_CODE = [*_TEACHING_CODE, encoder, spelling, matching, head, trainer]
 _NETWORK_CODE += [StsCnnGruModel.forward, StsCnnGruModel._split, StsCnnGruModel._compare]
 _VERDICT_CODE = [*_NETWORK_CODE, verdict, fact_ceiling, endings, verdicts, sameness, hits, differences, parties]
@@ -133,15 +123,15 @@ def gather(data_dir: Path, seed: int) -> Materials:
         digest(labelled, bounds, [pool.texts for pool in pools.values()]),
     ]
     english = cached(
-        "english", _VECTORS_CODE, inputs, lambda: vectors.english_vectors(known, pools, labelled, bounds, VECTORS, seed)
+        "english", _VECTORS_CODE, inputs, lambda: fitting.english_vectors(known, pools, labelled, bounds, VECTORS, seed)
     )
     inputs += [arrays_key(english), translations]
     table = cached(
-        "vectors", _VECTORS_CODE, inputs, lambda: {"table": vectors.all_vectors(known, english, corpus, VECTORS, seed)}
+        "vectors", _VECTORS_CODE, inputs, lambda: {"table": fitting.all_vectors(known, english, corpus, VECTORS, seed)}
     )["table"]
     return_freed_memory()
     log.info("making the training pairs")
-    rows = maker.for_network(lambda texts: vectors.nearest_by_sum(known, table, texts))
+    rows = maker.for_network(lambda texts: fitting.nearest_by_sum(known, table, texts))
     return Materials(corpus, pools, known, table, rows, maker)
 
 

@@ -9,13 +9,14 @@ import numpy as np
 from ...corpora.pairs import Row
 from ...scoring.scorer import Scorer
 from ..verdicts import Batch, batches_of, calibrate_verdict, choose_slots, fit_verdict
-from . import hits, pairs
-from .abbreviations import acronyms, listed_acronyms
-from .differences import Differences, differ_in_tense
-from .pairs import PairMaker
-from .parties import Parties
-from .records import record_pairs
-from .roles import role_pairs
+from .data import hits
+from .data.abbreviations import acronyms, listed_acronyms
+from .generators import pairs
+from .generators.differences import Differences, differ_in_tense
+from .generators.pairs import PairMaker
+from .generators.parties import Parties
+from .generators.records import record_pairs
+from .generators.roles import role_pairs
 
 log = logging.getLogger(__name__)
 LABELS = {"teacher's": 20, "own": 40, "surest": 10}

@@ -8,16 +8,16 @@ from itertools import chain
 import numpy as np
 import regex
 
-from ...engines.compiled.reading import read
-from ...languages import LANGUAGES
-from ...model.entries import FIRST_ROW, HAS_SENSES, HASH_SHIFT, MARKS_MATTER, PROFILE_SHIFT, ROW
-from ...model.marks import CONTINUES, EXACT, GUESSED, KIND, PIECE, UNKNOWN
-from ...model.reading import MAX_PIECE
-from ...model.tokens import Reader, Tokens, finders
-from ...text import lookup
+from ....engines.compiled.reading import read
+from ....languages import LANGUAGES
+from ....model.entries import FIRST_ROW, HAS_SENSES, HASH_SHIFT, MARKS_MATTER, PROFILE_SHIFT, ROW
+from ....model.marks import CONTINUES, EXACT, GUESSED, KIND, PIECE, UNKNOWN
+from ....model.reading import MAX_PIECE
+from ....model.tokens import Reader, Tokens, finders
+from ....text import lookup
+from ..data.abbreviations import listed_acronyms
+from ..data.corpus import Corpus
 from . import forms, numerals, units, words
-from .abbreviations import listed_acronyms
-from .corpus import Corpus
 from .families import Vocabulary, vocabulary
 from .profiles import profiles
 

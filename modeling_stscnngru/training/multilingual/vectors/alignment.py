@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ...model.tokens import Reader, Tokens
-from ...text.batches import number_texts
-from .corpus import Corpus
+from ....model.tokens import Reader, Tokens
+from ....text.batches import number_texts
+from ..data.corpus import Corpus
 from .lexicon import CODES, read_all
 
 PARTNERS = 4

@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 
-from ...corpora.pairs import Row
+from ....corpora.pairs import Row
 
 _NOUNS = """man woman boy girl teacher student doctor nurse driver soldier farmer lawyer judge officer thief
 manager worker customer owner neighbour baby mother father sister brother uncle king queen singer

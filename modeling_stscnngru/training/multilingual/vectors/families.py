@@ -17,9 +17,9 @@ from simplemma import Lemmatizer
 from simplemma.strategies import DefaultDictionaryFactory, DefaultStrategy
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-from ...languages import Language
-from ...stages import cached
-from ...storage import Arrays, digest
+from ....languages import Language
+from ....stages import cached
+from ....storage import Arrays, digest
 from . import words
 
 _TRANSLATED = 4

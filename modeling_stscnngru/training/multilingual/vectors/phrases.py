@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 import numpy as np
 from scipy import sparse
 
-from ...model.entries import FIRST_ROW
-from ...model.reading import MAX_PHRASE
-from ...model.tokens import Reader, Tokens
-from .abbreviations import acronyms
+from ....model.entries import FIRST_ROW
+from ....model.reading import MAX_PHRASE
+from ....model.tokens import Reader, Tokens
+from ..data.abbreviations import acronyms
+from ..data.corpus import Corpus
 from .alignment import bags, by_language, occurrences, partners
-from .corpus import Corpus
 from .lexicon import CODES, Entry, Lexicon, read_all
 
 _SEEN, _DICE, _GAIN, _EACH_LANGUAGE = 6, 0.35, 1.1, 700

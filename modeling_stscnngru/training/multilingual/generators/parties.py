@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ...corpora.pairs import Row
+from ....corpora.pairs import Row
 from .differences import DIFFERENT, SAME
 from .fillers import invented_name
 

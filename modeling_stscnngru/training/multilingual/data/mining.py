@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from ...corpora.overlap import sentence_key
-from ...corpora.pairs import Row
-from ...stages import cached
-from ...storage import digest
-from .. import teachers
-from ..neighbourhoods import clusters, nearest
-from ..teachers import embed, judge
+from ....corpora.overlap import sentence_key
+from ....corpora.pairs import Row
+from ....stages import cached
+from ....storage import digest
+from ... import teachers
+from ...neighbourhoods import clusters, nearest
+from ...teachers import embed, judge
 from .corpus import Corpus
 
 SENTENCE_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"

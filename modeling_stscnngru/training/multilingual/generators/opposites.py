@@ -2,7 +2,7 @@
 
 import wordfreq
 
-from . import wordnet
+from ..data import wordnet
 
 # Model-written: everyday contrasts that WordNet does not mark.
 _LISTED = """

@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from ...corpora.pairs import Row
-from ...languages import LANGUAGES
+from ....corpora.pairs import Row
+from ....languages import LANGUAGES
 from . import edits
 from .examples import TRANSLATED, Examples, Version
 from .fillers import any_fact, invented_name

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from ...corpora.overlap import sentence_key
-from ...corpora.pairs import Row
-from ...scoring.collection import Collection
-from ...scoring.scorer import Scorer
-from ...storage import digest
-from ..neighbourhoods import nearest
-from ..teachers import entails
+from ....corpora.overlap import sentence_key
+from ....corpora.pairs import Row
+from ....scoring.collection import Collection
+from ....scoring.scorer import Scorer
+from ....storage import digest
+from ...neighbourhoods import nearest
+from ...teachers import entails
 from .corpus import Corpus
 from .mining import Pool
 

@@ -11,10 +11,10 @@ import torch
 import wordfreq
 from transformers import AutoTokenizer
 
-from ...languages import LANGUAGES
-from ...model.identifying import FIRST_PROFILE, PRIORS, STRANGE_LETTER
-from ...names import TRANSLATION_TEACHER
-from ...text import lookup
+from ....languages import LANGUAGES
+from ....model.identifying import FIRST_PROFILE, PRIORS, STRANGE_LETTER
+from ....names import TRANSLATION_TEACHER
+from ....text import lookup
 from .families import Vocabulary
 
 _PROFILES = 8000

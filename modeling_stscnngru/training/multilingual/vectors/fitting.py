@@ -14,16 +14,16 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from tqdm.auto import trange
 
-from ...corpora.pairs import Row
-from ...model.entries import FIRST_HASHED, FIRST_ROW, HASHED
-from ...model.tokens import Reader, Tokens
-from ...storage import Arrays
-from ...text.batches import number_texts
-from ..neighbourhoods import nearest, neighbourhood_loss
-from .corpus import Corpus
+from ....corpora.pairs import Row
+from ....model.entries import FIRST_HASHED, FIRST_ROW, HASHED
+from ....model.tokens import Reader, Tokens
+from ....storage import Arrays
+from ....text.batches import number_texts
+from ...neighbourhoods import nearest, neighbourhood_loss
+from ..data.corpus import Corpus
+from ..data.mining import Pool, neighbourhoods
 from .lexicon import CODES, read_all
 from .links import KINDS, VIEW_WIDTH
-from .mining import Pool, neighbourhoods
 from .numerals import VALUES
 from .sparse import Corrections
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ...corpora.pairs import Row
-from ...languages import LANGUAGES
+from ....corpora.pairs import Row
+from ....languages import LANGUAGES
+from ..data.corpus import Corpus
+from ..data.mining import Pool, near_pairs
+from ..vectors.words import is_rare
 from . import edits, noise
-from .corpus import Corpus
 from .fillers import any_fact
-from .mining import Pool, near_pairs
-from .words import is_rare
 
 TRANSLATED = 4.8
 """The label of a sentence against its translation."""

@@ -4,7 +4,7 @@ import random
 import re
 import unicodedata
 
-from ...languages import LANGUAGES
+from ....languages import LANGUAGES
 
 _KEYS = "qwertyuiop asdfghjkl zxcvbnm"
 _WORD = re.compile(r"[^\W\d_]{3,}")

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 
-from ...corpora.pairs import Row
+from ....corpora.pairs import Row
 from .edits import two_numbers
 from .fillers import code, invented_name
 

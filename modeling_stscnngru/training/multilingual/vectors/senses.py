@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model.entries import FIRST_ROW
+from ....model.entries import FIRST_ROW
 from .alignment import Partners
 from .lexicon import CODES, Entry, Lexicon
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ...corpora import jobs, sts_files
-from ...corpora.overlap import held_out_keys, sentence_key
-from ...corpora.pairs import Row
-from ...errors import StsError
-from ...evaluation.cases import SPLITS, cases
-from ...languages import LANGUAGES
-from ...tables.text import read_lines
+from ....corpora import jobs, sts_files
+from ....corpora.overlap import held_out_keys, sentence_key
+from ....corpora.pairs import Row
+from ....errors import StsError
+from ....evaluation.cases import SPLITS, cases
+from ....languages import LANGUAGES
+from ....tables.text import read_lines
 
 UNSEEN_DOMAIN = "2015/answers-students.test"
 """Kept out, so that fine-tuning can be shown on a domain that the model has not met."""

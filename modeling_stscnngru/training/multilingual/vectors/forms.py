@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...languages import LANGUAGES
-from ...model.entries import FIRST_ROW
-from ...text import lookup
-from .corpus import Corpus
+from ....languages import LANGUAGES
+from ....model.entries import FIRST_ROW
+from ....text import lookup
+from ..data.corpus import Corpus
 from .families import Vocabulary
 
 if TYPE_CHECKING:

@@ -4,16 +4,16 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from ...languages import LANGUAGES
-from ...model.entries import FIRST_HASHED, FIRST_ROW
-from ...model.tokens import Reader
-from ...names import TEACHER, TRANSLATION_TEACHER
-from ...storage import Arrays
-from ...text.batches import number_texts
-from ..projection import principal_components
-from ..teachers import embed
+from ....languages import LANGUAGES
+from ....model.entries import FIRST_HASHED, FIRST_ROW
+from ....model.tokens import Reader
+from ....names import TEACHER, TRANSLATION_TEACHER
+from ....storage import Arrays
+from ....text.batches import number_texts
+from ...projection import principal_components
+from ...teachers import embed
+from ..data.corpus import Corpus
 from .alignment import PARTNERS, Partners, bags, by_language, partners
-from .corpus import Corpus
 from .lexicon import Entry, Lexicon, read_all
 from .phrases import add_phrases
 from .senses import add_senses, prefer_english

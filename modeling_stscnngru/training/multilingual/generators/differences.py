@@ -12,10 +12,12 @@ import numpy as np
 import simplemma
 from wordfreq import word_frequency
 
-from ...corpora.pairs import Row
-from ...languages import LANGUAGES
-from ..neighbourhoods import nearest
-from . import noise, wordnet, words
+from ....corpora.pairs import Row
+from ....languages import LANGUAGES
+from ...neighbourhoods import nearest
+from ..data import wordnet
+from ..vectors import words
+from . import noise
 from .contrasts import Contrasts
 from .examples import Version
 from .fillers import invented_name

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...errors import StsError
+from ....errors import StsError
 
 
 def _parts_of_speech() -> Iterator[dict[str, list[str]]]:

@@ -7,8 +7,8 @@ from functools import cache
 import regex as re  # its \w takes the vowel signs of Indian scripts
 from babel.numbers import get_decimal_symbol
 
-from ...languages import LANGUAGES
-from .numerals import number_words
+from ....languages import LANGUAGES
+from ..vectors.numerals import number_words
 
 _AUXILIARY = r"\b(am|is|are|was|were|can|could|will|would|should|must|does|did)\b"
 _SHORT = {"can": "can't", "will": "won't", "am": "am not"}

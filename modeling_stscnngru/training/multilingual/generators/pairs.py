@@ -5,15 +5,15 @@ from itertools import chain
 
 import numpy as np
 
-from ...corpora.pairs import Row
-from ...scoring.scorer import Scorer
-from .abbreviations import acronyms
+from ....corpora.pairs import Row
+from ....scoring.scorer import Scorer
+from ..data.abbreviations import acronyms
+from ..data.corpus import Corpus
+from ..data.hits import false_hits
+from ..data.mining import Pool
+from ..vectors.numerals import number_word
 from .contrasts import Contrasts
-from .corpus import Corpus
 from .examples import Examples, Neighbours, scored_jobs, with_noise, with_overlap
-from .hits import false_hits
-from .mining import Pool
-from .numerals import number_word
 from .records import record_pairs
 from .roles import role_pairs
 

@@ -12,7 +12,7 @@ import wordfreq
 from opencc import OpenCC
 from wordfreq.preprocess import preprocess_text
 
-from ...languages import LANGUAGES, Language
+from ....languages import LANGUAGES, Language
 
 RARE_WORDS = 25_000
 """The commonest of the words without rows show which pieces are needed."""

@@ -7,9 +7,9 @@ from functools import cache
 from num2words import num2words
 from unicode_rbnf import RbnfEngine
 
-from ...languages import LANGUAGES
-from ...model.entries import NUMBER_ROWS
-from ...model.quantities import LARGE
+from ....languages import LANGUAGES
+from ....model.entries import NUMBER_ROWS
+from ....model.quantities import LARGE
 
 VALUES = (*range(NUMBER_ROWS), *LARGE)
 """The numbers that have rows, in the order of those."""

@@ -1,0 +1,1 @@
+"""Training pairs, drawn from the text or made by small edits."""

@@ -1,0 +1,1 @@
+"""The vocabulary, the reader's tables and the word vectors."""
