@@ -7,7 +7,7 @@ from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Callable
 from importlib.metadata import distribution
-from itertools import islice, permutations
+from itertools import chain, islice, permutations
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ import numpy as np
 from modeling_stscnngru import Scorer
 from modeling_stscnngru.catalogues import read_catalogue
 from modeling_stscnngru.catalogues.entry import Entry
+from modeling_stscnngru.languages import read_by
 from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.tasks.check import check_entries, meaning
 from modeling_stscnngru.tasks.check.markup import parse_pair
@@ -29,7 +30,7 @@ FALSE_ALARMS = {
     "incomplete": 0.0007,
 }
 """The share of all good entries in those languages that `--fit` lets each question list."""
-_FOLDERS = {"zh": "zh_Hans", "no": "nb"}
+_FOLDERS = {"zh": "zh_Hans"}
 _EACH = 50
 """Faults of each kind in each language, where so many entries can take one."""
 _FIELD = re.compile(r"%(?:\(\w+\))?[sd]|\{\w*\}")
@@ -132,7 +133,20 @@ def wrong_translation(donors: list[Entry], *, label: bool = False) -> Fault:
     return fault
 
 
-def planted(entries: list[Entry], each: int) -> dict[str, list[Entry]]:
+def wrong_language(others: list[list[Entry]]) -> Fault:
+    """The same entry's translation in another catalogue."""
+    versions = defaultdict(list)
+    for donor in chain(*others):
+        versions[donor.source].append(donor.target)
+
+    def fault(entry: Entry, rng: random.Random) -> Entry | None:
+        pool = [text for text in versions[entry.source] if text not in (entry.source, entry.target)]
+        return entry._replace(target=rng.choice(pool)) if pool and words(entry) >= 4 else None
+
+    return fault
+
+
+def planted(entries: list[Entry], each: int, others: list[list[Entry]]) -> dict[str, list[Entry]]:
     """No verdict depends on other entries, so each fault is a copy of its entry."""
     rng = random.Random(entries[0].language)
     faults: dict[str, Fault] = {
@@ -141,6 +155,7 @@ def planted(entries: list[Entry], each: int) -> dict[str, list[Entry]]:
         "opposite label": lambda entry, rng: opposite(entry, rng) if words(entry) < 4 else None,
         "opposite": lambda entry, rng: opposite(entry, rng) if words(entry) >= 4 else None,
         "loop": loop,
+        "language": wrong_language(others),
         "untranslated": lambda entry, _: entry._replace(target=entry.source) if words(entry) >= 4 else None,
         "placeholder": placeholder,
         "number": number,
@@ -153,9 +168,8 @@ def planted(entries: list[Entry], each: int) -> dict[str, list[Entry]]:
     }
 
 
-def listed(scorer: Scorer, language: str) -> dict[str, list[bool]]:
-    entries = catalogue(language)
-    kinds = {"good": entries, **planted(entries, _EACH)}
+def listed(scorer: Scorer, entries: list[Entry], catalogues: list[list[Entry]]) -> dict[str, list[bool]]:
+    kinds = {"good": entries, **planted(entries, _EACH, [each for each in catalogues if each is not entries])}
     files = {kind: [entry._replace(line=n) for n, entry in enumerate(each, 1)] for kind, each in kinds.items()}
     found = {(suspect.file, suspect.line) for suspect in check_entries(files, scorer).suspects}
     return {kind: [(kind, entry.line) in found for entry in each] for kind, each in files.items()}
@@ -174,7 +188,7 @@ def fit(scorer: Scorer) -> None:
 
     catalogues = [catalogue(language) for language in CHOSEN_ON]
     good = [entry for entries in catalogues for entry in entries]
-    plants = [planted(entries, 300) for entries in catalogues]
+    plants = [planted(entries, 300, []) for entries in catalogues]
     asked = questions(good)
     limits = {}
     for kind, share in FALSE_ALARMS.items():
@@ -196,7 +210,7 @@ def fit(scorer: Scorer) -> None:
 def write_opposites() -> None:
     import wordfreq
 
-    from modeling_stscnngru.training.multilingual.opposites import opposites
+    from modeling_stscnngru.training.multilingual.generators.opposites import opposites
 
     known = wordfreq.get_frequency_dict("en")
     pairs = {
@@ -221,9 +235,10 @@ def main() -> None:
         write_opposites()
     if args.fit:
         fit(scorer)
-    codes = dict.fromkeys([*CHOSEN_ON, "ru", *scorer.config.languages])
+    codes = read_by(scorer.config)
     languages = [_FOLDERS.get(code, code) for code in codes if code != "en"]
-    results = {language: listed(scorer, language) for language in languages}
+    catalogues = [catalogue(language) for language in languages]
+    results = {entries[0].language: listed(scorer, entries, catalogues) for entries in catalogues}
     others = [language for language in languages if language not in CHOSEN_ON]
     groups = {f"All {len(languages)} languages": languages, f"The {len(others)} not used to set limits": others}
     rows = []
@@ -244,6 +259,7 @@ _TITLES = {
     "opposite label": "An opposite, under 4 words",
     "opposite": "An opposite, 4 words or more",
     "loop": "A loop",
+    "language": "Another of the languages, 4 words or more",
     "untranslated": "Untranslated, 4 words or more",
     "placeholder": "Broken placeholder",
     "number": "Changed number",

@@ -2,7 +2,9 @@
 
 import tomllib
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +63,12 @@ class Language:
     prior: float = 0.3
     paraphrase_teacher: bool = False
 
+    @cached_property
+    def negation(self) -> Any:
+        import regex  # its \w takes the vowel signs of Indian scripts
+
+        return regex.compile(self.nots if self.unspaced else rf"\b(?:{self.nots})\b", regex.IGNORECASE)
+
     @property
     def in_characters(self) -> bool:
         return "CJK" in self.scripts
@@ -69,3 +77,9 @@ class Language:
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 LANGUAGES = {code: Language(code=code, **row) for code, row in _TABLE.items()}
 LANGUAGE_NAMES = {code: language.name for code, language in LANGUAGES.items()}
+_BEFORE_PROFILES = ["en", "es", "ar", "tr", "de", "fr", "it", "pt", "nl", "pl", "ru", "zh", "ja"]
+
+
+def read_by(config: Any) -> list[str]:
+    """The codes of the languages that a model reads. One that cannot tell them apart does not record them."""
+    return config.languages if config.profiles else _BEFORE_PROFILES if config.preset == "multilingual" else ["en"]

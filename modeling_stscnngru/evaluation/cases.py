@@ -25,7 +25,6 @@ class Rule(NamedTuple):
     wording: str
     holds: Callable[..., np.ndarray]
     """Gets the first text's scores against each other text. Of three texts, the second keeps the meaning."""
-    flag: str | None = None
     by_dedupe: bool = False
     """Instead of scores, it gets whether `dedupe` drops the second text."""
 
@@ -48,8 +47,7 @@ RULES = {
     **dict.fromkeys(
         ("typing errors", "accents", "traditional Chinese", "acronyms, listed", "acronyms, unlisted"), _SAME
     ),
-    **dict.fromkeys(("entities and tags", "spacing", "short translations"), _SAME),
-    "unknown scripts": Rule("4 or more, flagged", _SAME.holds, "unreadable"),
+    **dict.fromkeys(("entities and tags", "spacing", "short translations", "other scripts"), _SAME),
     **dict.fromkeys(("another word", "tense and mood", "an order and its result", "one text says more"), _KEPT),
     **dict.fromkeys(("units", "ambiguous numbers", "numbers in words", "numerals and letters"), _KEPT),
     **dict.fromkeys(("directions and places of numbers", "names that look alike", "other languages"), _KEPT),
@@ -97,8 +95,6 @@ def judge(scorer: Scorer, kind: str, items: list[tuple[str, ...]]) -> tuple[np.n
         return rule.holds(decisions.dropped), decisions.same[:, None]
     results = [scorer.score_details([(item[0], item[side]) for item in items]) for side in range(1, len(items[0]))]
     holds = rule.holds(*(result.scores for result in results))
-    if rule.flag:
-        holds &= np.array([rule.flag in flags for flags in results[0].flags])
     return holds, np.stack([result.scores for result in results], 1)
 
 

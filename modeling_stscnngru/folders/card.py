@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from ..languages import LANGUAGE_NAMES
+from ..languages import LANGUAGE_NAMES, read_by
 from ..markdown import markdown_table
 from .card_results import results_markdown
 
@@ -39,7 +39,7 @@ def render_card(config: Any) -> str:
     parts = [part.split(" -->\n", 1) for part in template.split("<!-- ")[1:]]
     body = Template("".join(text for name, text in parts if name in wanted)).substitute(
         preset=config.preset,
-        languages=", ".join(LANGUAGE_NAMES.values()),
+        languages=", ".join(LANGUAGE_NAMES.get(code, code) for code in read_by(config)),
         max_tokens=config.max_tokens,
         vectors=config.vectors or "not recorded",
         trained_on=markdown_table(
@@ -69,7 +69,7 @@ def _metadata(config: Any, multilingual: bool) -> dict[str, Any]:
     metadata: dict[str, Any] = {
         "library_name": "transformers",
         "pipeline_tag": "sentence-similarity",
-        "language": list(LANGUAGE_NAMES) if multilingual else ["en"],
+        "language": list(read_by(config)),
         "license": "cc-by-sa-4.0",
         "tags": ["sentence-similarity", "semantic-textual-similarity", "cnn", "gru", "custom_code"],
         "datasets": datasets,

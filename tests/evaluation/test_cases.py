@@ -27,7 +27,7 @@ def test_each_kind_has_distinct_cases_in_two_halves():
     for kind in RULES:
         both = dev[kind] + test[kind]
         assert len(set(both)) == len(both) and min(len(dev[kind]), len(test[kind])) >= 5, kind
-        distinct = {"itself": 1, "unknown scripts": 1, "negation": 3, "numbers": 3, "roles": 3}.get(kind, 2)
+        distinct = {"itself": 1, "other scripts": 1, "negation": 3, "numbers": 3, "roles": 3}.get(kind, 2)
         assert {len(set(item)) for item in both} == {distinct}, kind
         assert not set("[]{}|") & set("".join(text for item in both for text in item)), kind
 
@@ -50,12 +50,11 @@ def test_the_notation():
 
 @pytest.mark.parametrize(("score", "same", "different"), [(5, 1, 0), (4, 1, 0), (3, 0, 1)])
 def test_a_constant_scorer_cannot_pass_every_kind(score, same, different):
-    def right(kind, flag_bits=0):
-        return judge(Fixed(score, flag_bits), kind, cases("dev")[kind])[0].mean()
+    def right(kind):
+        return judge(Fixed(score), kind, cases("dev")[kind])[0].mean()
 
     assert (right("accents"), right("opposites, listed"), right("itself")) == (same, different, score == 5)
-    assert right("negation") == right("roles") == right("unknown scripts") == 0
-    assert right("unknown scripts", flag_bits=4) == same
+    assert right("negation") == right("roles") == 0
 
 
 @pytest.fixture(scope="module")

@@ -197,7 +197,7 @@ def test_a_change_of_writing_that_leaves_the_meaning(bundled, pair):
 
 
 def test_an_unknown_script_equals_itself_and_keeps_its_flag(bundled):
-    result = bundled.score_details([("개가 달린다.", "개가 달린다.")])
+    result = bundled.score_details([("ძაღლი დარბის.", "ძაღლი დარბის.")])
     assert (result.scores.tolist(), result.flags) == ([5], [["unreadable"]])
 
 

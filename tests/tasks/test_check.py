@@ -271,6 +271,31 @@ def test_opposites_and_names(bundled):
     assert {s[:2] for s in map(astuple, check(right + wrong, scorer=bundled, language="de").suspects)} == set(wrong)
 
 
+def test_the_wrong_language(bundled):
+    source = "Save the changes to this page"
+    targets = [
+        "Die Änderungen an dieser Seite speichern",
+        "Enregistrer les modifications de cette page",
+        "Salvesta selle lehe muudatused",
+    ]
+    suspects = check([(source, target) for target in targets], scorer=bundled, language="de").suspects
+    assert {(s.reason, s.detail.partition(";")[0]) for s in suspects} == {
+        ("language", "reads as French"),
+        ("language", "reads as another language"),
+    }
+
+
+@pytest.mark.parametrize("language", ["et", None])
+def test_meaning_is_not_compared_in_a_language_that_is_not_read(bundled, language):
+    pairs = [
+        ("Your password has been changed.", "Sinu salasõna on edukalt muudetud."),
+        ("Save", "Salvesta"),
+        ("Delete %s", "Kustuta"),
+    ]
+    report = check(pairs, scorer=bundled, **({"language": language} if language else {}))
+    assert (report.unreadable, [suspect.reason for suspect in report.suspects]) == (3, ["placeholder"])
+
+
 def test_a_verdict_does_not_depend_on_other_entries(bundled, news):
     pairs = [(" ".join(a.split()[:size]), " ".join(b.split()[:size])) for a, b in news[:40] for size in (2, 6)]
     whole = {(s.source, s.target, s.detail) for s in check(pairs + news, scorer=bundled).suspects if s.line <= 80}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...catalogues.entry import Entry
 from ...catalogues.languages import base
+from ...languages import LANGUAGES, Language
 from .markup import Message
 from .rules import frequencies, length
 
@@ -29,7 +30,7 @@ _NEGATION = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-"""What can be cut out of a sentence to affirm it, in the model's languages."""
+"""What can be cut out of a sentence to affirm it, in some languages. Others have their words in the table."""
 _NEGATIVE_WORD = re.compile(
     r"""
       \b(?: un(?!der|ter|i|til|ser|[aeod]?s?\b) | in(?=val|vál|corr|act|akt|suff|compat|dispon) | imposs? | dis(?=a[bl])
@@ -60,10 +61,11 @@ class Edit(NamedTuple):
     """The word taken out, and the one put in."""
 
 
-def edits(entry: Entry, source: Message, target: Message) -> Iterator[Edit]:
+def edits(entry: Entry, source: Message, target: Message, language: str) -> Iterator[Edit]:
+    """`language` is the translation's."""
     if base(entry.source_language) == "en" and len(source.words) <= _MAX_WORDS:
         yield from _opposites(source, target)
-    yield from _without_negation(source, target)
+    yield from _without_negation(source, target, LANGUAGES.get(language))
     yield from _halves(source, target)
 
 
@@ -96,11 +98,14 @@ def _without_prefix(word: str) -> list[str]:
     return [stem] if stem != word and word not in frequencies("en") and stem in frequencies("en") else []
 
 
-def _without_negation(source: Message, target: Message) -> Iterator[Edit]:
+def _without_negation(source: Message, target: Message, language: Language | None) -> Iterator[Edit]:
+    nots = language.negation if language else _NEGATION
     for side, one, other in (("source", source, target), ("translation", target, source)):
-        answered = any(pattern.search(other.text) for pattern in (_NEGATION, _NEGATIVE_WORD, _BOUND))
-        if not answered and _NEGATION.search(_BOUND.sub("", one.text)):
-            affirmed = _NEGATION.sub(lambda found: "す" if found[0] == "せん" else "", one.text)
+        own, theirs = (_NEGATION, nots) if one is source else (nots, _NEGATION)
+        own = _NEGATION if _NEGATION.search(one.text) else own
+        answered = any(pattern.search(other.text) for pattern in (_NEGATION, theirs, _NEGATIVE_WORD, _BOUND))
+        if not answered and own.search(_BOUND.sub("", one.text)):
+            affirmed = own.sub(lambda found: "す" if found[0] == "せん" else "", one.text)
             # Long sentences are translated more freely.
             yield Edit("negation", f"only the {side} is negated", (affirmed, other.text), len(one.words) / 50)
 

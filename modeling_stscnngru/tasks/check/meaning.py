@@ -20,6 +20,7 @@ from ...scoring.collection import Collection
 from ...scoring.results import EMPTY, UNREADABLE
 from ...scoring.scorer import Scorer
 from .edits import SENTENCE_WORDS, Edit, edits, length_ratio
+from .language import spoken
 from .markup import Message, Pair
 from .rules import Faults, is_copy
 from .terms import is_name, names_agree
@@ -56,12 +57,14 @@ class Meanings:
 
 
 def measure(scorer: Scorer, entries: Sequence[Entry], pairs: Sequence[Pair]) -> Meanings:
-    """With only the faults that CLDR settles."""
+    """With only the faults that CLDR or the language settles."""
     result = Meanings(np.zeros(len(pairs)), [{} for _ in pairs], 0, [])
+    languages = spoken(scorer, entries, pairs)
     for start in range(0, len(pairs), _CHUNK):
         rows = range(start, min(start + _CHUNK, len(pairs)))
         signs, flags = _signs(scorer, [(pairs[i][0].text, pairs[i][1].text) for i in rows])
         result.scores[rows] = signs[:, 0]
+        flags |= UNREADABLE * np.array([not languages[i].is_read for i in rows])
         result.unreadable += int(np.count_nonzero(flags & UNREADABLE))
         plain = {}
         for i, own, flag in zip(rows, signs, flags, strict=True):
@@ -69,14 +72,16 @@ def measure(scorer: Scorer, entries: Sequence[Entry], pairs: Sequence[Pair]) -> 
             initial = len(source.text) == 1 and source.text.isascii()  # such as a calendar's "T"
             if not source.words or initial or is_copy(source, target):
                 continue
-            if (agree := names_agree(entries[i], source, target)) is False:
+            if languages[i].fault:
+                result.faults[i]["language"] = languages[i].fault
+            elif (agree := names_agree(entries[i], source, target)) is False:
                 result.faults[i]["meaning"] = "names another month, day, language or country"
             elif agree is None and not flag & (EMPTY | UNREADABLE):
                 plain[i] = np.array([*own, *_shape(entries[i], source, target)])
                 kind = "sentence" if len(source.words) >= SENTENCE_WORDS else "label"
                 unedited = np.pad(plain[i], (0, len(SIGNS) - GAIN))
                 result.questions.append(Question(i, kind, "does not seem to mean the same", unedited))
-        made = [(i, edit) for i in plain for edit in edits(entries[i], *pairs[i])]
+        made = [(i, edit) for i in plain for edit in edits(entries[i], *pairs[i], languages[i].language)]
         measured = _signs(scorer, [edit.texts for _, edit in made])
         nearness = _nearness(scorer, [edit for _, edit in made])
         for (i, edit), edited, flag, near in zip(made, *measured, nearness, strict=True):

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 REASONS = (
-    *("placeholder", "syntax", "plural", "tag", "number", "loop", "opposite", "meaning", "negation", "incomplete"),
-    *("glossary", "untranslated", "empty", "inconsistent"),
+    *("placeholder", "syntax", "plural", "tag", "number", "loop", "language", "opposite", "meaning", "negation"),
+    *("incomplete", "glossary", "untranslated", "empty", "inconsistent"),
 )
 """Worst first: what breaks a program or states a wrong fact, what may mislead, and what is only missing."""
 
@@ -66,5 +66,9 @@ class Report:
         ]
         parts += [f"{len(self.warnings):,} translate a source in a second way"] if self.warnings else []
         parts += [f"{self.accepted:,} more are in the baseline"] if self.accepted else []
-        parts += [f"the model could not read {self.unreadable:,}"] if self.unreadable else []
+        parts += (
+            [f"meaning was not compared in {self.unreadable:,}, whose language the model does not read"]
+            if self.unreadable
+            else []
+        )
         return "; ".join(parts)

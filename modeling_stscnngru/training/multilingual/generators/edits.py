@@ -26,17 +26,8 @@ _TWO_PARTIES = re.compile(
 )
 
 
-def _words(pattern: str, language: str) -> str:
-    return pattern if LANGUAGES[language].unspaced else rf"\b(?:{pattern})\b"
-
-
-@cache
-def _negative(language: str) -> re.Pattern[str]:
-    return re.compile(_words(LANGUAGES[language].nots, language), re.IGNORECASE)
-
-
 def is_negative(text: str, language: str) -> bool:
-    return bool(_negative(language).search(text))
+    return bool(LANGUAGES[language].negation.search(text))
 
 
 def negate(text: str, language: str, rng: random.Random) -> str | None:
@@ -104,7 +95,7 @@ def damage(text: str, filler: str, rng: random.Random) -> tuple[str, float]:
 def _spellings(language: str) -> tuple[dict[int, str], dict[str, int], re.Pattern[str]]:
     values = {word: value for word, value in number_words(language) if 1 < value < 100}
     words = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
-    pattern = r"\d+(?:[.,]\d+)*|" + _words(words, language)
+    pattern = r"\d+(?:[.,]\d+)*|" + (words if LANGUAGES[language].unspaced else rf"\b(?:{words})\b")
     return {value: word for word, value in reversed(values.items())}, values, re.compile(pattern, re.IGNORECASE)
 
 
