@@ -25,7 +25,10 @@ class Batch(NamedTuple):
     evidence: Evidence
     """In half precision, for memory's sake."""
     labels: Tensor
-    weights: Tensor
+
+    @property
+    def weights(self) -> Tensor:
+        return (self.evidence.ceiling > 0).float()
 
 
 def _converted(found: Evidence, dtype: torch.dtype) -> Evidence:
@@ -50,8 +53,7 @@ def batches_of(scorer: Scorer, rows: Sequence[Row]) -> list[Batch]:
         chosen = order[start : start + _BATCH]
         inputs = {name: torch.from_numpy(x).to(model.device) for name, x in tokens.inputs(*sides[:, chosen]).items()}
         found = model.evidence(**inputs)
-        counted = (found.ceiling > 0).float()
-        batches.append(Batch(_converted(found, torch.float16), labels[chosen].to(model.device), counted))
+        batches.append(Batch(_converted(found, torch.float16), labels[chosen].to(model.device)))
     return batches
 
 

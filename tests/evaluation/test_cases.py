@@ -13,12 +13,12 @@ from modeling_stscnngru.training.multilingual.data.abbreviations import listed_a
 class Fixed:
     """Gives every pair one whole score."""
 
-    def __init__(self, score, flag_bits=0):
-        self.score, self.flag_bits = score, flag_bits
+    def __init__(self, score):
+        self.score = score
 
     def score_details(self, pairs):
         bins = np.eye(6, dtype=np.float32)[[self.score] * len(pairs)]
-        return Scores(bins, bins[:, -1], np.full(len(pairs), self.flag_bits), 1.0)
+        return Scores(bins, bins[:, -1], np.zeros(len(pairs), int), 1.0)
 
 
 def test_each_kind_has_distinct_cases_in_two_halves():

@@ -25,6 +25,8 @@ _RATE = 5e-3
 _SHARPNESS, _STRICTNESS = 1.3, 2.5
 _HIT_REPEATS, _FAR_REPEATS = 5, 3
 """In one pass. Generated pairs are many, and would drown the real ones."""
+_REORDERED = 0.68
+"""A moved clause leaves the meaning, but looks too much like two names that changed places to be sure of."""
 _LIKELY_DROPPED = 0.4
 _HELD_OUT = 8
 """One in this many of the scorer's own hits is kept for calibration."""
@@ -56,7 +58,6 @@ def free_pairs(maker: PairMaker, scorer: Scorer) -> list[Row]:
         contrasts.facts: 12,
         contrasts.other_names: 6,
         contrasts.persons: 5,
-        contrasts.swaps: 14,
     }
     generated = [
         *chain.from_iterable(contrasts.made(edit, count * unit, english=0.6) for edit, count in edits.items()),
@@ -73,14 +74,14 @@ def free_pairs(maker: PairMaker, scorer: Scorer) -> list[Row]:
         *examples.unreadable(maker.scored, 2 * unit),
         *(row for row in record_pairs(6 * unit, rng, contrasts.plain_words, contrasts.name_list) if row[2] < 3.3),
     ]
-    graded = [*maker.scored[: -len(maker.judged) or None], *maker.corpus.jobs.get("jsts-ja", ())]
+    graded = [*maker.by_people, *maker.corpus.jobs.get("jsts-ja", ())]
     people = [(a, b, float(np.interp(score, [3.6, 4.4, 5], [0, 0.45, 0.95]))) for a, b, score in graded if score > 2]
     judged = [(a, b, 0.03) for a, b, score in maker.judged if 2.8 < score < 3.7]
     judged += [(a, b, 0.85) for a, b, score in maker.judged if score > 4.75]
     rows = [
         *judged,
         *_decided(generated),
-        *_decided(contrasts.long_swaps(22 * unit), 0.9),
+        *_decided([*contrasts.long_swaps(22 * unit), *contrasts.made(contrasts.swaps, 14 * unit, 0.6)], _REORDERED),
         *people,
     ]
     return maker.allowed(rows)

@@ -34,7 +34,8 @@ class PairMaker:
         self.neighbours = Neighbours(self.examples, judged)
         blended = (self.neighbours.blended(kind, rows, _TEACHERS_SHARE.get(kind, 0)) for kind, rows in judged.items())
         self.judged = list(chain.from_iterable(blended))
-        self.scored = [row for row in corpus.benchmark if corpus.allows(*row[:2])] + corpus.scored + self.judged
+        self.by_people = [row for row in corpus.benchmark if corpus.allows(*row[:2])] + corpus.scored
+        self.scored = self.by_people + self.judged
         self.contrasts = Contrasts(self.examples, self.scored)
 
     def allowed(self, rows: list[Row]) -> list[Row]:
