@@ -14,15 +14,17 @@ _THRESHOLDS = {"categories": "two texts of one category", "pairs": "a match"}
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--input", required=True, metavar="FILE", help="texts, texts with categories, or labelled pairs"
+        "--input",
+        required=True,
+        metavar="FILE",
+        help="texts, texts with categories, labelled pairs, or a review with verdicts",
     )
     parser.add_argument("--output-dir", required=True, metavar="OUT", help="the new model folder")
-    parser.add_argument("--column", metavar="NAME", help="the text column")
     parser.add_argument("--teacher", metavar="ID", help="with no labels: a sentence-transformers model to learn from")
     parser.add_argument("--model", help="the model folder or Hub id to start from (default: the bundled model)")
     add_training(parser)
     add_json(parser)
-    add_reading(parser, labels=True)
+    add_reading(parser, labels=True, texts=True)
 
 
 def run(args: Namespace) -> None:

@@ -9,8 +9,9 @@ from ..retrieval.index import Index
 from ..scoring.results import LIKELY, SURE
 from ..tables.reader import ReadOptions
 from ..tasks.dedupe.rule import Rule
+from ..tasks.review import Review
 from .common import check_output, load_scorer, on_cluster, print_json, read_options
-from .options import add_cluster, add_json, add_model, add_reading, add_writing, number, score_value
+from .options import add_cluster, add_json, add_model, add_reading, add_review, add_writing, number, score_value
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--kept-only", action="store_true", help="write only the kept rows, with no added columns")
     add_writing(parser)
+    add_review(parser)
     add_json(parser)
     add_model(parser)
     add_cluster(parser)
@@ -57,14 +59,17 @@ def run(args: Namespace) -> None:
     if args.cluster is None:
         counts = _run_here(job, args)
     else:
-        counts = on_cluster(args, "index", "against", "any_order", "json").dedupe(args.input, job)
+        counts = on_cluster(args, "index", "against", "any_order", "json", "review", "decisions").dedupe(
+            args.input, job
+        )
     log.info("%s%s", counts.describe(), f"; --min-same {LIKELY:g} drops the likely ones too" if counts.likely else "")
 
 
 def _run_here(job: DedupeJob, args: Namespace) -> Counts:
-    check_output(args, args.input, args.index, args.against)
+    check_output(args, args.input, args.index, args.against, *args.decisions or ())
+    review = Review(args.review, args.decisions, [args.input, args.index, args.against, args.output])
     if not args.input:
-        stored = job.find_stored(index := Index.open(args.index), load_scorer(args))
+        stored = job.find_stored(index := Index.open(args.index), load_scorer(args), review)
         if args.json:
             print_json(as_json(stored, None))
         else:
@@ -73,7 +78,7 @@ def _run_here(job: DedupeJob, args: Namespace) -> Counts:
     against = Index.open(args.index) if args.index else None
     table = job.load(args.input)
     scorer = load_scorer(args)
-    found = job.find(table, scorer, job.earlier(args.against, scorer) if args.against else against)
+    found = job.find(table, scorer, job.earlier(args.against, scorer) if args.against else against, review)
     if args.json:
         print_json(as_json(found, table))
     else:

@@ -7,8 +7,10 @@ from typing import Any
 from ..errors import StsError
 from ..execution.join import JoinInput, JoinJob
 from ..tables.reader import ReadOptions
+from ..tasks.join.decision import MATCHED, SIDES
+from ..tasks.review import Review
 from .common import check_output, load_scorer, on_cluster, print_json, read_options
-from .options import add_cluster, add_json, add_model, add_reading, add_writing, count, score_value
+from .options import add_cluster, add_json, add_model, add_reading, add_review, add_writing, count, number, score_value
 
 log = logging.getLogger(__name__)
 
@@ -19,13 +21,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     two: dict[str, Any] = {"nargs": 2, "action": "append", "default": [], "metavar": ("LEFT_COLUMN", "RIGHT_COLUMN")}
     parser.add_argument("--on", help="the columns to compare; may be repeated", **two)
     parser.add_argument("--equal", help="columns that must be equal, case aside; may be repeated", **two)
-    parser.add_argument(
-        "--min-score", type=score_value, metavar="S", help="match from this score (default: by confidence)"
+    line = parser.add_mutually_exclusive_group()
+    line.add_argument(
+        "--min-confidence", type=number(float, 0, 1), metavar="P", help=f"match from this one (default: {MATCHED:g})"
     )
+    line.add_argument("--min-score", type=score_value, metavar="S", help="match from this 0-5 score instead")
     how = parser.add_mutually_exclusive_group()
     how.add_argument("-k", type=count, default=1, help="matches for each left row (default: 1)")
     how.add_argument("--one-to-one", action="store_true", help="use no right row twice; the surest go first")
     add_writing(parser)
+    add_review(parser)
     add_json(parser)
     add_model(parser)
     add_cluster(parser)
@@ -41,12 +46,15 @@ def run(args: Namespace) -> None:
     if args.on and args.column:
         raise StsError("choose --on or --column, not both")
     inputs = _input(args.left, 0, args), _input(args.right, 1, args)
-    job = JoinJob(*inputs, args.min_score, args.k, args.one_to_one, args.verbatim)
+    job = JoinJob(*inputs, args.min_score, args.k, args.one_to_one, args.verbatim, args.min_confidence)
     if args.cluster is not None:
-        counts = on_cluster(args, "one_to_one", "json").join(job)
+        counts = on_cluster(args, "one_to_one", "json", "review", "decisions").join(job)
     else:
-        check_output(args, args.left, args.right)
-        joined = job.find(load_scorer(args))
+        check_output(args, args.left, args.right, *args.decisions or ())
+        review = Review(args.review, args.decisions, [args.left, args.right, args.output])
+        compared = job.find(load_scorer(args))
+        joined = compared.joined(job, review.decisions)
+        review.ask(compared.questions(joined), SIDES)
         if args.json:
             print_json(joined.as_json())
         else:

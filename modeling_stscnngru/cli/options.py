@@ -48,11 +48,13 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
-def add_reading(parser: argparse.ArgumentParser, *, pairs: bool = True, labels: bool = False) -> None:
+def add_reading(
+    parser: argparse.ArgumentParser, *, pairs: bool = True, labels: bool = False, texts: bool = False
+) -> None:
     group = parser.add_argument_group("reading files")
     if pairs:
         group.add_argument("--columns", nargs=2, metavar=("A", "B"), help="the two text columns, by name or number")
-    else:
+    if texts or not pairs:
         group.add_argument(
             "--column",
             action=Repeated,
@@ -85,6 +87,13 @@ def add_writing(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--verbatim", action="store_true", help="put no apostrophe before cells that a spreadsheet would run"
+    )
+
+
+def add_review(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--review", metavar="FILE", help="write the doubtful pairs for a person, such as review.xlsx")
+    parser.add_argument(
+        "--decisions", action="append", metavar="FILE", help="follow the verdicts in such a file; may be repeated"
     )
 
 

@@ -11,7 +11,7 @@ from ..errors import StsError
 from ..scoring.scorer import Scorer
 from ..storage import PathLike
 from ..tables.text import display_name, read_lines
-from ..tasks.align import Alignment, align_sentences
+from ..tasks.align import Alignment, Pairing, numbered
 from ..tasks.align.sentences import Sentence, sentences_of, split
 
 log = logging.getLogger(__name__)
@@ -28,14 +28,14 @@ class AlignJob:
     encoding: str = "utf-8"
     verbatim: bool = False
 
-    def check_output(self, output: PathLike) -> None:
+    def check_output(self, output: PathLike, *others: PathLike) -> None:
         from ..tables.writer import check_output, output_format
 
-        (check_output if _is_tmx(output) else output_format)(output, [self.left, self.right])
+        (check_output if _is_tmx(output) else output_format)(output, [self.left, self.right, *others])
 
-    def find(self, scorer: Scorer) -> Alignment:
+    def find(self, scorer: Scorer) -> Pairing:
         left, right = map(self._read, (self.left, self.right), self.languages or ("", ""))
-        return align_sentences(left, right, scorer)
+        return Pairing.of(left, right, scorer)
 
     def _read(self, path: PathLike, language: str) -> list[Sentence]:
         name = display_name(path)
@@ -48,7 +48,7 @@ class AlignJob:
         return sentences
 
     def write(self, pairs: Alignment, output: PathLike | None) -> None:
-        """A table has every sentence, with its outcome. A translation memory has only the sure pairs."""
+        """A table has every sentence, with its outcome. A translation memory has only the sure or confirmed pairs."""
         if output and _is_tmx(output):
             self._write_tmx(pairs, output)
         else:
@@ -60,7 +60,7 @@ class AlignJob:
         from ..tables.writer import write_table
 
         left, right, scores, sources, targets, outcomes, confidences = map(list, zip(*pairs, strict=True))
-        numbers = [list(map(_numbers, side)) for side in (left, right)]
+        numbers = [list(map(numbered, side)) for side in (left, right)]
         write_table(
             output,
             ["left_sentences", "right_sentences", "score", "source", "target", "outcome", "confidence"],
@@ -75,9 +75,11 @@ class AlignJob:
         if not self.languages:
             log.warning("%s: its languages are marked as undetermined; name them with --languages", output)
         if doubtful := len(pairs.doubtful):
-            log.warning("%s: %d doubtful pairs are left out", output, doubtful)
+            log.warning(
+                "%s: %d doubtful pairs are left out; confirm them with --review and --decisions", output, doubtful
+            )
         units = (
-            (p.source, p.target, {"score": f"{p.score:.3f}", "left": _numbers(p.left), "right": _numbers(p.right)})
+            (p.source, p.target, {"score": f"{p.score:.3f}", "left": numbered(p.left), "right": numbered(p.right)})
             for p in pairs.sure
         )
         write_tmx(output, self.languages or _UNSTATED, units)
@@ -87,5 +89,9 @@ def _is_tmx(output: PathLike) -> bool:
     return str(output).lower().endswith(".tmx")
 
 
-def _numbers(sentences: list[int]) -> str:
-    return "+".join(map(str, sentences))  # a spreadsheet would take 3-4 for a date, and 3,4 for a fraction
+def describe(pairs: Alignment) -> str:
+    return (
+        f"{len(pairs.sure)} sure pairs, {len(pairs.doubtful)} doubtful; "
+        f"{sum(not pair.right for pair in pairs)} sentences only on the left, "
+        f"{sum(not pair.left for pair in pairs)} only on the right; the documents score {pairs.score:.3f}"
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..retrieval.index import Index
-from ..retrieval.index_file import IndexRow
+from ..retrieval.index_file import Contents, IndexRow
 from ..retrieval.index_rows import NewRows
 from ..scoring.inputs import placing
 from ..scoring.scorer import Scorer
@@ -16,8 +16,10 @@ from ..tables.loaded import LoadedTable, rounded, write_columns
 from ..tables.reader import ReadOptions
 from ..tables.table import TEXT
 from ..tasks.dedupe import find_duplicates
+from ..tasks.dedupe.decided import SIDES, Decided, questions
 from ..tasks.dedupe.result import Duplicates, shared_columns
 from ..tasks.dedupe.rule import Rule
+from ..tasks.review import Review
 
 
 class Counts(NamedTuple):
@@ -49,9 +51,27 @@ class DedupeJob:
     def load(self, source: PathLike) -> LoadedTable:
         return load_table(source, TEXT.choosing(self.column), self.options)
 
-    def find(self, table: LoadedTable, scorer: Scorer, against: Index | None = None) -> Duplicates[Any, int]:
+    def find(
+        self, table: LoadedTable, scorer: Scorer, against: Index | None = None, review: Review | None = None
+    ) -> Duplicates[Any, int]:
+        earlier, scorer = (None, scorer) if against is None else against.snapshot(scorer)
         with placing({"texts": table.place}):
-            return find_duplicates(table.texts, self.rule, scorer, against, self.any_order)
+            found = find_duplicates(table.texts, self.rule, scorer, earlier, self.any_order)
+        return self._reviewed(found, table.texts, table.numbers, scorer, earlier, review) if review else found
+
+    def _reviewed(
+        self,
+        found: Duplicates[Any, Any],
+        texts: list[str],
+        numbers: Sequence[int],
+        scorer: Scorer,
+        earlier: Contents | None,
+        review: Review,
+    ) -> Duplicates[Any, Any]:
+        if review.decisions:
+            found = Decided(found, texts, review.decisions, scorer, earlier, self.any_order)
+        review.ask(questions(found, found.is_likely, texts, numbers), SIDES)
+        return found
 
     def earlier(self, source: PathLike, scorer: Scorer) -> Index:
         """A file's rows to compare with. Their ids are their numbers in the file."""
@@ -64,10 +84,12 @@ class DedupeJob:
         kept = [row for row, keep in enumerate(added["keep"][1]) if keep] if self.kept_only else None
         table.write(output, {} if self.kept_only else added, kept, verbatim=self.verbatim)
 
-    def find_stored(self, index: Index, scorer: Scorer) -> Duplicates[IndexRow, IndexRow]:
+    def find_stored(self, index: Index, scorer: Scorer, review: Review) -> Duplicates[IndexRow, IndexRow]:
         contents, scorer = index.snapshot(scorer)
+        texts = contents.texts.take()
         with placing({"texts": lambda position: f"id {contents[position].id}"}):
-            return find_duplicates(contents.texts.take(), self.rule, scorer, None, self.any_order, contents)
+            found = find_duplicates(texts, self.rule, scorer, None, self.any_order, contents)
+        return self._reviewed(found, texts, range(1, len(texts) + 1), scorer, None, review)
 
     def write_stored(self, output: PathLike | None, index: Index, found: Duplicates[IndexRow, IndexRow]) -> None:
         rows = [row for row, dropped in zip(index, found.is_dropped, strict=True) if not (dropped and self.kept_only)]

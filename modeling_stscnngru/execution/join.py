@@ -1,7 +1,7 @@
 """Joining two files."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -14,9 +14,11 @@ from ..tables.frames import Added, right_names
 from ..tables.loaded import LoadedTable, rounded
 from ..tables.reader import ReadOptions
 from ..tables.table import TEXT, Role
-from ..tasks.join import grouped, matches
+from ..tasks.join import candidates_of, grouped
 from ..tasks.join.candidates import Side
-from ..tasks.join.decision import Match, Rule, match_columns, positions
+from ..tasks.join.decided import decided
+from ..tasks.join.decision import Candidates, Match, Outcome, Rule, match_columns, positions, questions
+from ..tasks.review.pairs import Decisions, Question
 
 ON, EQUAL = (Role(f"{flag} LEFT_COLUMN RIGHT_COLUMN", TEXT.usual) for flag in ("--on", "--equal"))
 
@@ -49,10 +51,11 @@ class JoinJob:
     k: int = 1
     one_to_one: bool = False
     verbatim: bool = False
+    min_confidence: float | None = None
 
     @property
     def rule(self) -> Rule:
-        return Rule(self.min_score, self.k, self.one_to_one).checked()
+        return Rule(self.min_score, self.k, self.one_to_one, self.min_confidence).checked()
 
     @property
     def groups(self) -> list[tuple[list[Any], list[Any]]]:
@@ -64,11 +67,26 @@ class JoinJob:
     def load_right(self) -> tuple[LoadedTable, Side]:
         return self.right.load([names for _, names in self.groups])
 
-    def find(self, scorer: Scorer) -> "Joined":
+    def find(self, scorer: Scorer) -> "Compared":
         (left, lefts), (right, rights) = self.load_left(), self.load_right()
         with placing({"left rows": left.place, "right rows": right.place}):
-            found = matches(lefts, rights, self.rule, scorer)
-        return Joined(self, left, right, lefts.texts, rights.texts, found)
+            return Compared((left, right), (lefts, rights), candidates_of(lefts, rights, self.rule.k, scorer), scorer)
+
+
+class Compared(NamedTuple):
+    """Two tables with the costly work done. They can be joined again by another rule, or with other verdicts."""
+
+    tables: tuple[LoadedTable, LoadedTable]
+    sides: tuple[Side, Side]
+    candidates: Candidates
+    scorer: Scorer
+
+    def joined(self, job: JoinJob, decisions: Decisions) -> "Joined":
+        found = decided(*self.sides, self.candidates, job.rule, decisions, self.scorer)
+        return Joined(job, *self.tables, self.sides[0].texts, self.sides[1].texts, found)
+
+    def questions(self, joined: "Joined", outcome: Outcome = "review") -> Iterator[Question]:
+        return questions(joined.matches, outcome, self.sides, [table.numbers for table in self.tables])
 
 
 class Counts(NamedTuple):

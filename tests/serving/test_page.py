@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -19,6 +20,7 @@ from modeling_stscnngru.serving.page.parts import Messages
 from modeling_stscnngru.serving.page.preview import preview
 from modeling_stscnngru.serving.page.sentences import comparison_html
 from modeling_stscnngru.tables.reader import ReadOptions
+from modeling_stscnngru.tasks.join import decision
 
 from ..support import tiny
 
@@ -172,11 +174,14 @@ def test_what_could_not_be_read_is_named_and_given_no_meaning(bundled):
     assert not any(part in rows for part in ("unrelated", "same meaning", "Closest"))
 
 
-def test_a_long_text_gives_a_notice_and_a_small_reply(bundled):
-    text = " ".join(row[0] for row in tiny.labelled(2000, 0))
-    html = comparison_html(bundled, text, "\n".join([text] * 5))
-    assert len(text.split()) > 5000 and len(html) < 250_000 and "-0.00" not in html
-    assert "The rest was cut" in html.split("id='scores'")[0]
+def test_long_texts_show_the_passages_that_match_however_deep(bundled):
+    text = " ".join(f"{row[0].capitalize()}." for row in tiny.labelled(400, 0))
+    deep = "The committee approved the harbour budget on a rainy Tuesday."
+    html = comparison_html(bundled, f"{text} {deep}", f"Quantum chromodynamics puzzles physicists.\n{deep}", whole=True)
+    passages = html.split("class='passages'")[1].split("</table>")[0]
+    assert deep in passages.split("<tr>")[1] and passages.count("<tr>") == 40
+    assert "was cut" not in html and "-0.00" not in html and len(html) < 2 * len(text) + 40_000
+    assert "limit" in comparison_html(bundled, "word " * 200_001, "A dog.")
 
 
 def test_a_workbook_is_previewed_scored_and_opens_in_libreoffice(page, bundled, tmp_path):
@@ -314,44 +319,98 @@ def test_a_failed_job_does_not_claim_to_have_kept_its_scores(tmp_path):
     assert messages.html() == "<p class='problem' role=alert>row 20,000 is bad</p>"
 
 
-def test_duplicates_are_shown_for_review_and_download_as_the_command_writes_them(page, cli, tmp_path):
-    texts = ["Where is my parcel?", "She plays the cello. " * 5, "<i>Where</i> is my parcel", "where is my parcel?"]
+def test_duplicates_are_settled_and_download_as_the_command_writes_them(page, cli, tmp_path):
+    texts = ["Where is my parcel?", "She plays the cello. " * 5, "<i>Where</i> is my parcel?", "where is my parcel?"]
     source = tiny.write(tmp_path / "in.csv", [("id", "text"), *enumerate(texts)], ",")
     upload(page, "Duplicates", "#dedupe-1", source)
     expect(page.get_by_role("combobox", name="Text", exact=True)).to_have_value("2: text")
     page.get_by_label("Download only the kept rows").check()
     page.get_by_role("button", name="Find the duplicates").click()
-    expect(page.locator("#dedupe-result tr", has_text=texts[3]).last).to_contain_text(texts[0])
-    expect(page.locator("#dedupe-result")).to_contain_text("likely repeats kept")
-    assert_stacked(page, *page.locator("#dedupe-result tbody tr").first.locator(".chosen").all())
+    expect(page.locator("#dedupe-counts")).to_contain_text("likely repeats kept")
+    page.locator("#dedupe-pairs .accepted summary").click()
+    pair = page.locator("#dedupe-pairs .accepted li", has=page.get_by_text(texts[3], exact=True))
+    expect(pair).to_contain_text(texts[0])
+    assert_stacked(page, *pair.locator(".side").all())
     assert page.locator("#dedupe-preview .rows").evaluate("rows => rows.scrollWidth <= rows.clientWidth")
-    assert page.locator("#dedupe-download").bounding_box()["y"] < page.locator("#dedupe-result").bounding_box()["y"]
-    assert "cello" not in page.locator("#dedupe-result").inner_text()
-    assert_readable(page, 20)
+    assert "cello" not in page.locator("#dedupe-result").inner_text() and not page.locator("#dedupe-result i").count()
     assert cli("dedupe", "--input", source, "--kept-only", "--output", tmp_path / "theirs.csv")[0] == 0
     assert download(page, "#dedupe-download", tmp_path).read_bytes() == (tmp_path / "theirs.csv").read_bytes()
-    page.get_by_label("Download only the kept rows").uncheck()
+
+    before = page.locator("#dedupe-counts").inner_text()
+    pair.get_by_role("button", name="No", exact=True).click()
+    expect(page.locator("#dedupe-counts")).not_to_have_text(before)
+    assert texts[3] in download(page, "#dedupe-download", tmp_path).read_text()
+    assert_readable(page, 20)
+    page.get_by_role("button", name="Go by the score").click()
+    page.get_by_label("Go by the score instead").check()
     expect(page.locator("#dedupe-download")).to_be_hidden()
+    expect(page.locator("#dedupe-pairs li")).to_have_count(0)
 
 
-def test_two_tables_are_joined_as_the_command_joins_them(page, cli, tmp_path):
-    left, right = (
-        tiny.write(tmp_path / f"{side}.csv", [("id", "title"), *enumerate(texts)], ",")
-        for side, texts in zip(("left", "right"), zip(*PAIRS, strict=True), strict=True)
-    )
-    for side, path in (("left", left), ("right", right)):
+def test_a_join_is_settled_by_keyboard_with_no_new_run(page, cli, tmp_path, monkeypatch):
+    names = {"left": ["Red kettle", "Blue mouse", "Oak table", "Zebra"], "right": ["Oak desk", "Kettle", "Blue mice"]}
+    paths = {
+        side: tiny.write(tmp_path / f"{side}.csv", [("id", "title"), *enumerate(names[side])], ",") for side in names
+    }
+    for side, path in paths.items():
         upload(page, "Join", f"#{side}-1", tiny.write(tmp_path / "export.csv", [("id", "title")], ","))
         expect(page.locator(f"#{side}-preview .problem")).to_be_visible()
         page.get_by_role("button", name="Match the rows").click()
         expect(page.locator("#join-result")).to_contain_text(f"export.csv ({side}): there are no rows")
         upload(page, "Join", f"#{side}-1", path)
         expect(page.get_by_role("combobox", name=f"{side} text")).to_have_value("2: title")
-    page.get_by_role("spinbutton", name="Lowest score of a match").fill("3")
+    runs = []
+    sure = {(0, 1): 0.6, (1, 2): 0.5, (2, 0): 0.4}
+
+    def judge(left, right, pairs, weights):
+        runs.append(1)
+        return np.array([sure.get(pair, 0.0) for pair in zip(pairs.left, pairs.right, strict=True)]), pairs.scores / 5
+
+    monkeypatch.setattr(decision, "judge", judge)
     page.get_by_role("button", name="Match the rows").click()
-    expect(page.locator("#join-result tr", has_text=PAIRS[0][0])).to_contain_text(PAIRS[0][1])
-    expect(page.locator("#join-result")).to_contain_text("matched: 1. Unmatched: 1")
-    assert cli("join", "--left", left, "--right", right, "--min-score", 3, "--output", tmp_path / "theirs.csv")[0] == 0
-    assert download(page, "#join-download", tmp_path).read_bytes() == (tmp_path / "theirs.csv").read_bytes()
+    counts, doubtful = page.locator("#join-counts"), page.locator("#join-pairs .doubtful li")
+    expect(counts).to_have_text("Left rows matched: 0. To review: 3. Unmatched: 1.")
+    expect(doubtful.first.locator("mark")).to_have_text(["Red"])
+    doubtful.first.get_by_role("button").first.focus()
+    for key in ("n", "y", "n", "u", "ArrowUp", "ArrowUp", "y", "n"):
+        page.keyboard.press(key)
+    expect(counts).to_have_text("Left rows matched: 1. To review: 1. Unmatched: 2.")
+    expect(doubtful.locator("[aria-pressed=true]")).to_have_text(["Yes", "No"])
+    expect(page.locator("#join-rest td.chosen")).to_have_text(["Blue mouse", "Zebra"])
+    assert_readable(page, 20)
+    page.get_by_role("spinbutton", name="Lowest confidence of a match").fill("0.3")
+    expect(counts).to_have_text("Left rows matched: 2. To review: 0. Unmatched: 2.")
+    expect(doubtful).to_have_count(0)
+    expect(page.locator("#join-pairs .decided [aria-pressed=true]")).to_have_text(["No", "Yes"])
+    expect(page.locator("#join-pairs .accepted [aria-pressed=true]")).to_have_count(0)
+    joined = download(page, "#join-download", tmp_path)
+    page.locator("#join-result").get_by_role("button", name="Make a review sheet").click()
+    sheet = download(page, "#join-sheet", tmp_path)
+    assert len(runs) == 1
+    command = ["join", "--left", paths["left"], "--right", paths["right"], "--min-confidence", 0.3]
+    assert cli(*command, "--decisions", sheet, "--output", tmp_path / "theirs.csv")[0] == 0
+    assert joined.read_bytes() == (tmp_path / "theirs.csv").read_bytes()
+
+    verdicts = tiny.write(tmp_path / "more.csv", [("left", "right", "verdict"), ("Zebra", "Oak desk", "yes")], ",")
+    page.get_by_role("button", name="Verdicts from a review sheet").click()
+    page.locator("#join-verdicts input[type=file]").set_input_files(verdicts)
+    expect(counts).to_have_text("Left rows matched: 3. To review: 0. Unmatched: 1.")
+
+
+def test_an_alignment_loses_a_pair_that_is_refused(page, tmp_path):
+    texts = ["The shop opens at nine.", "We sell books.", "Dogs are welcome."]
+    for number in (1, 2):
+        (path := tmp_path / f"{number}.txt").write_text(" ".join(texts))
+        upload(page, "Align", f"#align-{number}", path)
+        expect(page.locator(f"#align-{number} a[download]")).to_be_visible()
+    page.get_by_label("TMX: only").check()
+    page.get_by_role("button", name="Pair the sentences").click()
+    expect(page.locator("#align-counts")).to_contain_text("3 sure pairs")
+    page.locator("#align-pairs .accepted summary").click()
+    page.locator("#align-pairs li", has_text=texts[1]).get_by_role("button", name="No").click()
+    expect(page.locator("#align-rest td.chosen")).to_have_text([texts[1]] * 2)
+    memory = download(page, "#align-download", tmp_path).read_text()
+    assert [text in memory for text in texts] == [True, False, True]
 
 
 def test_translations_are_checked(page, browser, tmp_path):

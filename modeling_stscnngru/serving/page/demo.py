@@ -8,7 +8,7 @@ import gradio as gr
 from ...scoring import heatmap
 from ...scoring.scorer import Scorer
 from .. import MAX_UPLOAD_BYTES
-from . import files, sentences
+from . import files, matching, sentences
 
 
 def page_options() -> dict[str, Any]:
@@ -45,9 +45,11 @@ def build_demo(scorer: Scorer) -> gr.Blocks:
         with gr.Tab("File"):
             files.scoring_tab(scorer)
         with gr.Tab("Duplicates"):
-            files.duplicates_tab(scorer)
+            matching.duplicates_tab(scorer)
         with gr.Tab("Join"):
-            files.join_tab(scorer)
+            matching.join_tab(scorer)
         with gr.Tab("Translations"):
             files.checking_tab(scorer)
+        with gr.Tab("Align"):
+            matching.align_tab(scorer)
     return demo

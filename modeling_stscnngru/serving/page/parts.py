@@ -25,6 +25,7 @@ _CONTROLS = {
     "--header-row": "Header",
     "--no-header": "Header",
     "--verbatim": VERBATIM,
+    "--languages": "Source language",
 }
 
 
@@ -58,11 +59,20 @@ def table(caption: str, header: Sequence[str], rows: Iterable[Sequence[object]],
     )
 
 
+def verbatim_box() -> gr.Checkbox:
+    return gr.Checkbox(
+        label=VERBATIM, info="In a CSV, a cell such as @ann or =A1 gets one, so that no spreadsheet runs it."
+    )
+
+
 def languages_read(scorer: Scorer) -> str:
+    """HTML: a list that opens."""
     if scorer.config.preset != "multilingual" and not scorer.translator:
-        return "This model reads English."
-    *others, last = LANGUAGE_NAMES.values()
-    return f"This model reads {', '.join(others)} and {last}."
+        return paragraph("caption", "This model reads English.")
+    names = sorted(LANGUAGE_NAMES.get(code, code) for code in scorer.config.languages or LANGUAGE_NAMES)
+    items = "".join(f"<li>{escape(name)}</li>" for name in names)
+    summary = f"This model reads {len(names)} languages"
+    return f"<details class='languages'><summary>{summary}</summary><ul>{items}</ul></details>"
 
 
 def with_names(message: str, files: Mapping[Path, str]) -> str:

@@ -1,16 +1,13 @@
 """How a file would be read, to show before the work starts."""
 
 from dataclasses import dataclass
-from pathlib import Path
-
-from openpyxl.reader.excel import ExcelReader
 
 from ...errors import StsError
 from ...sources import open_table
 from ...tables.cells import cell_text
 from ...tables.reader import ReadOptions
 from ...tables.table import PAIR, Role
-from ...tables.text import Source, check_unpacked
+from ...tables.text import Source
 
 
 @dataclass(frozen=True)
@@ -41,16 +38,3 @@ def preview(path: Source, role: Role = PAIR, options: ReadOptions | None = None,
         raise StsError(f"{table.name}: there are no rows{header if table.header_row else ''}")
     sheets, sheet = (table.sheet.titles, table.sheet.title) if table.sheet else ([], None)
     return Preview(sheets, sheet, table.header_row, table.columns, first, chosen, problem)
-
-
-def sheet_titles(path: Path) -> list[str]:
-    """Without reading any cell, for a workbook that has no preview. Any other file has none."""
-    try:
-        reader = ExcelReader(path, read_only=True, keep_links=False)
-        with reader.archive as archive:
-            check_unpacked(path, sum(member.file_size for member in archive.infolist()))
-            reader.read_manifest()
-            reader.read_workbook()
-            return [sheet.name for sheet, link in reader.parser.find_sheets() if "chartsheet" not in link.Type]
-    except Exception:  # a broken workbook fails in any of zipfile, the XML parser and openpyxl
-        return []

@@ -1,10 +1,11 @@
 """One sentence against several, with the word matches of any row."""
 
+from dataclasses import replace
 from html import escape
 
 import gradio as gr
 
-from ...model.tokens import MAX_TEXT_CHARS
+from ...errors import StsError
 from ...scoring.heatmap import heatmap_html
 from ...scoring.results import LEVELS
 from ...scoring.scorer import Scorer
@@ -46,21 +47,24 @@ element.addEventListener('toggle', async ({target: row}) => {
 
 
 def _matches(scorer: Scorer, source: str, other: str) -> str:
-    return heatmap_html(scorer.explain(source, other), _GRID_WORDS)
+    """Of more passages than are shown, those that match come first, however deep in the text they stand."""
+    found = scorer.explain(source, other)
+    if found.passages and len(found.passages[0]) > _GRID_WORDS:
+        first, second = found.passages
+        found = replace(found, passages=[sorted(first, key=lambda each: each.match is None), second])
+    return heatmap_html(found, _GRID_WORDS)
 
 
 def _kept(text: str) -> str:
-    """As much as the scorer reads, and enough to tell that there was more."""
-    return f'data-text="{escape(text[: MAX_TEXT_CHARS + 1])}"'
+    return f'data-text="{escape(text)}"'
 
 
 def _notices(scorer: Scorer, texts: list[str]) -> str:
     """A pair's flags do not say which of its texts earned them, so each text is paired with itself."""
     flags = scorer.score_details([(text, text) for text in texts]).flags
-    reads = languages_read(scorer)
     causes = {
         "empty": "No words to compare in {}.",
-        "unreadable": f"Too few known words in {{}}, so a score in brackets says nothing of meaning. {reads}",
+        "unreadable": "Too few known words in {}, so a score in brackets says nothing of meaning.",
         "cut": f"Only the start of {{}} was read: the first {scorer.config.max_tokens} tokens. The rest was cut.",
     }
     notices = ""
@@ -69,6 +73,7 @@ def _notices(scorer: Scorer, texts: list[str]) -> str:
         if named:
             more = f" and {len(named) - 3} more" if len(named) > 3 else ""
             notices += f"<p class='notice'>{cause.format(', '.join(named[:3]) + more)}</p>"
+            notices += languages_read(scorer) * (flag == "unreadable")
     return notices
 
 
@@ -82,11 +87,14 @@ def _verdict(score: float, same: float, interval: list[float], flags: list[str])
     return f"{score:.2f}", f"{meaning}; {same:.0%} likely to be interchangeable{cut}"
 
 
-def comparison_html(scorer: Scorer, source: str, others: str) -> str:
-    sentences = [line for line in others.splitlines() if line.strip()]
+def comparison_html(scorer: Scorer, source: str, others: str, whole: bool = False) -> str:
+    sentences = [line for line in ([others] if whole else others.splitlines()) if line.strip()]
     if not source.strip() or not 0 < len(sentences) <= _MAX_SENTENCES:
         return paragraph("problem", f"Enter a sentence, and 1 to {_MAX_SENTENCES} others, one a line.")
-    result = scorer.score_details([(source, sentence) for sentence in sentences])
+    try:
+        result = scorer.score_details([(source, sentence) for sentence in sentences])
+    except StsError as error:
+        return paragraph("problem", str(error))
     scores = result.scores.tolist()
     intervals = result.intervals.tolist()
     flags = result.flags
@@ -101,15 +109,15 @@ def comparison_html(scorer: Scorer, source: str, others: str) -> str:
             f"<span class='source' dir='auto'>{shortened(source, _SHOWN_CHARS // 3)}</span>"
             f"<span class='text' dir='auto'>{shortened(sentence, _SHOWN_CHARS)}</span><b class='score'>{score}</b>"
             f"<span class='meaning'>{'<mark>Closest</mark> ' * closest}{meaning}</span>"
-            "<span class='opener'>Words</span></summary>"
+            "<span class='opener'>Matches</span></summary>"
             f"<div class='detail'>{_matches(scorer, source, sentence) if i == best else ''}</div></details>"
         )
     return f"{_notices(scorer, [*dict.fromkeys([source, *sentences])])}<div id='scores' {_kept(source)}>{rows}</div>"
 
 
 def build(scorer: Scorer, page: gr.Blocks) -> None:
-    def compare(source: str | None, others: str | None) -> str:
-        return comparison_html(scorer, source or "", others or "")
+    def compare(source: str | None, others: str | None, whole: bool = False) -> str:
+        return comparison_html(scorer, source or "", others or "", whole)
 
     def word_matches(texts: list[str]) -> str:
         return _matches(scorer, *texts)
@@ -119,15 +127,20 @@ def build(scorer: Scorer, page: gr.Blocks) -> None:
         with gr.Column(scale=2):
             source = gr.Textbox(first[0], label="Sentence", max_lines=6)
             others = gr.Textbox(first[1], label="Compare with (one a line)", lines=5, max_lines=10)
+            whole = gr.Checkbox(label="Read those lines as one document")
             button = gr.Button("Compare", variant="primary")
             gr.Markdown("Or try an example:")
             with gr.Row():
                 examples = {gr.Button(name, size="sm", min_width=130): texts for name, texts in _EXAMPLES.items()}
+            panel("languages", value=languages_read(scorer))
         with gr.Column(scale=3):
             answer = panel("answer", js_on_load=_FETCH_MATCHES, server_functions=[word_matches])
 
-    gr.on([button.click, source.submit, page.load], compare, [source, others], answer)
+    gr.on([button.click, source.submit, page.load], compare, [source, others, whole], answer)
     for example, texts in examples.items():
         example.click(
-            lambda texts=texts: (*texts, compare(*texts)), None, [source, others, answer], api_visibility="private"
+            lambda texts=texts: (*texts, False, compare(*texts)),
+            None,
+            [source, others, whole, answer],
+            api_visibility="private",
         )

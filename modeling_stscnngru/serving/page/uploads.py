@@ -9,8 +9,9 @@ import gradio as gr
 from ...errors import StsError
 from ...tables.reader import ReadOptions
 from ...tables.table import PAIR, TEXT
+from ...tables.xlsx.reader import sheet_titles
 from .parts import Messages, panel, paragraph, table, with_names
-from .preview import Preview, preview, sheet_titles
+from .preview import Preview, preview
 
 Values = dict[Any, Any]
 """Of Gradio's components, by component."""
@@ -41,6 +42,26 @@ class Reading(NamedTuple):
     """Those of `ReadOptions`."""
     columns: list[str] | None
     """None for those that the reader finds by itself."""
+
+
+class Documents:
+    """Two files of running text."""
+
+    def __init__(self, name: str, labels: Sequence[str]) -> None:
+        with gr.Row():
+            self._files = [gr.File(label=label, height=150, elem_id=f"{name}-{i}") for i, label in enumerate(labels, 1)]
+        self._encoding = gr.Dropdown(_ENCODINGS, value="utf-8", label="Encoding", allow_custom_value=True)
+        self.inputs: list[Any] = [*self._files, self._encoding]
+
+    def reading(self, values: Values) -> Reading:
+        if not all(values[file] for file in self._files):
+            raise StsError("Choose both documents first.")
+        paths = [Path(values[file]) for file in self._files]
+        return Reading(paths, {"encoding": values[self._encoding] or "utf-8"}, None)
+
+    def names(self, values: Values) -> dict[Path, str]:
+        files = zip((values[file] for file in self._files), ("source", "target"), strict=True)
+        return {Path(path): f"{Path(path).name} ({side})" for path, side in files if path}
 
 
 class Upload:
@@ -157,3 +178,14 @@ class Upload:
         rows = () if shown and header is None else range(max(_HEADER_ROWS, header or 0) + 1)
         offer(self._header, [(f"Row {row}" if row else "None", row) for row in rows], header)
         return updates | {self._preview: html, self._last: [updates[control]["value"] for control in self._choices]}
+
+
+Source = Upload | Documents
+
+
+def names_of(sources: Sequence[Source], values: Values) -> dict[Path, str]:
+    """A file that stands on both sides is called by its name alone."""
+    names: dict[Path, str] = {}
+    for source in sources:
+        names |= {path: path.name if path in names else own for path, own in source.names(values).items()}
+    return names

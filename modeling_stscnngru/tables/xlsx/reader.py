@@ -56,6 +56,19 @@ def _reading(place: str) -> Iterator[None]:
         raise StsError(f"{place}: not a readable xlsx file: {first_line(error)}") from None
 
 
+def sheet_titles(path: Path) -> list[str]:
+    """Without reading any cell. A file that is no readable workbook has none."""
+    try:
+        reader = ExcelReader(path, read_only=True, keep_links=False)
+        with reader.archive as archive:
+            check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+            reader.read_manifest()
+            reader.read_workbook()
+            return [sheet.name for sheet, link in reader.parser.find_sheets() if "chartsheet" not in link.Type]
+    except Exception:  # a broken workbook fails in any of zipfile, the XML parser and openpyxl
+        return []
+
+
 def sheet_table(path: Path, role: Role, title: str | None, header: bool | int) -> Table:
     with _reading(str(path)), warnings.catch_warnings(action="ignore"):  # they tell what openpyxl could not save again
         if not zipfile.is_zipfile(path):

@@ -2,7 +2,8 @@
 
 import datetime
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -50,14 +51,33 @@ def _is_date(cell: Any) -> bool:
     return isinstance(cell, datetime.date | datetime.time) and not early and not getattr(cell, "tzinfo", None)
 
 
-def write_sheet(path: Path, names: Sequence[str], batches: Iterable[Columns], name: str) -> None:
+@contextmanager
+def new_workbook(path: Path) -> Iterator[Any]:
+    """Its rows must be written in order."""
     import xlsxwriter
 
     book = xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True})
-    sheet = book.add_worksheet()
-    formats = {kind: book.add_format({"num_format": code}) for kind, code in _FORMATS.items()}
-    rows = (row for batch in batches for row in zip(*map(cells_of, batch), strict=True))
     try:
+        yield book
+    finally:
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would pass this on as XML
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style)
+    else:
+        sheet.write_string(row, column, text, style)
+
+
+def write_sheet(path: Path, names: Sequence[str], batches: Iterable[Columns], name: str) -> None:
+    rows = (row for batch in batches for row in zip(*map(cells_of, batch), strict=True))
+    with new_workbook(path) as book:
+        sheet = book.add_worksheet()
+        formats = {kind: book.add_format({"num_format": code}) for kind, code in _FORMATS.items()}
         for number, row in enumerate(row for part in ([names], rows) for row in part):
             check_fits(name, number + 1, len(row))
             for column, cell in enumerate(row):
@@ -70,12 +90,4 @@ def write_sheet(path: Path, names: Sequence[str], batches: Iterable[Columns], na
                     sheet.write_datetime(number, column, cell, shown)
                 elif text := cell_text(cell):
                     check_fits(name, number + 1, len(row), text)
-                    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would pass this on as XML
-                        sheet.write_rich_string(number, column, text[:1], text[1:2], text[2:], formats[str])
-                    else:
-                        sheet.write_string(number, column, text, formats[str])
-    finally:
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
+                    write_text(sheet, number, column, text, formats[str])

@@ -17,6 +17,8 @@ from ...scoring.scorer import Scorer
 from ...storage import PathLike
 from ...tables.frames import AnyFrame, Chosen, FrameT, texts_of
 from ...text.passages import MAX_CHARS, check_length, longer_than
+from ..review import Paths, Review
+from .decided import SIDES, Decided, questions
 from .documents import LEAST_BYTES, document_links
 from .grouping import Grouping
 from .result import Duplicates, links_of, no_links
@@ -33,6 +35,8 @@ class _Options(TypedDict, total=False):
     column: Chosen
     topics: bool
     any_order: bool
+    review: PathLike | None
+    decisions: Paths
 
 
 @overload
@@ -61,14 +65,18 @@ def dedupe(
     against: Earlier | None = None,
     topics: bool = False,
     any_order: bool = False,
+    review: PathLike | None = None,
+    decisions: Paths = None,
 ) -> Any:
     """Drop the texts that surely repeat an earlier one, and mark those that likely do. `min_same` moves the line.
 
     With `min_score` or `topics` the score decides instead, and `topics` also groups texts whose facts differ.
     A group keeps its earliest text or, with `any_order`, the one that sorts first. The rows of `against` come before
     all others. A list gives `Duplicates` of positions, and an `Index` of its rows. A frame gives itself, marked.
+    The likely repeats are written to `review`, and the verdicts in such a file are read back from `decisions`.
     """
     rule = Rule.of(min_score, min_same, topics)
+    person = Review(review, decisions, [against] if isinstance(against, str | os.PathLike) else [])
     rows = None
     if isinstance(texts, Index):
         rows, scorer = texts.snapshot(scorer)
@@ -76,7 +84,11 @@ def dedupe(
     frame, texts = texts_of(texts, "texts", column, "column")
     if against is not None and not isinstance(against, Index):
         against = Index.build(_earlier_texts(against, column), scorer=scorer)
-    found = find_duplicates(texts, rule, scorer, against, any_order, rows)
+    earlier, scorer = (None, scorer or Scorer.from_pretrained()) if against is None else against.snapshot(scorer)
+    found = find_duplicates(texts, rule, scorer, earlier, any_order, rows)
+    if person.decisions:
+        found = Decided(found, texts, person.decisions, scorer, earlier, any_order)
+    person.ask(questions(found, found.is_likely, texts, range(len(texts))), SIDES)
     return frame.result(None, found.columns(range(len(texts)))) if frame else found
 
 
@@ -94,13 +106,12 @@ def _earlier_texts(against: Any, column: Chosen) -> list[str]:
 def find_duplicates(
     texts: list[str],
     rule: Rule,
-    scorer: Scorer | None,
-    against: Index | None = None,
+    scorer: Scorer,
+    index: Contents | None = None,
     any_order: bool = False,
     rows: Contents | None = None,
 ) -> Duplicates[Any, Any]:
     """The result names the texts by their positions, or as the `rows` of the index that they are from."""
-    index, scorer = (None, scorer or Scorer.from_pretrained()) if against is None else against.snapshot(scorer)
     if max(map(len, texts), default=0) > MAX_CHARS:
         row = max(range(len(texts)), key=lambda row: len(texts[row]))
         check_length(texts[row], f"the text at {place_of('texts')(row)}")

@@ -71,8 +71,8 @@ class Duplicates(list[Group[Kept, Given]]):
         """A link past the last of the `rows` leads into `stored`: the rows of `against` that were matched."""
         self.rule = rule
         self.links = links
-        self._rows = rows
-        self._stored = stored
+        self.rows = rows
+        self.stored = stored
         self.shared = shared
         """By a document's position, what it has in common with its match. None if no text is long."""
         self.is_dropped = (links["match"] >= 0) & ((links["same"] >= rule.min_same) | (rule.min_score is not None))
@@ -109,11 +109,11 @@ class Duplicates(list[Group[Kept, Given]]):
         gone[[row for row, each in (self.shared or {}).items() if each.holder is not None]] = False
         links["match"][gone] = -1
         shared = self.shared and {row: each for row, each in self.shared.items() if not gone[row]}
-        return Duplicates(replace(self.rule, min_same=min_same), links, self._rows, self._stored, shared)
+        return Duplicates(replace(self.rule, min_same=min_same), links, self.rows, self.stored, shared)
 
     def leaders(self, followed: np.ndarray) -> np.ndarray:
         """For each row, where its chain of links ends. Only the links of the `followed` rows count."""
-        ends = np.arange(len(self.links) + len(self._stored or ()))
+        ends = np.arange(len(self.links) + len(self.stored or ()))
         ends[np.flatnonzero(followed)] = self.links["match"][followed]
         while (ends != ends[ends]).any():
             ends = ends[ends]
@@ -134,7 +134,7 @@ class Duplicates(list[Group[Kept, Given]]):
             "keep": (bool, (~self.is_dropped).tolist()),
             "score": (float, where_matched("score")),
         }
-        if self._stored is not None:
+        if self.stored is not None:
             added["index_id"] = (str, [str(self._row(at).id) if at >= count else None for at in matches])
         added |= {
             "same": (float, where_matched("same")),
@@ -144,7 +144,7 @@ class Duplicates(list[Group[Kept, Given]]):
         return added if self.shared is None else added | shared_columns([self.shared.get(row) for row in range(count)])
 
     def _row(self, at: int) -> Any:
-        return self._rows[at] if at < len(self._rows) else (self._stored or ())[at - len(self._rows)]
+        return self.rows[at] if at < len(self.rows) else (self.stored or ())[at - len(self.rows)]
 
     def repeats(self, chosen: np.ndarray) -> list[Repeat[Kept, Given]]:
         found = zip(np.flatnonzero(chosen).tolist(), self.links[chosen].tolist(), strict=True)

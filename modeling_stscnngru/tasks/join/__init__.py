@@ -7,18 +7,24 @@ from typing import Any, TypedDict, Unpack, overload
 from ...errors import StsError
 from ...scoring.inputs import checked_texts
 from ...scoring.scorer import Scorer
+from ...storage import PathLike
 from ...tables.frames import AnyFrame, Frame, FrameT
+from ..review import Paths, Review
 from .candidates import Side, find_pairs
-from .decision import Match, Rule, decide, match_columns, positions
+from .decided import decided
+from .decision import SIDES, Candidates, Match, Rule, choose, match_columns, positions, questions
 
 Names = str | int | Sequence[str | int | Sequence[str | int]] | None
 
 
 class _Options(TypedDict, total=False):
     min_score: float | None
+    min_confidence: float | None
     k: int
     one_to_one: bool
     scorer: Scorer | None
+    review: PathLike | None
+    decisions: Paths
 
 
 @overload
@@ -34,16 +40,21 @@ def join(
     on: Names = None,
     equal: Names = None,
     min_score: float | None = None,
+    min_confidence: float | None = None,
     k: int = 1,
     one_to_one: bool = False,
     scorer: Scorer | None = None,
+    review: PathLike | None = None,
+    decisions: Paths = None,
 ) -> Any:
     """Each left row with its `k` best right rows. Lists give `Match`es; frames give a frame of the left one's kind.
 
     `on` names the columns to compare, and `equal` those that must be equal. Each is a name both frames have, a tuple
     of the left name and the right, or a list of such. Rows match by confidence, or by `min_score` if given.
+    The doubtful pairs are written to `review`, and the verdicts in such a file are read back from `decisions`.
     """
-    rule = Rule(min_score, k, one_to_one).checked()
+    rule = Rule(min_score, k, one_to_one, min_confidence).checked()
+    person = Review(review, decisions)
     lefts, rights = Frame.of(left, "left"), Frame.of(right, "right")
     if lefts and rights:
         named = _column_pairs(on, "on") or [(lefts.text_column(None, "on"), rights.text_column(None, "on"))]
@@ -59,15 +70,21 @@ def join(
         raise StsError("join takes two frames, or else two lists of texts and no names of columns")
     else:
         sides = [Side.of([[checked_texts(left, "left")]]), Side.of([[checked_texts(right, "right")]])]
-    found = matches(sides[0], sides[1], rule, scorer or Scorer.from_pretrained())
+    scorer = scorer or Scorer.from_pretrained()
+    found = decided(sides[0], sides[1], candidates_of(sides[0], sides[1], k, scorer), rule, person.decisions, scorer)
+    person.ask(questions(found, "review", sides, [range(len(side.keys)) for side in sides]), SIDES)
     if not (lefts and rights):
         return found
     rows, others = positions(found)
     return lefts.result(rows, match_columns(found, k, [str(group[0][0]) for group in groups]), (rights, others))
 
 
+def candidates_of(left: Side, right: Side, k: int, scorer: Scorer) -> Candidates:
+    return Candidates.of(left, right, *find_pairs(left, right, k, scorer))
+
+
 def matches(left: Side, right: Side, rule: Rule, scorer: Scorer) -> list[Match]:
-    return decide(left, right, *find_pairs(left, right, rule.k, scorer), rule)
+    return choose(candidates_of(left, right, rule.k, scorer), rule, {})
 
 
 def grouped(named: Sequence[tuple[Any, Any]]) -> list[tuple[list[Any], list[Any]]]:

@@ -1,6 +1,7 @@
 """From judged pairs to each left row's result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,10 +10,12 @@ from ...errors import StsError
 from ...retrieval.ragged import Buckets, ranks
 from ...scoring.results import LIKELY, check_threshold
 from ...tables.frames import Added
+from ..review.pairs import Question
 from .candidates import Pairs, Side
 from .confidence import fitted, judge
 
 Outcome = Literal["match", "review", "none"]
+SIDES = ("left", "right")
 MATCHED = 0.65
 """The confidence from which a row is matched. About nine in ten of those are right on hard tables."""
 
@@ -44,9 +47,15 @@ class Rule(NamedTuple):
     """If given, it decides in place of the confidence."""
     k: int = 1
     one_to_one: bool = False
+    min_confidence: float | None = None
+    """In place of `MATCHED`."""
 
     def checked(self) -> "Rule":
         check_threshold(self.min_score)
+        if self.min_confidence is not None and self.min_score is not None:
+            raise StsError("choose a minimum score or a minimum confidence, not both")
+        if not 0 <= (self.min_confidence or 0) <= 1:
+            raise StsError(f"the minimum confidence must be from 0 to 1, not {self.min_confidence:g}")
         if self.k < 1 or (self.k > 1 and self.one_to_one):
             wanted = "1 when the join is one-to-one" if self.one_to_one else "at least 1"
             raise StsError(f"k must be {wanted}, not {self.k}")
@@ -55,18 +64,50 @@ class Rule(NamedTuple):
     def outcome(self, score: float, confidence: float) -> Outcome:
         if self.min_score is not None:
             return "match" if score >= self.min_score else "none"
-        return "match" if confidence >= MATCHED else "review" if confidence >= LIKELY else "none"
+        least = MATCHED if self.min_confidence is None else self.min_confidence
+        return "match" if confidence >= least else "review" if confidence >= LIKELY else "none"
+
+
+class Weighed(NamedTuple):
+    """The candidates, with all that is costly to know of them. The first of some copies stands for them all."""
+
+    left: np.ndarray
+    right: np.ndarray
+    score: np.ndarray
+    confidence: np.ndarray
+    agreements: np.ndarray
+    """(pairs, columns)."""
+
+
+class Candidates(NamedTuple):
+    pairs: Weighed
+    left_originals: np.ndarray
+    right_originals: np.ndarray
+
+    @classmethod
+    def of(cls, left: Side, right: Side, pairs: Pairs, right_originals: np.ndarray) -> "Candidates":
+        """`pairs` and `right_originals` are what `find_pairs` gave, for the left table or for its parts in turn."""
+        originals = left.originals()
+        pairs = pairs.take(originals[pairs.left] == pairs.left)  # copies are no rivals
+        weighed = Weighed(pairs.left, pairs.right, pairs.score, *judge(left, right, pairs, fitted()))
+        return cls(weighed, originals, right_originals)
 
 
 def decide(left: Side, right: Side, pairs: Pairs, right_originals: np.ndarray, rule: Rule) -> list[Match]:
-    """`pairs` and `right_originals` are what `find_pairs` gave, for the left table or for its parts in turn."""
-    originals = left.originals()
-    pairs = pairs.take(originals[pairs.left] == pairs.left)  # copies are no rivals
-    confidence, agreements = judge(left, right, pairs, fitted())
-    allowed = pairs.score >= (rule.min_score or 0)
-    order = np.lexsort((pairs.right, -confidence, ~allowed))
+    return choose(Candidates.of(left, right, pairs, right_originals), rule, {})
+
+
+def choose(candidates: Candidates, rule: Rule, confirmed: Mapping[int, list[int]]) -> list[Match]:
+    """The `confirmed` pairs come first, each with the very right rows that a person said yes to."""
+    pairs, originals, right_originals = candidates
+    confidence, agreements = pairs.confidence, pairs.agreements
+    is_confirmed = np.isin(np.arange(len(confidence)), list(confirmed))
+    allowed = (pairs.score >= (rule.min_score or 0)) | is_confirmed
+    order = np.lexsort((pairs.right, -confidence, ~is_confirmed, ~allowed))
     copies = Buckets.of(right_originals)
-    given = _one_to_one(pairs, order[allowed[order]], Buckets.of(originals), copies) if rule.one_to_one else {}
+    given = {}
+    if rule.one_to_one:
+        given = _one_to_one(pairs, order[allowed[order]], Buckets.of(originals), copies, confirmed)
     by_left = Buckets.of(pairs.left[order])
     starts = np.pad(by_left.starts, (0, len(originals) + 1 - len(by_left.starts)), "edge").tolist()
     order = order[by_left.members]
@@ -78,12 +119,13 @@ def decide(left: Side, right: Side, pairs: Pairs, right_originals: np.ndarray, r
             picks = [given[row]] if row in given else []
         else:
             best = own[: rule.k][allowed[own[: rule.k]]].tolist()
-            picks = [(pair, other) for pair in best for other in _rows(copies, pairs.right[pair], rule.k)][: rule.k]
+            offered = [(pair, confirmed.get(pair) or _rows(copies, pairs.right[pair], rule.k)) for pair in best]
+            picks = [(pair, other) for pair, others in offered for other in others][: rule.k]
         unshown = sizes[pairs.right[own]]
         for pair, other in picks or [(pair, int(pairs.right[pair])) for pair in own[:1]]:
             score = float(pairs.score[pair])
             sure = float(confidence[pair])
-            outcome = rule.outcome(score, sure) if picks else "none"
+            outcome: Outcome = "none" if not picks else "match" if pair in confirmed else rule.outcome(score, sure)
             shown = outcome != "none" or (rule.k > 1 and bool(picks))
             unshown -= shown & (own == pair)
             next_best = max(pairs.score[own[unshown > 0]].tolist(), default=None)
@@ -91,25 +133,44 @@ def decide(left: Side, right: Side, pairs: Pairs, right_originals: np.ndarray, r
             matched = other if outcome == "match" else None
             result.append(Match(row, matched, score if shown else None, next_best, sure, outcome, other, evidence))
         if not len(own):
-            result.append(Match(row, None, None, None, 0.0, "none", None, (None,) * len(left.columns)))
+            result.append(Match(row, None, None, None, 0.0, "none", None, (None,) * agreements.shape[1]))
     return result
 
 
-def _rows(copies: Buckets, original: int, most: int) -> list[int]:
+def _rows(copies: Buckets, original: int, most: int | None = None) -> list[int]:
     return copies.members[copies.starts[original] : copies.starts[original + 1]][:most].tolist()
 
 
-def _one_to_one(pairs: Pairs, order: np.ndarray, lefts: Buckets, rights: Buckets) -> dict[int, tuple[int, int]]:
+def _one_to_one(
+    pairs: Weighed, order: np.ndarray, lefts: Buckets, rights: Buckets, confirmed: Mapping[int, list[int]]
+) -> dict[int, tuple[int, int]]:
     """The pair and the right row that each left row gets, when the pairs are served in order."""
-    free_lefts, free_rights = lefts.sizes.tolist(), rights.sizes.tolist()
+    free_lefts = cache(lambda original: _rows(lefts, original)[::-1])
+    free_rights = cache(lambda original: _rows(rights, original)[::-1])
     given = {}
-    for pair, a, b in zip(order, pairs.left[order], pairs.right[order], strict=True):
-        for _ in range(min(free_lefts[a], free_rights[b])):
-            row = int(lefts.members[lefts.starts[a + 1] - free_lefts[a]])
-            given[row] = (int(pair), int(rights.members[rights.starts[b + 1] - free_rights[b]]))
-            free_lefts[a] -= 1
-            free_rights[b] -= 1
+    taken = set()
+    for pair, a, b in zip(order.tolist(), pairs.left[order].tolist(), pairs.right[order].tolist(), strict=True):
+        rows = free_lefts(a)
+        others = confirmed[pair][::-1] if pair in confirmed else free_rights(b)
+        while rows and others:
+            if (other := others.pop()) not in taken:
+                taken.add(other)
+                given[rows.pop()] = (pair, other)
     return given
+
+
+def questions(
+    found: Sequence[Match], outcome: Outcome, sides: Sequence[Side], numbers: Sequence[Sequence[int]]
+) -> Iterator[Question]:
+    """The pairs with this outcome, a line to each column. `numbers` name the rows of each side."""
+    for match in found:
+        if match.outcome == outcome and match.candidate is not None:
+            rows = (match.left, match.candidate)
+            first, second = (
+                "\n".join(column[row] for column in side.columns if column[row])
+                for side, row in zip(sides, rows, strict=True)
+            )
+            yield Question(first, second, match.confidence, (numbers[0][rows[0]], numbers[1][rows[1]]))
 
 
 def positions(found: Sequence[Match]) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,8 @@ from ...sources import open_table
 from ...storage import PathLike
 from ...tables.cells import cell_text, cells_of
 from ...tables.reader import ReadOptions
-from ...tables.table import PAIR, TEXT, Role, Table
+from ...tables.table import LABEL, PAIR, TEXT, Field, Role, Table
+from ...tasks.review.file import has_earlier_verdicts, is_review, read_decisions
 
 log = logging.getLogger(__name__)
 MIN_TEXTS, MAX_TEXTS, MAX_ROWS_READ = 50, 30_000, 5_000_000
@@ -30,7 +31,7 @@ class Sample:
 
 def read_examples(
     source: PathLike,
-    column: str | None,
+    column: str | Sequence[str] | None,
     columns: Sequence[str] | None,
     label_column: str | None,
     scale: tuple[float, float] | None,
@@ -38,19 +39,24 @@ def read_examples(
     seed: int,
 ) -> Sample | Labelled:
     """Pairs if two columns are chosen or have a pair's usual names, and otherwise texts."""
+    unchosen = not (column or columns or scale) and label_column in (None, "verdict")
+    if unchosen and has_earlier_verdicts(source):
+        return _verdicts(source)
     table = open_table(source, PAIR.choosing(columns) if columns or scale else TEXT.choosing(column), options)
+    if unchosen and is_review(table) and not LABEL.matches(table.columns):
+        return _verdicts(source)
     if columns or scale or (not column and _holds_pairs(table)):
         return labelled_in(table, PAIR.choosing(columns), label_column, scale, MAX_ROWS_READ // 10)
     role = _CATEGORY.choosing(label_column)
-    (text,) = table.find(TEXT.choosing(column))
+    fields = table.fields(TEXT.choosing(column))
     label = table.find(role)[0] if label_column or role.matches(table.columns) else None
-    if label == text:
+    if any(label == field.column for field in fields):
         raise StsError(f"{table.name}: the text and its category are one column; choose the text with --column NAME")
 
     rng = random.Random(seed)
     kept = list[tuple[str, str]]()
     seen = 0
-    for seen, row in enumerate(islice(_rows(table, text, label), MAX_ROWS_READ), 1):  # reservoir sampling
+    for seen, row in enumerate(islice(_rows(table, fields, label), MAX_ROWS_READ), 1):  # reservoir sampling
         if seen <= MAX_TEXTS:
             kept.append(row)
         elif (place := int(rng.random() * seen)) < MAX_TEXTS:
@@ -68,15 +74,23 @@ def read_examples(
     return Sample(list(found), None if label is None else list(found.values()))
 
 
+def _verdicts(source: PathLike) -> Labelled:
+    """Those of a review, on all its sheets."""
+    rows = [(*pair, 5.0 * verdict.yes) for pair, verdict in read_decisions(source).items()]
+    if not rows:
+        raise StsError(f"{source}: no pair has a verdict yet")
+    return Labelled(rows, list(range(1, len(rows) + 1)), yes_no=True)
+
+
 def _holds_pairs(table: Table) -> bool:
     """Or, with no header, three columns: two texts and a label."""
     return bool(PAIR.matches(table.columns)) or (table.header_row == 0 and len(table.columns) > 2)
 
 
-def _rows(table: Table, text: int, label: int | None) -> Iterator[tuple[str, str]]:
+def _rows(table: Table, fields: Sequence[Field], label: int | None) -> Iterator[tuple[str, str]]:
     unlabelled = 0
     for batch in table.batches():
-        texts = table.texts(batch, text)
+        texts = table.row_texts(batch, fields)
         for each, cell in zip(texts, texts if label is None else cells_of(batch.columns[label]), strict=True):
             if each.strip() and (category := "-" if label is None else cell_text(cell).strip()):
                 yield each[:_MAX_CHARS], category
