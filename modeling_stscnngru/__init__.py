@@ -8,6 +8,7 @@ from .errors import StsError
 if TYPE_CHECKING:
     from .evaluation.labelled import evaluate_file
     from .execution.check import check
+    from .execution.leaks import leaks
     from .execution.score import score_file
     from .retrieval.index import Index
     from .scoring.scorer import Scorer
@@ -28,6 +29,7 @@ __all__ = [
     "dedupe",
     "evaluate_file",
     "join",
+    "leaks",
     "score_file",
     "search",
 ]
@@ -40,6 +42,7 @@ _HOMES = {
     "align": "tasks.align",
     "check": "execution.check",
     "join": "tasks.join",
+    "leaks": "execution.leaks",
     "dedupe": "tasks.dedupe",
     "evaluate_file": "evaluation.labelled",
     "score_file": "execution.score",

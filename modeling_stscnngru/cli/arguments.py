@@ -11,6 +11,7 @@ _COMMANDS = {
     "explain": "show why a pair got its score",
     "search": "find the best texts of a collection for each query",
     "dedupe": "group the texts that mean the same",
+    "leaks": "find the training rows that hold a test item",
     "join": "match the rows of two tables by meaning",
     "index": "build and change a stored collection",
     "check": "list the suspect entries of a translation",

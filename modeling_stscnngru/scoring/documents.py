@@ -1,6 +1,6 @@
 """Texts that are too long for the network, compared passage by passage: by shared words, by vectors, by the scorer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from ..model.settings import BINS
 from ..model.tokens import EMPTY, MAX_TEXT_CHARS, Tokens
 from ..text.overlap import Overlap, Side, rough_coverage
 from ..text.passages import Passages, Span, passages_of
+from ..text.runs import Words
 from .copies import MOST, NEARLY_ALL, are_copies
 from .results import Scores
 
@@ -81,7 +82,7 @@ def passage_weight(runner: Runner, text: str) -> float:
     return 1.0 if tokens.max() > limit else min(max(int(tokens.sum()) - limit, 1) / (_FADE * limit), 1.0)
 
 
-def _read(runner: Runner, passages: Passages) -> tuple[Tokens, np.ndarray, np.ndarray]:
+def read_passages(runner: Runner, passages: Passages) -> tuple[Tokens, np.ndarray, np.ndarray]:
     """Their tokens, their vectors and their weights. One with no words weighs nothing."""
     engine = runner.engine(sum(map(len, passages.texts)))
     tokens, flags = runner.read(passages.texts)
@@ -93,18 +94,19 @@ def _read(runner: Runner, passages: Passages) -> tuple[Tokens, np.ndarray, np.nd
 
 def document_vector(runner: Runner, text: str) -> np.ndarray:
     """The mean of its passages' vectors, by their length."""
-    _, vectors, weights = _read(runner, passages_of([text]))
+    _, vectors, weights = read_passages(runner, passages_of([text]))
     return unit((weights @ vectors).astype(np.float32))
 
 
 class Comparison:
     """Of two documents. Each answer is worked out when it is first asked for, and is the same in either order."""
 
-    def __init__(self, runner: Runner, first: str, second: str) -> None:
+    def __init__(self, runner: Runner, first: str, second: str, words: Callable[[str], Words] | None = None) -> None:
+        """`words` gives those of a text, for a caller that keeps them."""
         self._runner = runner
         self._step = 1 if (len(first), first) <= (len(second), second) else -1
         self._texts = [first, second][:: self._step]
-        self._sides = Side(self._texts[0]), Side(self._texts[1])
+        self._sides = [Side(text, words(text) if words else None) for text in self._texts]
 
     @cached_property
     def _overlap(self) -> Overlap:
@@ -123,10 +125,7 @@ class Comparison:
     @cached_property
     def copied(self) -> Shared:
         """What is shared word for word, give or take typing errors. It needs no model."""
-        spans = []
-        for side in self._overlap.sides:
-            words = np.flatnonzero(side.copied)
-            spans.append(side.span(words[0], words[-1] + 1) if len(words) else (0, 0))
+        spans = [side.copied_span for side in self._overlap.sides]
         first, second = self._overlap.coverage[:: self._step]
         return Shared.of((first, second), spans[:: self._step])
 
@@ -186,7 +185,7 @@ class Comparison:
     def _matched(self) -> tuple[Passages, np.ndarray, np.ndarray, np.ndarray]:
         """The passages of both, their weights, the best partner of each, and the probabilities of its score."""
         passages = passages_of(self._texts)
-        tokens, vectors, weights = _read(self._runner, passages)
+        tokens, vectors, weights = read_passages(self._runner, passages)
         partners = np.full(len(weights), -1)
         outputs = np.eye(BINS, dtype=np.float32)[np.zeros_like(partners)]
         sides = [np.flatnonzero((passages.owners == side) & (weights > 0)) for side in (0, 1)]

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .passages import Span
-from .runs import words_of
+from .runs import Words, words_of
 
 _RUN = 3
 _SOLID = 8
 """A shorter shared stretch is chance, unless it carries on from the last one."""
+_DOUBLED = 2
 _EDGE_CHARS = 500
 _PIECE = re.compile(r"(?:[^\n.!?。]|\.(?=\S)|(?<=\b[A-Z])\.)+")
 _BREAK = re.compile(r"[\n.!?。！？؟|—]| [-–] ")
@@ -30,22 +31,31 @@ _MARKS = re.compile(r"©|\((?:reuters|ap|afp|dpa|efe)\)|all rights reserved|staf
 class Side:
     """One of the two texts. Positions count its words."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, words: Words | None = None) -> None:
+        """`words` are some of the text's, if not all of them count."""
         self.text = text
-        self.words = words_of([text])
+        self.words = words or words_of([text])
         self.runs = self.words.runs(_RUN)[0]
         self.copied = np.zeros(len(self), dtype=bool)
+        self._starts, self._ends = self.words.starts.data, self.words.ends.data  # which give plain integers quickly
 
     def __len__(self) -> int:
         return len(self.words.hashes)
 
     def span(self, first: int, after: int) -> Span:
         """In characters."""
-        first, after = max(first, 0), min(after, len(self.copied))
-        return (self.words.starts.item(first), self.words.ends.item(after - 1)) if first < after else (0, 0)
+        if not 0 <= first < after <= len(self._starts):
+            first, after = max(first, 0), min(after, len(self._starts))
+        return (self._starts[first], self._ends[after - 1]) if first < after else (0, 0)
+
+    @property
+    def copied_span(self) -> Span:
+        words = np.flatnonzero(self.copied)
+        return self.span(words[0], words[-1] + 1) if len(words) else (0, 0)
 
     def piece(self, first: int, after: int) -> str:
-        return self.text[slice(*self.span(first, after))]
+        start, end = self.span(first, after)
+        return self.text[start:end]
 
     def breaks(self, first: int, after: int) -> bool:
         """Whether a sentence or a line ends among these words."""
@@ -96,7 +106,10 @@ def rough_coverage(a: Side, b: Side) -> tuple[float, float]:
             return 0
         theirs = np.sort(theirs)
         found = theirs.take(theirs.searchsorted(ours), mode="clip") == ours
-        return np.count_nonzero(np.convolve(found, np.ones(_RUN, bool))) / (len(ours) + _RUN - 1)
+        covered = np.zeros(len(ours) + _RUN - 1, dtype=bool)
+        for offset in range(_RUN):
+            covered[offset : offset + len(ours)] |= found
+        return np.count_nonzero(covered) / len(covered)
 
     return share(a.runs, b.runs), share(b.runs, a.runs)
 
@@ -117,7 +130,7 @@ class Overlap:
     @property
     def coverage(self) -> tuple[float, float]:
         """The share of each text's words that the other has."""
-        first, second = (float(side.copied.sum()) / max(len(side), 1) for side in self.sides)
+        first, second = (int(np.count_nonzero(side.copied)) / max(len(side), 1) for side in self.sides)
         return first, second
 
     def differences(self) -> list[Difference]:
@@ -158,6 +171,8 @@ class Overlap:
             slips: list[tuple[int, int]] = []
             back = self._follow(at - 1, there - 1, -1, min(at - i, there - j if there >= j else there), slips)
             on = self._follow(at, there, 1, min(len(a) - at, len(b) - there), slips)
+            if there - back < j <= there - back + _DOUBLED and j < there + on:
+                back = there - j  # the first text has a word twice, and the second's is taken
             start = at - back, there - back
             carries_on = start[0] - i <= _SOLID and 0 <= start[1] - j <= _SOLID
             if back + on >= _SOLID or carries_on:

@@ -1,7 +1,7 @@
 """Cutting a long text into passages that the scorer reads well: a sentence each, as a rule."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ FIELD = "\u2063\n"
 _LEAST, _MOST = 30, 450
 _SIGN = re.compile(r"[^\w\s]")
 _BREAKS = (re.compile(r"[,;:，；、،]\s+|[，；、]"), re.compile(r"\s+"))
+_LINE = re.compile(r"(?:[^\n\r\u2063:：]+|:(?=\S))+[:：]?")
 Span = tuple[int, int]
 
 
@@ -63,8 +64,18 @@ def passage_spans(text: str) -> list[Span]:
     return spans
 
 
-def passages_of(texts: Sequence[str]) -> Passages:
-    found = [(owner, start, end) for owner, text in enumerate(texts) for start, end in passage_spans(text)]
+def clause_spans(text: str) -> list[Span]:
+    """Finer than passages, so that a template's labels stand apart: each line and colon ends one, and none joins."""
+    return [
+        span
+        for line in _LINE.finditer(text)
+        for start, end in sentence_spans(line[0])
+        for span in _pieces(text, line.start() + start, line.start() + end)
+    ]
+
+
+def passages_of(texts: Sequence[str], cut: Callable[[str], list[Span]] = passage_spans) -> Passages:
+    found = [(owner, start, end) for owner, text in enumerate(texts) for start, end in cut(text)]
     table = np.array(found, dtype=np.int64).reshape(-1, 3)
     return Passages([texts[owner][start:end] for owner, start, end in found], table[:, 0], table[:, 1:])
 

@@ -6,7 +6,7 @@ of a script that has no spaces. The hashes are the same in every process.
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ _AT_ONCE = 1 << 16
 """Characters. The arrays for that many stay in the processor's cache."""
 _MARKUP = re.compile(r"[<&][^<>]{1,300}[>;]")
 """What may be some. This is found much faster than the reader's own pattern."""
+_without_markup = lru_cache(1024)(c.without_markup)
 _TABLE = np.zeros(0x110000, dtype=np.uint32)
 """For each character that has been met, its value and, in the lowest three bits, its kind."""
 
@@ -34,6 +35,9 @@ class Words(NamedTuple):
     """The position of that text."""
     exact: np.ndarray
     """It starts or ends with a digit, or is a symbol."""
+
+    def some(self, which: np.ndarray | slice) -> "Words":
+        return Words(*(column[which] for column in self))
 
     def runs(self, size: int) -> tuple[np.ndarray, np.ndarray]:
         """The hash of every `size` words in a row within one text, and the position of the first of them."""
@@ -69,7 +73,7 @@ def _powers(bits: int) -> tuple[np.ndarray, np.ndarray]:
 
 def words_of(texts: Sequence[str]) -> Words:
     """It takes some 40 bytes a character, so give a large collection to `words_in_parts`."""
-    plain = (_MARKUP.sub(lambda found: c.without_markup(found[0]), t) if "&" in t or "<" in t else t for t in texts)
+    plain = (_MARKUP.sub(lambda found: _without_markup(found[0]), t) if "&" in t or "<" in t else t for t in texts)
     joined = "\n".join(["", *plain, ""])
     codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
     entries = _TABLE.take(codes)

@@ -186,6 +186,25 @@ def test_dedupe_in_partitions_decides_in_three_ways(both, cli, client, bundled, 
     assert (read(tmp_path / "thin.parquet")["keep"] == "no").equals(dropped | likely)
 
 
+def test_leaks_equal_those_of_one_process(cli, client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tests = [f"Which river runs through the town of {name}?" for name in ("Passau", "Toledo")]
+    texts = [f"Heavy rain flooded {number} fields." for number in range(30)]
+    texts[3], texts[25] = f"Question: {tests[1]}", tests[0]
+    write_parts(tmp_path / "in", pd.DataFrame({"text": texts}), count=3)
+    (tmp_path / "test.txt").write_text("\n".join(tests))
+    command = "leaks", "--input", "in", "--against", "test.txt", "--json"
+    there = "--cluster", client.scheduler.address
+    for flags in (["--output", "one.parquet"], there, [*there, "--output", "many.parquet", "--html", "leaks.html"]):
+        code, out, err = cli(*command, *flags)
+        found = json.loads(out)
+        places = [(leak["position"], leak["against_position"], leak["start"]) for leak in found["leaks"]]
+        assert (code, places, found["rows"]) == (3, [(3, 1, 10), (25, 0, 0)], 30), err
+    clean = texts[:3] + texts[4:25] + texts[26:]
+    assert read(tmp_path / "one.parquet")["text"].tolist() == read(tmp_path / "many.parquet")["text"].tolist() == clean
+    assert "Toledo" in (tmp_path / "leaks.html").read_text() and not list(tmp_path.rglob(".*"))
+
+
 def test_a_scorer_in_map_partitions_is_loaded_once_a_worker(client, bundled):
     def scored(part, scorer):
         return part.assign(score=scorer.score(part[["a", "b"]]))

@@ -21,32 +21,26 @@ log = logging.getLogger(__name__)
 _MOST_WARNINGS = 10
 
 
-class Cluster:
-    def __init__(self, client: Any, done: Checkpoints, name: str, shards: list[Shard], ending: str) -> None:
+class _Stages:
+    def __init__(self, client: Any, done: Checkpoints | None = None, name: str = "") -> None:
         """`name` is a hash of all that a task depends on but its shard."""
         self.client = client
-        self.done = done
-        self.folder = done.folder / name
-        self.shards = shards
-        self.parts = [self.folder / "parts" / f"part-{number:06}{ending}" for number in range(len(shards))]
-        """Where the output of each shard goes."""
+        self._done = done
+        self._name = name
         self._warned: set[str] = set()
-
-    def write_parts(self, stage: str, work: Callable[..., Any], *arguments: Any) -> list[Any]:
-        """`work(shard, part, *arguments)` for each shard."""
-        return self.run(stage, work, [(*pair, *arguments) for pair in zip(self.shards, self.parts, strict=True)])
 
     def run(self, stage: str, work: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
         """`work(*task)` for each task that an earlier run did not finish. Returns all the results, in order."""
         from distributed import KilledWorker, as_completed
 
-        keys = [digest(self.folder.name, stage, number, _version(task[0])) for number, task in enumerate(tasks)]
-        outcomes = {number: json.loads(saved) for number, key in enumerate(keys) if (saved := self.done.load(key))}
+        keys = [digest(self._name, stage, number, _version(task[0])) for number, task in enumerate(tasks)]
+        earlier = map(self._done.load, keys) if self._done else ()
+        outcomes = {number: json.loads(saved) for number, saved in enumerate(earlier) if saved}
         if outcomes:
             log.info("%s: %d of %d tasks were already done", stage, len(outcomes), len(tasks))
         run = f"{stage}-{uuid.uuid4().hex}"
         number_of = {
-            self.client.submit(perform, self.done, keys[number], work, *task, key=(run, number)): number
+            self.client.submit(perform, self._done, keys[number], work, *task, key=(run, number)): number
             for number, task in enumerate(tasks)
             if number not in outcomes
         }
@@ -74,6 +68,25 @@ class Cluster:
         if line not in self._warned and len(self._warned) <= _MOST_WARNINGS:
             log.warning("%s", line if len(self._warned) < _MOST_WARNINGS else "further warnings are not shown")
             self._warned.add(line)
+
+
+class Cluster(_Stages):
+    def __init__(self, client: Any, done: Checkpoints, name: str, shards: list[Shard], ending: str) -> None:
+        super().__init__(client, done, name)
+        self.folder = done.folder / name
+        self.shards = shards
+        self.parts = [self.folder / "parts" / f"part-{number:06}{ending}" for number in range(len(shards))]
+        """Where the output of each shard goes."""
+
+    def write_parts(self, stage: str, work: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """`work(shard, part, *arguments)` for each shard."""
+        return self.run(stage, work, [(*pair, *arguments) for pair in zip(self.shards, self.parts, strict=True)])
+
+
+def run_once(address: str, stage: str, work: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
+    """For a job that writes nothing, and so cannot carry on after a stop."""
+    with _connected(address) as client:
+        return _Stages(client).run(stage, work, tasks)
 
 
 @contextmanager

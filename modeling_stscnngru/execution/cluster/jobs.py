@@ -1,26 +1,32 @@
-"""`score`, `join` and `dedupe` on a cluster: a worker runs each shard as one process would run a whole file."""
+"""The jobs on a cluster: a worker runs each shard as one process would run a whole file."""
 
 from collections import Counter
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ... import __version__
 from ...errors import StsError
 from ...sources import open_table
-from ...storage import PathLike
+from ...storage import PathLike, digest
 from ...tables.reader import ReadOptions, shards_of
 from ...tables.shards import Shard, part_files
 from ...tables.table import PAIR, TEXT, Role
+from ...tasks.leaks import Finder
+from ...tasks.leaks.result import Leak, Leaks
 from ..dedupe import Counts, DedupeJob
 from ..join import Counts as JoinCounts
 from ..join import JoinJob
+from ..leaks import LeaksJob
 from ..score import FileSummary, score_file
 from . import partitions
-from .client import Cluster, stamp, started
+from .client import Cluster, run_once, stamp, started
 from .joining import join_shards
 from .worker import Model
+
+_finders: dict["_Tests", Finder] = {}
+"""A worker reads the test set once."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,23 @@ class OnCluster:
             )
         return counts
 
+    def leaks(self, source: PathLike, against: PathLike, job: LeaksJob) -> Leaks:
+        tests = _Tests(_existing(against), digest(_stamps(against), job), self.model)
+        found = job.prepare(source, against, self.model.scorer())[1]
+        if self.output is not None:
+            with self._started(source, job.role, job.options, tests) as cluster:
+                results = cluster.write_parts("searching", _scan, tests, job)
+        else:
+            shards = _shards(_existing(source), job.role, job.options)
+            results = run_once(self.address, "searching", _scan, [(shard, None, tests, job) for shard in shards])
+        for result in results:
+            for name in ("leaks", "likely"):
+                listed = (Leak(**each | {"position": found.rows + each["position"]}) for each in result[name])
+                getattr(found, name).extend(listed)
+            found.rows += result["rows"]
+            found.settings["columns"] = result["settings"]["columns"]
+        return found
+
     def _started(
         self, source: PathLike, role: Role, options: ReadOptions, settings: object
     ) -> AbstractContextManager[Cluster]:
@@ -58,9 +81,28 @@ class OnCluster:
         path = _existing(source)
         if Path(self.output).resolve().is_relative_to(path):
             raise StsError(f"{self.output}: the output would become a part of the input; choose another folder")
-        shards = shards_of(path, role, options)
-        open_table(shards[0], role, options).fields(role)  # a wrong column is refused before any work starts
+        shards = _shards(path, role, options)
         return started(self.address, shards, Path(self.output), (settings, options, self.model, __version__))
+
+
+def _shards(path: Path, role: Role, options: ReadOptions) -> list[Shard]:
+    shards = shards_of(path, role, options)
+    open_table(shards[0], role, options).fields(role)  # a wrong column is refused before any work starts
+    return shards
+
+
+class _Tests(NamedTuple):
+    path: Path
+    version: str
+    model: Model
+
+
+def _scan(shard: Shard, part: Path | None, tests: _Tests, job: LeaksJob) -> dict[str, Any]:
+    if (finder := _finders.get(tests)) is None:
+        _finders.clear()
+        finder = _finders[tests] = job.prepare(shard, tests.path, tests.model.scorer())[0]
+    job.scan(finder, found := Leaks(), shard, part)
+    return found.to_dict()
 
 
 def _score(shard: Shard, part: Path, model: Model, keywords: dict[str, Any]) -> dict[str, Any]:

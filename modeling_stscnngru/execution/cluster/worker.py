@@ -46,15 +46,16 @@ def _load(model: Model) -> Scorer:
     return scorer
 
 
-def perform(done: Checkpoints, key: str, work: Callable[..., Any], *arguments: Any) -> tuple[Any, list[str]]:
+def perform(done: Checkpoints | None, key: str, work: Callable[..., Any], *arguments: Any) -> tuple[Any, list[str]]:
     """The result of `work` and its warnings, which are also saved as JSON.
 
     Work writes whole files under fixed names, so a task that is run again replaces its rows and repeats none.
     """
-    if not done.folder.is_dir():
+    if done and not done.folder.is_dir():
         raise StsError(f"a worker does not see {done.folder}; the input and output must be on a shared disk")
     warnings: list[str] = []
     with collecting(warnings):
         result = work(*arguments)
-    done.save(key, json.dumps([result, warnings]).encode())
+    if done:
+        done.save(key, json.dumps([result, warnings]).encode())
     return result, warnings
