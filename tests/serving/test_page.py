@@ -184,6 +184,16 @@ def test_long_texts_show_the_passages_that_match_however_deep(bundled):
     assert "limit" in comparison_html(bundled, "word " * 200_001, "A dog.")
 
 
+def test_passages_wrap_and_the_languages_fold_away(page):
+    text = " ".join(f"{row[0].capitalize()}." for row in tiny.labelled(60, 0))
+    rows = compare(page, text, "The harbour is closed.", text[len(text) // 2 :])
+    expect(rows.last.locator(".passages")).to_be_visible()
+    expect(page.locator("#languages li").first).to_be_hidden()
+    page.locator("#languages summary").click()
+    assert_readable(page, 100)
+    assert rows.last.locator(".passages").bounding_box()["width"] <= rows.last.bounding_box()["width"]
+
+
 def test_a_workbook_is_previewed_scored_and_opens_in_libreoffice(page, bundled, tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me"])

@@ -100,9 +100,11 @@ def test_a_review_that_libreoffice_saved_is_read(tmp_path):
     asked = [Question(text, f"{text} too", 0.5, (2, 3)) for text in AWKWARD]
     write_review(path := tmp_path / "review.xlsx", ("first", "second"), asked, decisions_of([("a", "b", False)]))
     fill(path, lambda *pair: "Yes")
-    command = ["soffice", f"-env:UserInstallation={tmp_path.as_uri()}/profile", "--headless", "--outdir", "saved"]
+    command = ["soffice", f"-env:UserInstallation={tmp_path.as_uri()}/profile", "--headless"]
     for target, more in (("xlsx", {("a", "b")}), ("csv:Text - txt - csv (StarCalc):59,34,76", set())):
-        subprocess.run([*command, "--convert-to", target, path], cwd=tmp_path, check=True, capture_output=True)
+        subprocess.run(
+            [*command, "--convert-to", target, "--outdir", tmp_path / "saved", path], check=True, capture_output=True
+        )
         saved = read_decisions(tmp_path / "saved" / f"review.{target.partition(':')[0]}")
         assert saved.keys() == {each.key for each in asked} | more
 

@@ -69,7 +69,7 @@ def languages_read(scorer: Scorer) -> str:
     """HTML: a list that opens."""
     if scorer.config.preset != "multilingual" and not scorer.translator:
         return paragraph("caption", "This model reads English.")
-    names = sorted(LANGUAGE_NAMES.get(code, code) for code in scorer.config.languages or LANGUAGE_NAMES)
+    names = sorted(LANGUAGE_NAMES.values())
     items = "".join(f"<li>{escape(name)}</li>" for name in names)
     summary = f"This model reads {len(names)} languages"
     return f"<details class='languages'><summary>{summary}</summary><ul>{items}</ul></details>"

@@ -102,7 +102,7 @@ def _lists(settled: Settled, decisions: Decisions, seen: _Seen, sides: tuple[str
     lists = [
         ("doubtful", "To review, surest first", len(doubtful), doubtful),
         ("accepted", f"{accepted}, weakest first", len(settled.accepted), decisions.open(weakest)[::-1]),
-        ("decided", "Decided, latest first", len(judged), judged),
+        ("decided", "Decided earlier", len(judged), judged),
     ]
     html = paragraph("caption", "Do the two belong together? In a list, Y is yes, N is no, U undoes, and ↑ and ↓ move.")
     for kind, title, count, pairs in lists:
