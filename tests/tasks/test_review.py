@@ -93,6 +93,8 @@ def test_the_workbook_is_made_for_reading(tmp_path):
     (choice,) = sheet.data_validations.dataValidation
     assert (str(choice.sqref), choice.formula1) == ("E2:E3", '"yes,no"')
     assert sheet.column_dimensions["A"].width > 40 and sheet["A2"].alignment.wrap_text
+    write_review(path, ("first", "second"), [Question("a\nb\nc", "d"), Question("word " * 999, "e")], Decisions())
+    assert [row.height for row in openpyxl.load_workbook(path).active.row_dimensions.values()] == [48, 183]
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")

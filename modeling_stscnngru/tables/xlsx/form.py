@@ -4,11 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
+from unicodedata import east_asian_width
 
 from .writer import check_fits, new_workbook, write_text
 
 _TALLEST_LINES = 12
 _LINE_POINTS = 15
+
+
+def _lines(cell: Any, width: int) -> int:
+    text = "".join(part for part, _ in cell) if isinstance(cell, list) else str(cell)
+    lines = text[: _TALLEST_LINES * width].split("\n")
+    return sum((len(line) + sum(east_asian_width(c) in "WF" for c in line)) // int(0.9 * width) + 1 for line in lines)
 
 
 def write_form(
@@ -37,11 +44,11 @@ def write_form(
             last = 0
             for last, row in enumerate(rows, 1):
                 check_fits(name, last + 1, len(row))
-                for column, (cell, width) in enumerate(zip(row, widths.values(), strict=True)):
+                lines = max(map(_lines, row, widths.values()))  # not every spreadsheet fits a row to its text
+                sheet.set_row(last, min(lines, _TALLEST_LINES) * _LINE_POINTS + 3)
+                for column, cell in enumerate(row):
                     if isinstance(cell, list):
                         text = "".join(part for part, _ in cell)
-                        if len(text) > _TALLEST_LINES * width:  # a row taller than the screen cannot be scrolled
-                            sheet.set_row(last, _TALLEST_LINES * _LINE_POINTS)
                         runs = [(on, "".join(part for part, _ in run)) for on, run in groupby(cell, lambda p: p[1])]
                         if len(runs) > 1 and "_x" not in text:  # XlsxWriter would escape that twice
                             parts = [each for on, run in runs for each in ((mark, run) if on else (run,))]
