@@ -20,6 +20,7 @@ COPIES = {
     "byline and footer": f"By Jane Doe, 3 May 2031\n{lease()}\n© 2031 Example Press. All rights reserved.",
     "one word corrected": "Ann Lee reports. " + lease().replace("permission", "permision"),
     "case and markup": f"<p>{lease().upper()}</p>",
+    "a banner": "-" * 500 + "\n" + lease(),
     "moved": ". ".join([*SENTENCES[:2], *SENTENCES[8:12], *SENTENCES[2:8], *SENTENCES[12:]]),
 }
 FORMS = [
@@ -84,9 +85,18 @@ def test_a_copy_is_found_across_the_line_between_short_and_long():
 
 def test_many_forms_cost_linear_work(monkeypatch):
     made, real = [], documents.Comparison
-    monkeypatch.setattr(documents, "Comparison", lambda *given: made.append(1) or real(*given))
+    monkeypatch.setattr(documents, "Comparison", lambda *given, **more: made.append(1) or real(*given, **more))
     texts = [lease(rent=f"${number}") for number in range(100, 160)]
     assert groups([*texts, f"By Ann Lee\n{texts[31]}"]) == [(31, [60])] and len(made) <= 4 * len(texts)
+
+
+def test_a_careless_copy_finds_its_original_among_other_versions():
+    rng = random.Random(0)
+    words = " ".join(lease().split()[::-1] + lease().split()).split()
+    versions = [" ".join(words + rng.sample(words, 70)) + "." for _ in range(4)]
+    copies = [reposted(text, 0.1, rng) for text in versions]
+    found = documents._by_runs(versions + copies)
+    assert [found[4 + at][0] for at in range(4)] == [0, 1, 2, 3]
 
 
 def test_documents_are_found_among_earlier_rows():

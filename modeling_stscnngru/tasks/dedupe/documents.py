@@ -1,6 +1,7 @@
 """Which long rows repeat which. Candidates share rare runs of words, or open with the same meaning."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import compress
 from operator import not_
 from typing import NamedTuple
@@ -9,14 +10,13 @@ import numpy as np
 
 from ...progress import progress
 from ...retrieval.neighbours import Neighbours
-from ...retrieval.ragged import ranks, run_starts
+from ...retrieval.ragged import ranges, ranks, run_starts
 from ...scoring.collection import Collection
-from ...scoring.copies import MOST
 from ...scoring.documents import Comparison, Shared
 from ...scoring.results import LIKELY, SURE
 from ...scoring.scorer import Scorer
 from ...text.passages import FIELD, LONG_BYTES, size_of
-from ...text.runs import words_in_parts
+from ...text.runs import Words, words_in_parts, words_of
 from .rows import opening
 from .rule import Rule
 
@@ -26,11 +26,17 @@ _RUN = 4
 _SAMPLED = np.uint64(2**64 // 4)
 _SEEN = 0.3
 """The share of a text's runs that others must have, for it to be compared with them."""
+_SEEN_ANYWHERE = 0.55
+"""With a tenth of its words mistyped, a copy keeps two thirds of its runs."""
+_RIVAL = 0.8
 _CANDIDATES = 3
+_POINTERS = 6
 _TEXT_BITS = np.uint64(27)
 _ALIKE = 0.6
 _AT_ONCE = 16_384
 _REACH = 6144
+_REMEMBERED = 64
+"""Texts whose words are kept: one that is like many others is compared with them all."""
 
 
 class Link(NamedTuple):
@@ -44,7 +50,7 @@ class Link(NamedTuple):
 def _by_runs(texts: Sequence[str]) -> dict[int, list[int]]:
     """For each text, the earlier ones that share its rarest runs, best first.
 
-    A run points only to the first and the last text that had it, so boilerplate costs no more than other words.
+    A run points only to the first and the last few texts that had it, so boilerplate costs no more than other words.
     """
     parts = []
     for start, words in words_in_parts(texts):
@@ -63,20 +69,21 @@ def _by_runs(texts: Sequence[str]) -> dict[int, list[int]]:
     starts = run_starts(postings[later])
     counts = np.diff(starts, append=len(later))
     first = np.repeat(later[starts] - 1, counts)
-    rarity = np.repeat(1 / counts, counts)
-    other = first != later - 1
-    asking = owners[np.concatenate([later, later[other]])].astype(np.int64)
-    earlier = owners[np.concatenate([first, later[other] - 1])]
+    pointers = np.minimum(later - first, _POINTERS)
+    places = ranges(later - pointers, pointers)
+    places[np.cumsum(pointers) - pointers] = first
+    asking = np.repeat(owners[later].astype(np.int64), pointers)
+    earlier = owners[places]
     pairs, slots, votes = np.unique(asking * len(texts) + earlier, return_inverse=True, return_counts=True)
-    weights = np.bincount(slots, np.concatenate([rarity, rarity[other]]))
+    weights = np.bincount(slots, np.repeat(np.repeat(1 / counts, counts), pointers))
     asking, earlier = np.divmod(pairs, len(texts))
     seen = np.bincount(owners[later], minlength=len(texts))
     order = np.lexsort((-weights, asking))
     # After the best, which may share nothing but its few words that are not boilerplate, a candidate must share much.
-    best = np.zeros(len(order), dtype=bool)
-    best[order[run_starts(asking[order])]] = True
-    wanted = votes >= _SEEN * np.minimum(sizes[asking], sizes[earlier])
-    order = order[(wanted | (best & (seen[asking] >= MOST * sizes[asking])))[order]]
+    best = np.zeros(len(texts))
+    np.maximum.at(best, asking, weights)
+    wanted = (votes >= _SEEN * np.minimum(sizes[asking], sizes[earlier])) & (weights >= _RIVAL * best[asking])
+    order = order[(wanted | ((weights == best[asking]) & (seen[asking] >= _SEEN_ANYWHERE * sizes[asking])))[order]]
     order = order[ranks(asking[order]) < _CANDIDATES]
     found: dict[int, list[int]] = {}
     for text, candidate in zip(asking[order].tolist(), earlier[order].tolist(), strict=True):
@@ -107,11 +114,13 @@ def document_links(scorer: Scorer, texts: list[str], rule: Rule, stored: int) ->
     for text, earlier in by_meaning.items():
         by_runs.setdefault(text, []).append(earlier)
     keepers = list(range(len(texts)))
+    words: Callable[[str], Words] = lru_cache(_REMEMBERED)(lambda text: words_of([text]))
+    compare = partial(Comparison, scorer.runner, words=words)
     with progress("matching documents", len(texts)) as reached:
         for text in range(stored, len(texts)):
             best = None
             for earlier in dict.fromkeys(keepers[each] for each in by_runs.get(text, ())):
-                link = _judge(scorer, rule, texts[text], texts[earlier], earlier)
+                link = _judge(scorer, rule, compare, texts[text], texts[earlier], earlier)
                 if link and link.repeats:
                     best = link
                     keepers[text] = earlier
@@ -123,13 +132,15 @@ def document_links(scorer: Scorer, texts: list[str], rule: Rule, stored: int) ->
             reached(text + 1)
 
 
-def _judge(scorer: Scorer, rule: Rule, ours: str, theirs: str, match: int) -> Link | None:
+def _judge(
+    scorer: Scorer, rule: Rule, compare: Callable[[str, str], Comparison], ours: str, theirs: str, match: int
+) -> Link | None:
     """Two rows are as alike as their least alike fields. Only `topics` pays for reading documents with the model."""
     if max(size_of(ours), size_of(theirs)) <= LONG_BYTES or ours.count(FIELD) != theirs.count(FIELD):
         return None
     fields = [pair for pair in zip(ours.split(FIELD), theirs.split(FIELD), strict=True) if pair[0] != pair[1]]
     is_long = [max(map(size_of, pair)) > LONG_BYTES for pair in fields]
-    documents = [Comparison(scorer.runner, *pair) for pair in compress(fields, is_long)]
+    documents = [compare(*pair) for pair in compress(fields, is_long)]
     if not (rule.topics or all(found.may_overlap for found in documents)):
         return None
     score, same, repeats, resembles = _judge_short(scorer, rule, list(compress(fields, map(not_, is_long))))

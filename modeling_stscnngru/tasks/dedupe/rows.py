@@ -1,5 +1,6 @@
 """Rows made ready for comparison, field by field."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,11 +13,14 @@ from ...text.passages import FIELD, longer_than
 
 _OPENING_BYTES = 400
 _OPENED_FIELDS = 4
+_WORDLESS = re.compile(r"[\W_]{40,}(?=\w)")
+"""A rule or a banner, which would make a document seem empty."""
 
 
 def opening(text: str) -> str:
     """Of a row's first few fields, so that one long prompt does not stand for all of them."""
     fields = text.split(FIELD, _OPENED_FIELDS)[:_OPENED_FIELDS]
+    fields = [field[found.end() :] if (found := _WORDLESS.match(field)) else field for field in fields]
     size = _OPENING_BYTES // len(fields)
     return " ".join(field.lstrip()[:size].encode(errors="replace")[:size].decode(errors="ignore") for field in fields)
 
