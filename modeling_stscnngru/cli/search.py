@@ -9,7 +9,7 @@ from ..retrieval.classifier import NEIGHBOURS
 from ..tables.reader import ReadOptions
 from ..tasks.route import MIN_CONFIDENCE
 from .common import check_output, load_scorer, print_json, read_options
-from .options import add_json, add_model, add_reading, add_writing, count, number, score_value
+from .options import Repeated, add_json, add_model, add_reading, add_writing, count, number, score_value
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     collection.add_argument("--input", metavar="FILE", help="the collection: a table, or a .txt with a text a line")
     collection.add_argument("--index", metavar="PATH", help="the collection, as `index build` saved it")
     parser.add_argument("--queries", metavar="FILE", help="queries, in the forms that --input takes")
-    parser.add_argument("--query-column", metavar="NAME", help="the text column of --queries")
+    parser.add_argument(
+        "--query-column", action=Repeated, metavar="NAME", help="the text column of --queries; repeat it for several"
+    )
     parser.add_argument(
         "-k", type=count, help=f"results for each query (default: 5), or examples that have a say ({NEIGHBOURS})"
     )

@@ -11,7 +11,7 @@ from .options import add_model, count, number
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="(default: 127.0.0.1; for any other, set STS_API_KEY)")
     parser.add_argument("--port", type=number(int, 0, 65535), default=7860, help="0 picks a free one (default: 7860)")
-    parser.add_argument("--index", metavar="PATH", help="add POST /search over this index")
+    parser.add_argument("--index", metavar="PATH", help="add POST /search and /route over this index")
     parser.add_argument("--no-page", dest="page", action="store_false", help="the API alone, which needs no Gradio")
     parser.add_argument(
         "--max-queue", type=count, default=256, metavar="N", help="answer 429 once this many wait (default: 256)"

@@ -16,7 +16,7 @@ from ..tables.loaded import LoadedTable, rounded, write_columns
 from ..tables.reader import ReadOptions
 from ..tables.table import LABEL, TEXT, Role
 from ..tasks.route import Label, Router, label_columns
-from ..tasks.search import hit_columns, search
+from ..tasks.search import PLACE, hit_columns, search
 
 _QUERY = Role("--query-column NAME", TEXT.usual)
 
@@ -35,7 +35,7 @@ class SearchJob:
     collection: PathLike
     is_index: bool = False
     column: str | Sequence[str] | None = None
-    query_column: str | None = None
+    query_column: str | Sequence[str] | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
     k: int | None = None
     min_score: float | None = None
@@ -96,8 +96,9 @@ class Found(NamedTuple):
     def as_json(self) -> list[dict[str, Any]]:
         def described(hit: Any) -> dict[str, Any]:
             shared = {"text": hit.text, "score": rounded(hit.score)}
+            shared |= {} if hit.passage is None else {name: getattr(hit, name) for name in PLACE}
             if isinstance(self.collection, Index):
-                return hit._asdict() | shared
+                return {"id": hit.id, **shared, "columns": hit.columns}
             return {"row": self.collection.numbers[hit.position], **shared}
 
         pairs = zip(self.queries, self.hits, strict=True)

@@ -23,7 +23,6 @@ _WORD, _PAIR, _RUN = range(3)
 """The kinds of term, in the two lowest bits of its hash."""
 _KIND_WEIGHTS = np.array([1, 0.5, 0.5], np.float32)
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_READ_CHARS = 2000
 _SHARPNESS = 4
 _RIDGE = 0.2
 _PRIOR_EXAMPLES = 20
@@ -70,7 +69,7 @@ def _terms(texts: Sequence[str]) -> Iterator[set[int]]:
 
     find = regex.compile(rf"(?V1)[{_UNSPACED}]|[\w--[{_UNSPACED}]]+").findall
     for text in texts:
-        words = find(unicodedata.normalize("NFKC", text[:_READ_CHARS]).casefold())
+        words = find(unicodedata.normalize("NFKC", text).casefold())
         pairs = (_hashed(f"{first} {second}", _PAIR) for first, second in pairwise(["", *words, ""]))
         yield {*pairs, *chain.from_iterable(map(_word_terms, words))}
 

@@ -15,7 +15,8 @@ from .spelling import Spelling
 BLOCK_BYTES = 1 << 16
 """Part of the file's format."""
 _ROWS = ("texts", "ids", "cells")
-_READ_IN_PARTS = (*(f"{part}.data" for part in _ROWS), "spelling.postings")
+_DOCUMENT_POSTINGS = ("passages.spelling.postings", "terms.postings")
+_READ_IN_PARTS = (*(f"{part}.data" for part in _ROWS), "spelling.postings", *_DOCUMENT_POSTINGS)
 """Most of a file, and a query reads little of them. It reads all over the others."""
 _VECTORS_AT_ONCE = 8192
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
@@ -39,7 +40,8 @@ class Inspection:
         self.name = name
         self._arrays = arrays
         self._sums = sums
-        self._untested = {part: np.ones(-(-arrays[part].nbytes // BLOCK_BYTES), bool) for part in _READ_IN_PARTS}
+        blocks = {part: -(-arrays[part].nbytes // BLOCK_BYTES) for part in _READ_IN_PARTS if part in arrays}
+        self._untested = {part: np.ones(count, bool) for part, count in blocks.items()}
         self._whole = False
         if sums is not None:
             self._expect(all(np.array_equal(checksums(arrays[n]), sums[n]) for n in arrays if n not in _READ_IN_PARTS))
@@ -75,7 +77,7 @@ class Inspection:
     def check_all(self) -> None:
         if self._whole:
             return
-        for part in _READ_IN_PARTS:
+        for part in self._untested:
             self.check(part, np.array([0]), np.array([len(self._arrays[part])]))
         self._expect(self.has_checksums or _agree_throughout(self._arrays))
         self._whole = True

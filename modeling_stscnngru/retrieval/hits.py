@@ -26,7 +26,7 @@ def best_rows(ranker: Ranker, k: int | None, min_score: float, *, exact: bool) -
     rows = len(ranker.stored.members)
     most = min(k or rows, rows)
     if k:
-        _check_size(most, most * len(ranker.asked.members))
+        check_size(most, most * len(ranker.asked.members))
     if exact or 4 * most >= max(len(ranker.meaning), DEPTH):  # the candidates would be all the rows anyway
         found = _scanned(ranker, most, min_score)
     else:
@@ -35,7 +35,7 @@ def best_rows(ranker: Ranker, k: int | None, min_score: float, *, exact: bool) -
     return found.of_rows(ranker.asked, ranker.stored, most)
 
 
-def _check_size(k: int, hits: int) -> None:
+def check_size(k: int, hits: int) -> None:
     if k > _SMALL_K and hits > MOST_HITS:
         raise StsError(
             f"the search would give more than its limit of {MOST_HITS:,} hits; "
@@ -114,7 +114,7 @@ def _scanned(ranker: Ranker, k: int, min_score: float) -> Candidates:
                 held = int(
                     np.bincount(best.queries - first, copies[1][best.found], len(part)).clip(0, k) @ copies[0][part]
                 )
-                _check_size(k, hits + held)
+                check_size(k, hits + held)
                 reached(first * entries + len(part) * (start + len(block)))
             done.append(best)
             hits += held

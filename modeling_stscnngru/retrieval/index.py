@@ -5,23 +5,21 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace as with_fields
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from ..errors import StsError, first_line
-from ..scoring.collection import Collection
-from ..scoring.inputs import Place, listing, report_flags
+from ..scoring.documents import reads_passages
+from ..scoring.inputs import Place, listing
 from ..scoring.scorer import Scorer
 from ..storage import PathLike
 from ..tables.frames import AnyFrame
 from . import index_file
-from .index_file import Contents, Header, IndexRow, Stamp, Strings
-from .neighbours import Neighbours
-from .ragged import Buckets
-from .spelling import Spelling
+from .documents import check_lengths
+from .index_encoding import blank, encoded, is_bundled, rebuilt, relearnt, same_vectors
+from .index_file import Contents, Header, IndexRow, Stamp
 
 if TYPE_CHECKING:
     from .index_rows import NewRows
@@ -29,7 +27,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 Rows: TypeAlias = "PathLike | AnyFrame | Iterable[str] | NewRows"
 _AT_ONCE = 65_536
-_PROBED = 64
 
 
 class Index:
@@ -58,22 +55,25 @@ class Index:
         id_column: str | None = None,
         number_rows: bool = False,
         scorer: Scorer | None = None,
+        passages: bool = True,
     ) -> "Index":
-        """From a file's path, a frame or a list of texts. With no id column, or `number_rows`, ids count from 1."""
+        """From a file's path, a frame or a list of texts. With no id column, or `number_rows`, ids count from 1.
+
+        Without `passages`, which `dedupe` does not need, long texts are not read as those until the first search.
+        """
         from ..tables.table import free_name
         from .index_rows import NewRows
 
         if number_rows and id_column is not None:
             raise StsError("either choose an id column or number the rows, not both")
         scorer = scorer or Scorer.from_pretrained()
-        nothing = Strings.empty()
         source = NewRows.of(rows, column)
         columns = list(source.columns)
         own_ids = None if number_rows else source.id_column(id_column)
         if own_ids is None:
             columns.insert(0, free_name("id", columns))
         header = Header(scorer.fingerprint, columns, source.text_column, own_ids or columns[0], None if own_ids else 1)
-        index = cls(Contents(header, nothing, nothing, nothing, **_no_vectors(scorer)), scorer)
+        index = cls(with_fields(blank(header, scorer), cut=not passages), scorer)
         index.add(source)
         if label_column is not None:
             index.learn(label_column)
@@ -125,6 +125,7 @@ class Index:
             )
         source = NewRows.of(rows, column, header.text_column)
         texts = list(source.columns[source.text_column])
+        check_lengths(texts, "texts", source.place)
         cells = source.placed(header.columns, header.text_column, header.id_column if header.next_id else None)
         if header.next_id:
             cells[header.id_column] = range(header.next_id, header.next_id + len(texts))
@@ -180,7 +181,7 @@ class Index:
 
     def rebuild(self, scorer: Scorer) -> None:
         """Encode the stored texts anew, for use with other weights."""
-        self._contents = _rebuilt(self._current(), scorer)
+        self._contents = rebuilt(self._current(), scorer)
         self._unsaved = True
         self._scorer = self._accepted = scorer
 
@@ -209,7 +210,7 @@ class Index:
     def info(self) -> dict[str, Any]:
         header = self._contents.header
         return {
-            "format": header.version,
+            "format": self._contents.version,
             "rows": len(self),
             "searchable_rows": len(self._contents.items.members),
             "columns": list(header.columns),
@@ -219,16 +220,16 @@ class Index:
             "weights": header.weights,
         }
 
-    def snapshot(self, scorer: Scorer | None) -> tuple[Contents, Scorer]:
-        """For the jobs: the index as it is now, and a scorer that would make its vectors."""
+    def snapshot(self, scorer: Scorer | None, *, whole: bool = False) -> tuple[Contents, Scorer]:
+        """For the jobs: the index as it is now, and a scorer that would make its vectors. `whole` needs passages."""
         if scorer is None:
             scorer = self._scorer = self._scorer or Scorer.from_pretrained()
         contents = self._current()
         if scorer is self._accepted or scorer.fingerprint == contents.header.weights:
             self._accepted = scorer
-        elif contents.bundled and _is_bundled(scorer):
-            contents = self._upgraded(contents, scorer)
-        elif _same_vectors(scorer, contents):
+        elif contents.bundled and is_bundled(scorer):
+            contents = self._upgraded(contents, scorer, "was built with another release's model")
+        elif same_vectors(scorer, contents):
             log.warning("the index was built with other weights, but a sample of its vectors is the same under these")
             self._accepted = scorer
         else:
@@ -237,6 +238,8 @@ class Index:
                 f"{scorer.fingerprint}); use that model, or rebuild it with: stscnngru index build --index "
                 f"{self._path or 'PATH'} [--model MODEL], or index.rebuild(scorer)"
             )
+        if whole and contents.cut and reads_passages(scorer.runner):
+            contents = self._upgraded(contents, scorer, "has only the openings of its long texts")
         return contents, scorer
 
     @property
@@ -250,13 +253,11 @@ class Index:
             raise StsError(f"{self._name} was written over while it was open; open it again, or with in_memory=True")
         return self._contents
 
-    def _upgraded(self, old: Contents, scorer: Scorer) -> Contents:
-        """Encode the rows with today's bundled model, and spare the next reader of the file that work."""
+    def _upgraded(self, old: Contents, scorer: Scorer, why: str) -> Contents:
+        """Encode the rows as this release does, and spare the next reader of the file that work."""
         old.verify()
-        log.warning(
-            "%s was built with another release's model; encoding its %s rows again", self._name, f"{len(old):,}"
-        )
-        new = _rebuilt(old, scorer)
+        log.warning("%s %s; encoding its %s rows again", self._name, why, f"{len(old):,}")
+        new = rebuilt(old, scorer)
         if self._contents is old:  # or another thread has changed it since
             self._contents = new
         if self._file is None:
@@ -286,81 +287,15 @@ class Index:
         self.verify()
         old, scorer = self.snapshot(None) if texts else (self._contents, None)
         new = with_fields(
-            _encoded(old, scorer, old.items.labels(len(old))[kept], texts, place),
+            encoded(old, scorer, old.items.labels(len(old))[kept], texts, place),
             header=with_fields(header, weights=old.header.weights),
             texts=old.texts.changed(kept, texts),
             ids=old.ids.changed(kept, ids),
             cells=old.cells.changed(kept, cells),
         )
-        self._contents = _relearnt(new)
+        self._contents = relearnt(new)
         self._unsaved = True
         self._mapped = None
-
-
-@cache
-def _bundled_fingerprint() -> str:
-    return Scorer.from_pretrained().fingerprint
-
-
-def _is_bundled(scorer: Scorer) -> bool:
-    return scorer.fingerprint == _bundled_fingerprint()
-
-
-def _no_vectors(scorer: Scorer) -> dict[str, Any]:
-    """The fields of `Contents` that depend on the scorer, before any row is encoded."""
-    return {
-        "items": Buckets.of(np.empty(0, np.int64)),
-        "meaning": Neighbours.among(scorer.encode([])),
-        "spelling": Spelling.of([]),
-        "bundled": _is_bundled(scorer),
-    }
-
-
-def _rebuilt(old: Contents, scorer: Scorer) -> Contents:
-    old.verify()
-    blank = with_fields(old, header=with_fields(old.header, weights=scorer.fingerprint), **_no_vectors(scorer))
-    return _relearnt(
-        _encoded(blank, scorer, np.empty(0, np.int64), old.texts.take(), lambda row: f"the stored id {old[row].id!r}")
-    )
-
-
-def _relearnt(changed: Contents) -> Contents:
-    if changed.header.label_column is None:
-        return changed
-    return with_fields(changed, classifier=with_fields(changed, classifier=None).classifier_of(None)[1])
-
-
-def _encoded(
-    old: Contents, scorer: Scorer | None, item_of: np.ndarray, texts: list[str], place: Place | None
-) -> Contents:
-    """With the vectors of the rows that stay, which `item_of` lists, and of new texts after them."""
-    kept = np.zeros(len(old.meaning), dtype=bool)
-    kept[item_of[item_of >= 0]] = True
-    labels = [np.append(np.cumsum(kept) - 1, -1)[item_of]]
-    if scorer is None:
-        meaning = old.meaning.changed(kept, old.meaning.vectors(item_of[:0]))
-    else:
-        new = Collection(scorer, texts)
-        report_flags(new.flags, "texts", place)
-        labels.append(np.where(new.item_of < 0, -1, new.item_of + kept.sum()))
-        meaning = old.meaning.changed(kept, new.vectors)
-        texts = Buckets.of(new.item_of).first_of(texts)
-        del new  # the spelling needs the room
-    spelling = old.spelling.changed(kept, texts)
-    return with_fields(
-        old, items=Buckets.of(np.concatenate(labels)), meaning=meaning, spelling=spelling, inspection=None
-    )
-
-
-def _same_vectors(scorer: Scorer, contents: Contents) -> bool:
-    """Only vectors depend on the weights, and training that leaves them alone leaves the index good."""
-    meaning = contents.meaning
-    sample = np.linspace(0, len(meaning) - 1, min(len(meaning), _PROBED), dtype=np.int64)
-    fresh = Collection(scorer, contents.texts.take(contents.items.firsts(sample)))
-    stored = meaning.vectors(sample)
-    if not len(sample) or fresh.item_of.min() < 0 or fresh.vectors.shape[1] != stored.shape[1]:
-        return False
-    return bool((np.abs(fresh.vectors[fresh.item_of] - stored) <= meaning.scales[sample, None]).all())
 
 
 def _among(ids: list[str], wanted: set[str]) -> np.ndarray:

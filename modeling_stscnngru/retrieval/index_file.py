@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -21,24 +22,37 @@ from safetensors.numpy import save_file
 from ..errors import StsError, first_line
 from ..scoring.inputs import listing
 from ..storage import Arrays, PathLike, atomic, digest
+from ..text.passages import LONG_BYTES, longer_than
 from .classifier import Classifier
 from .damage import Inspection, checksums, damaged
+from .documents import Documents
 from .neighbours import Neighbours
 from .ragged import Buckets, Check
 from .spelling import Spelling
+from .terms import Terms
 
 FORMAT_VERSION = 2
 _KIND = "stscnngru-index"
 _TYPES = {"U8": "u1", "I8": "i1", "I32": "<i4", "I64": "<i8", "U64": "<u8", "F32": "<f4"}
-_ARRAYS = {
-    **{f"{part}.starts": "I64" for part in ("texts", "ids", "cells", "items", "meaning.cells")},
-    **{f"{part}.members": "I64" for part in ("items", "meaning.cells")},
-    **{f"{part}.data": "U8" for part in ("texts", "ids", "cells")},
+_CANDIDATES = {
+    "meaning.cells.starts": "I64",
+    "meaning.cells.members": "I64",
     "meaning.codes": "I8",
     "meaning.scales": "F32",
     "meaning.centres": "F32",
     "spelling.postings": "U64",
     "spelling.sizes": "I32",
+}
+_ARRAYS = {
+    **{f"{part}.starts": "I64" for part in ("texts", "ids", "cells", "items")},
+    **{f"{part}.data": "U8" for part in ("texts", "ids", "cells")},
+    "items.members": "I64",
+    **_CANDIDATES,
+}
+_DOCUMENTS = {
+    **{f"passages.{part}": kind for part, kind in (_CANDIDATES | {"owners": "I64", "spans": "I64"}).items()},
+    "terms.postings": "U64",
+    "terms.lengths": "F32",
 }
 _CLASSIFIER = {
     **{f"classifier.{part}": "I64" for part in ("rows", "keys", "term_starts", "holder_starts")},
@@ -99,11 +113,6 @@ class Header:
     label_column: str | None = None
     """The one whose classifier is kept."""
 
-    @property
-    def version(self) -> int:
-        """Format 2 only adds the classifier, so an index without one still opens in earlier releases."""
-        return 1 if self.label_column is None else 2
-
 
 @dataclass(frozen=True)
 class Contents:
@@ -124,8 +133,26 @@ class Contents:
     """Of the file that these were read from."""
     classifier: Classifier | None = None
     """Of `header.label_column`."""
+    documents: Documents | None = None
+    """If some texts are long. `meaning` and `spelling` have only their openings."""
+    cut: bool = False
+    """Some are long, and have not been read as passages."""
     _learnt: dict[str, Classifier] = field(default_factory=dict, init=False)
     """Of other columns, as they are asked for."""
+
+    @property
+    def version(self) -> int:
+        """Format 2 only adds the classifier and passages, so an index with neither still opens in earlier releases."""
+        return 1 if self.header.label_column is None and self.documents is None else 2
+
+    def vectors(self, entries: np.ndarray) -> np.ndarray:
+        """Of the whole texts, as routing takes them."""
+        vectors = self.meaning.vectors(entries)
+        if self.documents:
+            long = longer_than(self.texts.take(self.items.firsts(entries)))
+            for at in np.flatnonzero(long).tolist():
+                vectors[at] = self.documents.reading(entries[at]).mean
+        return vectors
 
     def classifier_of(self, column: str | None) -> tuple[str, Classifier]:
         """The column's own name, and its classifier. None stands for the one that is kept."""
@@ -141,7 +168,7 @@ class Contents:
             rows = self.rows(np.arange(len(self)))
             texts = [row.text for row in rows]
             labels = [row.columns[name] for row in rows]
-            learnt = Classifier.learn(texts, labels, self.items.labels(len(self)), self.meaning.vectors)
+            learnt = Classifier.learn(texts, labels, self.items.labels(len(self)), self.vectors)
             self._learnt.clear()  # a server's clients may ask for every column
             self._learnt[name] = learnt
         return name, learnt
@@ -207,23 +234,16 @@ def _beside(path: PathLike, purpose: str) -> Path:
 def write(contents: Contents, path: PathLike) -> None:
     """Only while `locked`: the scratch folder has one name, so that the next write clears what a kill left in it."""
     contents.verify()
-    meaning = contents.meaning
-    arrays: Arrays = {
-        "meaning.codes": meaning.codes,
-        "meaning.scales": meaning.scales,
-        "meaning.centres": meaning.centres,
-        "spelling.postings": contents.spelling.postings,
-        "spelling.sizes": contents.spelling.sizes,
-    }
-    parts = {name: getattr(contents, name) for name in ("texts", "ids", "cells", "items")}
-    parts |= {"meaning.cells": meaning.cells} | ({"classifier": contents.classifier} if contents.classifier else {})
-    for name, part in parts.items():
-        arrays |= {f"{name}.{key}": array for key, array in part._asdict().items() if key != "check"}
+    arrays: Arrays = {part: attrgetter(part)(contents) for part in _ARRAYS}
+    if contents.classifier:
+        arrays |= {part: attrgetter(part)(contents) for part in _CLASSIFIER}
+    if contents.documents:
+        arrays |= {part: attrgetter(part.removeprefix("passages."))(contents.documents) for part in _DOCUMENTS}
     arrays |= {f"checksums.{name}": checksums(array) for name, array in arrays.items()}
     header = asdict(contents.header)
-    if contents.header.version == 1:
+    if contents.version == 1:
         del header["label_column"]
-    metadata = {"kind": _KIND, "version": str(contents.header.version), "header": json.dumps(header)}
+    metadata = {"kind": _KIND, "version": str(contents.version), "header": json.dumps(header)}
     metadata["bundled"] = json.dumps(contents.bundled)
     metadata["checksum"] = digest(metadata)
     folder = _beside(path, "partial")
@@ -314,29 +334,44 @@ def _contents(name: str, data: np.ndarray, layout: dict[str, Any], metadata: dic
     def buckets(part: str) -> Buckets:
         return Buckets(arrays[f"{part}.starts"], arrays[f"{part}.members"])
 
+    def meaning(part: str) -> Neighbours:
+        codes, scales, centres = (arrays[f"{part}.{name}"] for name in ("codes", "scales", "centres"))
+        return Neighbours(codes, scales, centres, buckets(f"{part}.cells"))
+
+    def spelling(part: str) -> Spelling:
+        check = partial(inspection.check, f"{part}.postings")
+        return Spelling(arrays[f"{part}.postings"], arrays[f"{part}.sizes"], check=check)
+
+    def documents() -> Documents:
+        terms = Terms(arrays["terms.postings"], arrays["terms.lengths"], partial(inspection.check, "terms.postings"))
+        places = arrays["passages.owners"], arrays["passages.spans"]
+        return Documents(*places, meaning("passages.meaning"), spelling("passages.spelling"), terms)
+
     header = Header(**json.loads(metadata["header"]))
     classifies = header.label_column is not None
-    arrays = {part: array(part, kind) for part, kind in (_ARRAYS | (_CLASSIFIER if classifies else {})).items()}
+    has_documents = not _DOCUMENTS.keys().isdisjoint(layout)
+    kinds = _ARRAYS | (_CLASSIFIER if classifies else {}) | (_DOCUMENTS if has_documents else {})
+    arrays = {part: array(part, kind) for part, kind in kinds.items()}
     sums = None
-    if classifies or "checksum" in metadata or any(part.startswith("checksums.") for part in layout):
+    if classifies or has_documents or "checksum" in metadata or any(part.startswith("checksums.") for part in layout):
         if metadata.pop("checksum") != digest(metadata):
             raise damaged(name)
         sums = {part: array(f"checksums.{part}", "U64") for part in arrays}
     inspection = Inspection(name, arrays, sums)
     if not {header.text_column, header.id_column} <= set(header.columns):
         raise damaged(name)
-    check_postings = partial(inspection.check, "spelling.postings")
+    long = np.diff(arrays["texts.starts"]) > LONG_BYTES
     return Contents(
         header,
         strings("texts"),
         strings("ids"),
         strings("cells"),
         buckets("items"),
-        Neighbours(
-            arrays["meaning.codes"], arrays["meaning.scales"], arrays["meaning.centres"], buckets("meaning.cells")
-        ),
-        Spelling(arrays["spelling.postings"], arrays["spelling.sizes"], check=check_postings),
+        meaning("meaning"),
+        spelling("spelling"),
         metadata.get("bundled") == "true" or header.weights == _UNMARKED_BUNDLED,
         inspection,
         Classifier(*(arrays[f"classifier.{part}"] for part in Classifier._fields)) if classifies else None,
+        documents() if has_documents else None,
+        bool(not has_documents and long.any() and long[arrays["items.members"]].any()),
     )

@@ -4,7 +4,9 @@ import time
 
 from .. import __version__
 from ..engines.compiled.engine import thread_count
+from ..scoring.documents import reads_passages
 from ..scoring.scorer import Scorer
+from ..text.passages import MAX_CHARS
 from .fields import MAX_ITEMS, Body
 
 
@@ -19,6 +21,8 @@ def model(scorer: Scorer) -> Body:
 
 def info(scorer: Scorer, max_queue: int) -> Body:
     """As in Text Embeddings Inference, where a model has one type. This one reranks as well."""
+    whole = reads_passages(scorer.runner)
+    longest = MAX_CHARS if whole else scorer.config.max_tokens
     return {
         "model_id": model_id(scorer),
         "model_sha": scorer.fingerprint,
@@ -26,11 +30,11 @@ def info(scorer: Scorer, max_queue: int) -> Body:
         "served_model_name": model_id(scorer),
         "model_type": {"embedding": {"pooling": "mean"}},
         "max_concurrent_requests": max_queue,
-        "max_input_length": scorer.config.max_tokens,
+        "max_input_length": longest,
         "max_batch_tokens": MAX_ITEMS * scorer.config.max_tokens,
         "max_batch_requests": None,
         "max_client_batch_size": MAX_ITEMS,
-        "auto_truncate": True,
+        "auto_truncate": not whole,
         "tokenization_workers": thread_count(),
         "version": __version__,
         "sha": None,

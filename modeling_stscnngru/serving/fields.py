@@ -5,6 +5,7 @@ from typing import Any
 
 from ..errors import StsError
 from ..scoring.inputs import checked_texts, listing
+from ..text.passages import MAX_CHARS, check_length
 
 MAX_ITEMS = 10_000
 """Pairs, or texts, in one request."""
@@ -55,15 +56,23 @@ def listed(body: Body, name: str, unit: str) -> list[Any]:
 def text(body: Body, name: str) -> str:
     if not isinstance(value := body.get(name), str):
         raise StsError(f"{name} must be a text")
+    check_length(value, name)
     return value
 
 
 def texts(body: Body, name: str) -> list[str]:
-    return checked_texts(listed(body, name, "texts"), name)
+    return within_limit(checked_texts(listed(body, name, "texts"), name), name)
+
+
+def within_limit(texts: list[str], name: str, each: int = 1) -> list[str]:
+    """Before any work is done. An item of the field has `each` texts."""
+    for at, text in enumerate(texts if max(map(len, texts), default=0) > MAX_CHARS else ()):
+        check_length(text, f"{name}[{at // each}]")
+    return texts
 
 
 def text_or_texts(body: Body, name: str) -> list[str]:
-    return [body[name]] if isinstance(body.get(name), str) else texts(body, name)
+    return [text(body, name)] if isinstance(body.get(name), str) else texts(body, name)
 
 
 def nested(body: Body, name: str) -> Body:

@@ -42,7 +42,7 @@ def _against(source: str, others: list[str], answer: Callable[[Scored], object])
 
 def score(body: Body) -> Work:
     fields.only(body, "pairs")
-    return Work(flatten(fields.listed(body, "pairs", "pairs"), 0), Scored._asdict)
+    return Work(fields.within_limit(flatten(fields.listed(body, "pairs", "pairs"), 0), "pairs", 2), Scored._asdict)
 
 
 def hub_task(scorer: Scorer, body: Body) -> Work:

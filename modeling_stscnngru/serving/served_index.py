@@ -49,5 +49,5 @@ class ServedIndex:
         """Damage, or another model's vectors, fail now and not at each request."""
         index = Index.open(self._path, scorer=self._scorer, in_memory=True)
         index.verify()
-        index.snapshot(self._scorer)
+        index.snapshot(self._scorer, whole=True)
         return index

@@ -1,8 +1,9 @@
 """The label of each query, by a classifier of the examples, and how likely it is to be right."""
 
 import json
+import math
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,11 +12,13 @@ import numpy as np
 from ..errors import StsError
 from ..progress import progress
 from ..retrieval.classifier import NEIGHBOURS, Classifier, Guess
+from ..retrieval.documents import Reading, check_lengths, long_texts, read_openings, read_passages
 from ..retrieval.index import Index
+from ..scoring.chunks import score_in_turn
 from ..scoring.collection import Collection
-from ..scoring.inputs import report_flags
 from ..scoring.scorer import Scorer
 from ..tables.frames import Added
+from ..text.passages import LONG_BYTES, MAX_CHARS, passage_spans, size_of
 
 MIN_CONFIDENCE = 0.6
 MOST_NEIGHBOURS = 1000
@@ -41,6 +44,13 @@ class Guessed(NamedTuple):
     label: Any
     example: str
     score: float
+    among: int = 1
+    """The number of a query's passages, if this is the guess for one of them."""
+
+    @property
+    def odds(self) -> float:
+        """The log-odds that it is right. One of many passages is that much less likely to be what the query asks."""
+        return sum(_weights()[name] * value for name, value in signs(self).items()) - math.log(self.among)
 
 
 class Router(NamedTuple):
@@ -51,34 +61,49 @@ class Router(NamedTuple):
 
     @classmethod
     def of_texts(cls, scorer: Scorer, texts: list[str], labels: Sequence[Any]) -> "Router":
-        items = Collection(scorer, texts)
-        report_flags(items.flags, "texts")
-        classifier = Classifier.learn(texts, labels, items.item_of, items.embed)
+        check_lengths(texts, "texts")
+        long = long_texts(scorer, texts)
+        items = read_openings(scorer, texts, long, "texts")
+        classifier = Classifier.learn(texts, labels, items.item_of, partial(_vectors, scorer, items, texts, long))
         return cls(scorer, classifier, lambda rows: [(texts[row], labels[row]) for row in rows])
 
     @classmethod
     def of_index(cls, scorer: Scorer | None, index: Index, column: str | None) -> "Router":
         """With no `column`, by the one that the index has learnt."""
-        contents, scorer = index.snapshot(scorer)
+        contents, scorer = index.snapshot(scorer, whole=True)
         name, classifier = contents.classifier_of(column)
         return cls(scorer, classifier, lambda rows: [(r.text, r.columns[name]) for r in contents.rows(np.array(rows))])
 
     def guessed(self, queries: list[str], neighbours: int = NEIGHBOURS) -> list[Guessed | None]:
         if not len(self.classifier.rows):
             raise StsError("no example has both a text and a label")
-        asked = Collection(self.scorer, queries)
-        report_flags(asked.flags, "queries")
+        check_lengths(queries, "queries")
+        long = long_texts(self.scorer, queries)
+        found = self._guessed(queries, long, read_openings(self.scorer, queries, long, "queries"), neighbours)
+        for row in np.flatnonzero(long).tolist():
+            # Beside short examples, what a long query asks may stand in any one of its passages.
+            if (whole := found[row]) and size_of(whole.example) <= LONG_BYTES:
+                texts = [queries[row][start:end] for start, end in passage_spans(queries[row])]
+                parts = self._guessed(texts, np.zeros(len(texts), bool), Collection(self.scorer, texts), neighbours)
+                guesses = [whole, *(each._replace(among=len(set(texts))) for each in parts if each)]
+                found[row] = max(guesses, key=lambda each: each.odds)
+        return found
+
+    def _guessed(
+        self, queries: list[str], long: np.ndarray, asked: Collection, neighbours: int
+    ) -> list[Guessed | None]:
         items = {query: item for query, item in zip(queries, asked.item_of.tolist(), strict=True) if item >= 0}
         distinct = list(items)
         found: dict[str, Guessed] = {}
         with progress("routing", len(distinct)) as reached:
             for start in range(0, len(distinct), _AT_ONCE):
                 part = distinct[start : start + _AT_ONCE]
-                vectors = asked.embed(np.array([items[query] for query in part]))
+                vectors = _vectors(self.scorer, asked, queries, long, np.array([items[query] for query in part]))
                 guesses = list(self.classifier.guesses(part, vectors, neighbours))
                 texts, labels = zip(*self.examples([guess.row for guess in guesses]), strict=True)
-                both = Collection(self.scorer, [*part, *texts])
-                scores = both.score(*np.split(both.item_of, 2)).tolist()
+                # An index of an earlier release may hold an example that is past the limit.
+                pairs = [text[:MAX_CHARS] for pair in zip(part, texts, strict=True) for text in pair]
+                scores = score_in_turn(self.scorer.runner, pairs).scores.tolist()
                 found.update(zip(part, map(Guessed, guesses, labels, texts, scores), strict=True))
                 reached(len(found))
         return [found.get(query) for query in queries]
@@ -101,12 +126,21 @@ class Router(NamedTuple):
         def decided(found: Guessed | None) -> Label:
             if found is None:
                 return Label(None, None, None, 0.0, None)
-            odds = sum(_weights()[name] * value for name, value in signs(found).items())
-            confidence = round(float(1 + np.tanh(odds / 2)) / 2, 3)  # as files show it, so that a minimum agrees
+            confidence = round(float(1 + np.tanh(found.odds / 2)) / 2, 3)  # as files show it, so that a minimum agrees
             routed = confidence >= min_confidence and found.score >= (min_score or 0)
             return Label(found.label if routed else None, found.score, found.example, confidence, found.label)
 
         return list(map(decided, self.guessed(queries, k or NEIGHBOURS)))
+
+
+def _vectors(scorer: Scorer, items: Collection, texts: list[str], long: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Of the whole texts of some items."""
+    vectors = items.embed(chosen)
+    rows = items.firsts[chosen]
+    if len(places := np.flatnonzero(long[rows])):
+        read = read_passages(scorer, texts, np.unique(rows[places]))
+        vectors[places] = [Reading.of(*read, row).mean for row in rows[places].tolist()]
+    return vectors
 
 
 @cache

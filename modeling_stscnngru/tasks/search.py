@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypedDict, Unpack, overload
 
-import numpy as np
-
 from ..errors import StsError
+from ..retrieval import index_encoding
+from ..retrieval.document_hits import Places, best_hits
+from ..retrieval.documents import check_lengths, long_texts
 from ..retrieval.hits import best_rows
 from ..retrieval.index import Index
+from ..retrieval.pairing import Place
 from ..retrieval.ranker import Ranker
-from ..scoring.collection import Collection
-from ..scoring.inputs import report_flags
 from ..scoring.results import check_threshold
 from ..scoring.scorer import Scorer
 from ..tables.frames import Added, AnyFrame, Chosen, Frame, FrameT, texts_of
@@ -19,6 +19,8 @@ from .route import Label, Router, label_columns
 Queries = AnyFrame | Iterable[str]
 Labels = str | int | Iterable[object]
 _HITS = 5
+PLACE = {"passage": str, "start": int, "end": int, "query_start": int, "query_end": int}
+"""The fields that say where a hit matches."""
 
 
 class Hit(NamedTuple):
@@ -26,6 +28,12 @@ class Hit(NamedTuple):
     """In the collection."""
     text: str
     score: float
+    passage: str | None = None
+    """The part that matches, `text[start:end]`, if the text or the query was read as passages."""
+    start: int | None = None
+    end: int | None = None
+    query_start: int | None = None
+    query_end: int | None = None
 
 
 class IndexHit(NamedTuple):
@@ -33,6 +41,11 @@ class IndexHit(NamedTuple):
     text: str
     score: float
     columns: dict[str, Any]
+    passage: str | None = None
+    start: int | None = None
+    end: int | None = None
+    query_start: int | None = None
+    query_end: int | None = None
 
 
 class _Options(TypedDict, total=False):
@@ -75,8 +88,10 @@ def search(
     exact: bool = False,
     labels: Any = None,
 ) -> Any:
-    """The best `k` texts for each query, best first: 5 by default. Empty and unreadable texts match nothing.
+    """The best `k` texts for each query, best first: 5 by default. Empty texts match nothing.
 
+    Nor do unreadable ones, under a model that does not read spelling. Where a text or a query is long, the hit has the
+    passage that matches and its place.
     A list of texts gives lists of `Hit`, and an `Index` lists of `IndexHit`. A frame gives its matching rows.
     `exact` scores every row; with `min_score` and no `k`, it gives all that reach that score.
     With `labels`, a column's name or a label for each text, each query gets a `Label` from a classifier of the texts;
@@ -100,32 +115,43 @@ def search(
         return asking.result(None, label_columns(routed)) if asking else routed
     if k is None and not (exact and min_score is not None):
         k = _HITS
+    check_lengths(queries, "queries")
+    places: Places = {}
     if isinstance(texts, Index):
-        contents, scorer = texts.snapshot(scorer)
-        asked = Collection(scorer, queries)
-        report_flags(asked.flags, "queries")
-        pairs = best_rows(Ranker.of_index(scorer, asked, queries, contents), k, min_score or 0, exact=exact)
-        rows = contents.rows(pairs.found)
-        # From here on, the rows that were found stand for the collection.
-        pairs = pairs._replace(found=np.arange(len(rows)))
-        texts = [row.text for row in rows]
+        contents, scorer = texts.snapshot(scorer, whole=True)
+        pairs, places = best_hits(scorer, queries, contents, k, min_score or 0, exact=exact)
+        rows = iter(contents.rows(pairs.found))
     else:
         assert scorer is not None
-        pairs = best_rows(Ranker.of_texts(scorer, queries, texts), k, min_score or 0, exact=exact)
+        check_lengths(texts, "texts")
+        if long_texts(scorer, queries).any() or long_texts(scorer, texts).any():
+            contents = index_encoding.of_texts(scorer, texts)
+            pairs, places = best_hits(scorer, queries, contents, k, min_score or 0, exact=exact)
+        else:
+            pairs = best_rows(Ranker.of_texts(scorer, queries, texts), k, min_score or 0, exact=exact)
     results: list[list[Hit | IndexHit]] = [[] for _ in queries]
     for query, found, score in zip(*(each.tolist() for each in pairs), strict=True):
-        text = texts[found]
-        results[query].append(
-            IndexHit(rows[found].id, text, score, rows[found].columns) if rows else Hit(found, text, score)
-        )
+        row = next(rows) if rows else None
+        hit = IndexHit(row.id, row.text, score, row.columns) if row else Hit(found, texts[found], score)
+        results[query].append(_placed(hit, places[query, found]) if places and (query, found) in places else hit)
     return frame.result(pairs.found, hit_columns(queries, results)) if frame else results
 
 
+def _placed(hit: Hit | IndexHit, place: Place) -> Hit | IndexHit:
+    start, end = place.found if hit.text == place.text else (0, len(hit.text))
+    first, last = place.query
+    return hit._replace(passage=hit.text[start:end], start=start, end=end, query_start=first, query_end=last)
+
+
 def hit_columns(queries: list[str], results: Sequence[Sequence[Hit | IndexHit]]) -> Added:
+    """With those of `PLACE` if any hit has one."""
+    every = [hit for hits in results for hit in hits]
+    placed = PLACE if any(hit.passage is not None for hit in every) else {}
     return {
         "query": (str, [query for query, hits in zip(queries, results, strict=True) for _ in hits]),
         "rank": (int, [rank for hits in results for rank in range(1, len(hits) + 1)]),
-        "score": (float, [hit.score for hits in results for hit in hits]),
+        "score": (float, [hit.score for hit in every]),
+        **{name: (kind, [getattr(hit, name) for hit in every]) for name, kind in placed.items()},
     }
 
 

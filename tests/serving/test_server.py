@@ -25,11 +25,12 @@ from modeling_stscnngru import Index, Scorer, StsError, search
 from modeling_stscnngru.serving import fields, server, work
 
 from ..support import tiny
+from ..support.documents import article
 from ..support.processes import ROOT, STSCNNGRU
 from .support import connect, request
 
 TEXTS = ["The tax is due.", "Un perro corre.", "Tea is ready"]
-LONG = "tea " * 300
+TOO_LONG = "t" * 1_000_001
 OTHER_MODEL = ROOT / "tests/saved/format-1/multilingual"
 
 
@@ -58,7 +59,7 @@ def test_the_server_describes_itself_to_both_clients(url, bundled):
     hub = InferenceClient(model=url, provider="hf-inference", token="unused")
     info = hub.get_endpoint_info()
     assert hub.health_check() and list(info["model_type"]) == ["embedding"]
-    assert (info["max_input_length"], info["max_client_batch_size"]) == (bundled.config.max_tokens, 10_000)
+    assert (info["max_input_length"], info["max_client_batch_size"]) == (1_000_000, 10_000)
     client = openai.OpenAI(base_url=f"{url}/v1", api_key="unused", max_retries=0)
     (model,) = client.models.list()
     assert openai.types.Model.model_validate(model.to_dict()) == client.models.retrieve(model.id)
@@ -162,6 +163,28 @@ def test_an_index_is_searched(start, bundled, refused, tmp_path, monkeypatch):
     assert "other weights" in refused("serve", "--port", 0, "--index", path, "--model", OTHER_MODEL)
 
 
+def test_long_texts_are_read_whole(start, url, bundled, tmp_path):
+    texts = [f"{article(0, 30)} {ending}" for ending in TEXTS]
+    vectors = np.array(request(url, "/embed", {"inputs": texts, "truncate": False})[1])
+    np.testing.assert_allclose(vectors, bundled.encode(texts), atol=1e-5)
+    assert np.abs(vectors[0] - vectors[1]).max() > 1e-4
+    body = {"query": "Tea is ready", "texts": texts, "truncate": False}
+    assert request(url, "/rerank", body)[1][0]["index"] == 2
+    Index.build(texts, scorer=bundled).save(path := tmp_path / "stored")
+    served = start(bundled, index=server.open_index(path, bundled))
+    ((hit,),) = request(served, "/search", {"queries": "The tax is due.", "k": 1})[1]["hits"]
+    assert (hit["id"], hit["passage"], hit["text"][hit["start"] : hit["end"]]) == (1, TEXTS[0], TEXTS[0])
+
+
+def test_a_model_that_cuts_says_so(start):
+    url = start(scorer := tiny.scorer("paper"))
+    info = request(url, "/info")[1]
+    assert (info["max_input_length"], info["auto_truncate"]) == (scorer.config.max_tokens, True)
+    for path, body in (("/rerank", {"query": "tea", "texts": ["tea " * 300]}), ("/embed", {"inputs": ["tea " * 300]})):
+        assert request(url, path, body)[0] == 200
+        assert "[0] is longer" in request(url, path, body | {"truncate": False})[1]["error"]
+
+
 def test_questions_are_routed(start, bundled, tmp_path):
     table = tiny.write(tmp_path / "in.csv", [("text", "team"), *zip(TEXTS, ("tax", "pets", "food"), strict=True)], ",")
     Index.build(table, scorer=bundled).save(path := tmp_path / "stored")
@@ -231,14 +254,15 @@ def test_each_client_gets_its_own_scores(url, bundled):
         ("/score", iter([b" " * (1 << 20)] * 8 + [b"  "]), 413, "limit of 8 MB"),
         ("/rerank", {"query": "a", "documents": ["b"]}, 422, "cannot honour 'documents'"),
         ("/rerank", {"query": "a", "texts": ["b"], "top_n": 0}, 422, "top_n must be"),
-        ("/rerank", {"query": "a", "texts": ["b", LONG], "truncate": False}, 422, "texts[1] is longer"),
-        ("/embed", {"inputs": ["a", LONG], "truncate": False}, 422, "inputs[1] is longer"),
+        ("/rerank", {"query": "a", "texts": ["b", TOO_LONG]}, 422, "texts[1] has 1,000,001 characters"),
+        ("/embed", {"inputs": ["a", TOO_LONG]}, 422, "inputs[1] has 1,000,001 characters"),
+        ("/score", {"pairs": [["a", "b"], ["a", TOO_LONG]]}, 422, "pairs[1] has 1,000,001 characters"),
         ("/embed", {"inputs": "a", "parameters": {"dimensions": 3}}, 422, "shortened"),
         ("/embed", {"inputs": ""}, 422, "inputs[0] is empty"),
         ("/rerank", {"query": "a", "texts": ["b"], "raw_scores": "false"}, 422, "true or false"),
         ("/embed", {"inputs": ["a", None]}, 422, "inputs[1]"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_bad_requests_get_a_reason_and_the_server_carries_on(url, path, body, status, reason):
     answer = request(url, path, body)
