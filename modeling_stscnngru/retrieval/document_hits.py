@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from heapq import nlargest
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -126,9 +128,8 @@ class _Finder:
                 part = queries[start : start + _QUERIES_AT_ONCE]
                 passages, vectors = read_passages(self._scorer, part, np.arange(len(part)))
                 readings = [Reading.of(passages, vectors, number) for number in range(len(part))]
-                for at, (reading, near) in enumerate(
-                    zip(readings, self._near(passages, vectors, readings), strict=True), start
-                ):
+                for at, near in enumerate(self._near(passages, vectors, readings), start):
+                    reading = readings[at - start]
                     usable = len(reading.spans) and len(self.is_document)
                     yield self._matches(queries[at], reading, bool(long[at]), near) if usable else []
                     reached(at + 1)
@@ -164,10 +165,8 @@ class _Finder:
         for start in range(0, len(entries), _AT_ONCE):
             pairings = self._pairings(reading, entries[start : start + _AT_ONCE], wording)
             if not self._exact:
-                nearest = sorted(pairings, key=lambda each: -each.nearness)[
-                    : max(finalists, _WIDTH // len(reading.spans))
-                ]
-                likest = sorted(pairings, key=lambda each: -each.likeness)[:finalists]
+                nearest = nlargest(max(finalists, _WIDTH // len(reading.spans)), pairings, attrgetter("nearness"))
+                likest = nlargest(finalists, pairings, attrgetter("likeness"))
                 pairings = list(dict.fromkeys([*nearest, *likest]))
             best += self._scored(query, pairings, near)
             best = sorted(best, key=lambda match: (-match.score, match.entry))[: self._k]

@@ -12,6 +12,8 @@ from .ragged import run_starts
 _AT_ONCE = 1024
 _FEW_PASSAGES = 8
 _GIST_WEIGHT = 0.35
+_ONE_MATTER = 0.35
+"""Texts this alike score as a matching passage does. They must be far more so to outrank a translation."""
 
 
 class Place(NamedTuple):
@@ -30,7 +32,7 @@ class Pairing:
         self._step = 1 if len(query.spans) <= len(stored.spans) else -1
         self._own, self._other = (query, stored)[:: self._step]
         alike = (wording + _GIST_WEIGHT * max(float(query.gist @ stored.gist), 0)) / (1 + _GIST_WEIGHT)
-        self.likeness = 5 * (1 - (1 - alike) ** 2)
+        self.likeness = float(np.interp(alike, (0, _ONE_MATTER, 1), (0, MATCHED, 5)))
         """From 0 to 5, for texts on one matter that say it in different sentences, as two reports of a fault do."""
         count = len(self._own.spans)
         partners = min(2 if count <= _FEW_PASSAGES else 1, len(self._other.spans))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..text.runs import words_in_parts
+from ..text.runs import Words, words_in_parts
 from .ragged import Check, ranges, run_starts
 
 _WORD_SHIFT, _TEXT_SHIFT = np.uint64(35), np.uint64(8)
@@ -19,6 +19,17 @@ _REACH = 1 << 18
 """The postings that a query reads, rarest word first."""
 
 
+def _paired(words: Words) -> Words:
+    """In a script without spaces one character says little, so each two in a row are a word."""
+    hashes, firsts = words.runs(2)
+    glued = words.ends[firsts + 1] - words.starts[firsts] == 2
+    kept = np.ones(len(words.hashes), dtype=bool)
+    kept[firsts[glued] + 1] = False
+    kept[firsts[glued]] = True
+    words.hashes[firsts[glued]] = hashes[glued]
+    return words.some(kept)
+
+
 def _postings(texts: Sequence[str]) -> np.ndarray:
     """Sorted: a word's hash, its text's position, and in the lowest byte the log of its count there.
 
@@ -26,6 +37,7 @@ def _postings(texts: Sequence[str]) -> np.ndarray:
     """
     parts = [np.empty(0, np.uint64)]
     for start, words in words_in_parts(texts):
+        words = _paired(words)
         owners = (start + words.owners).astype(np.uint64)
         keys, slots = np.unique(words.hashes & ~_BELOW_WORD | owners << _TEXT_SHIFT, return_inverse=True)
         counts = np.bincount(slots, 1 + _TITLE_WEIGHT / (1 + (words.starts / _TITLE_CHARS) ** 2))

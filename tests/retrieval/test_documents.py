@@ -179,3 +179,9 @@ def test_terms_are_tf_idf(texts):
         return weights / max(np.linalg.norm(weights), 1e-9)
 
     assert Terms.of(stored).cosines(query) == pytest.approx([vector(query) @ vector(t) for t in stored], abs=0.02)
+
+
+def test_unspaced_texts_share_pairs_of_characters():
+    assert Terms.of(["図書館は月曜", "曜は館書月図", "tea"]).cosines("図書館は月曜") == pytest.approx(
+        [1, 0, 0], abs=1e-3
+    )
