@@ -77,9 +77,10 @@ class Language:
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 LANGUAGES = {code: Language(code=code, **row) for code, row in _TABLE.items()}
 LANGUAGE_NAMES = {code: language.name for code, language in LANGUAGES.items()}
-_BEFORE_PROFILES = ["en", "es", "ar", "tr", "de", "fr", "it", "pt", "nl", "pl", "ru", "zh", "ja"]
+FIRST_LANGUAGES = ["en", "es", "ar", "tr", "de", "fr", "it", "pt", "nl", "pl", "ru", "zh", "ja"]
+"""Those of formats 1 and 2, and of the translators."""
 
 
 def read_by(config: Any) -> list[str]:
     """The codes of the languages that a model reads. One that cannot tell them apart does not record them."""
-    return config.languages if config.profiles else _BEFORE_PROFILES if config.preset == "multilingual" else ["en"]
+    return config.languages if config.profiles else FIRST_LANGUAGES if config.preset == "multilingual" else ["en"]

@@ -17,7 +17,7 @@ _COMMANDS = {
     "check": "list the suspect entries of a translation",
     "align": "pair the sentences of two documents",
     "adapt": "fit the model to your own texts",
-    "evaluate": "compare scores with human labels",
+    "evaluate": "compare scores or routing with human labels",
     "train": "train a model, or fine-tune one on your own pairs",
     "serve": "serve an HTTP API and a demo page",
     "publish": "upload a model to the Hugging Face Hub",

@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     source.add_argument("--index", metavar="PATH", help="with --queries: the examples, as `index build` saved them")
     parser.add_argument("--queries", metavar="FILE", help="labelled questions, to measure how they are routed")
     parser.add_argument("--column", action=Repeated, metavar="NAME", help="with --queries: the examples' text column")
-    parser.add_argument("--query-column", metavar="NAME", help="the text column of --queries")
+    parser.add_argument("--query-column", action=Repeated, metavar="NAME", help="the text column of --queries")
     parser.add_argument("--query-label-column", metavar="NAME", help="its labels (default: as --label-column)")
     add_data_dir(parser)
     parser.add_argument("--english", action="store_true", help="use the English translation of the SemEval-2017 tracks")

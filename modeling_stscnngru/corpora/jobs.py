@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import StsError
+from ..languages import FIRST_LANGUAGES
 from .pairs import Row, parse_number
 from .sts_files import records
 
@@ -18,7 +19,6 @@ class Job(NamedTuple):
     sets: tuple[str, ...]
 
 
-_TRANSLATED = ("es", "ar", "tr", "de", "fr", "it", "pt", "nl", "pl", "ru", "zh", "ja")
 _NTREX_CORPUS = "ntrex-de"
 """Its English serves every language under `languages/`."""
 JOBS = {
@@ -31,7 +31,7 @@ JOBS = {
     "records": Job("binary", ("abt-buy-en", "amazon-google-en", "walmart-amazon-en")),
     "translations": Job(
         "retrieval",
-        tuple(f"{source}-{code}" for source in ("ntrex", "tatoeba") for code in _TRANSLATED),
+        tuple(f"{source}-{code}" for source in ("ntrex", "tatoeba") for code in FIRST_LANGUAGES[1:]),
     ),
     "quality": Job("graded", ("mlqe-en-de", "mlqe-en-zh", "mlqe-ru-en")),
 }

@@ -77,7 +77,7 @@ class DedupeJob:
         """A file's rows to compare with. Their ids are their numbers in the file."""
         table = self.load(source)
         rows = NewRows(table.table.name, "text", {"id": table.numbers, "text": table.texts}, table.numbers, table.place)
-        return Index.build(rows, scorer=scorer)
+        return Index.build(rows, scorer=scorer, passages=False)
 
     def write(self, output: PathLike | None, table: LoadedTable, added: Added) -> None:
         """`added` holds the columns of the duplicates that were found."""

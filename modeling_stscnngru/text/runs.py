@@ -1,7 +1,7 @@
 """Hashes of words and of runs of words, for finding shared wording with no model and no loop over words.
 
 Case, accents, punctuation, spacing and a scraper's markup do not count. A symbol is a word, and so is each character
-of a script that has no spaces. The hashes are the same in every process.
+of a script that has no spaces. Saved indexes hold these hashes, so a change to them needs a new index format.
 """
 
 import re

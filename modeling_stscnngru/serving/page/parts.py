@@ -12,7 +12,7 @@ import gradio as gr
 
 from ...errors import StsError, first_line
 from ...execution.messages import collecting
-from ...languages import LANGUAGE_NAMES
+from ...languages import FIRST_LANGUAGES, LANGUAGE_NAMES, read_by
 from ...scoring.scorer import Scorer
 
 _CELL_CHARS = 200
@@ -69,7 +69,8 @@ def languages_read(scorer: Scorer) -> str:
     """HTML: a list that opens."""
     if scorer.config.preset != "multilingual" and not scorer.translator:
         return paragraph("caption", "This model reads English.")
-    names = sorted(LANGUAGE_NAMES.values())
+    codes = FIRST_LANGUAGES if scorer.translator else read_by(scorer.config)
+    names = sorted(LANGUAGE_NAMES.get(code, code) for code in codes)
     items = "".join(f"<li>{escape(name)}</li>" for name in names)
     summary = f"This model reads {len(names)} languages"
     return f"<details class='languages'><summary>{summary}</summary><ul>{items}</ul></details>"

@@ -83,7 +83,7 @@ def dedupe(
         texts = rows.texts.take()
     frame, texts = texts_of(texts, "texts", column, "column")
     if against is not None and not isinstance(against, Index):
-        against = Index.build(_earlier_texts(against, column), scorer=scorer)
+        against = Index.build(_earlier_texts(against, column), scorer=scorer, passages=False)
     earlier, scorer = (None, scorer or Scorer.from_pretrained()) if against is None else against.snapshot(scorer)
     found = find_duplicates(texts, rule, scorer, earlier, any_order, rows)
     if person.decisions:

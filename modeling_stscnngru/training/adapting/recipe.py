@@ -51,7 +51,7 @@ def adapt(
     output_dir: PathLike,
     *,
     model: PathLike | None = None,
-    column: str | None = None,
+    column: str | Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     label_column: str | None = None,
     scale: tuple[float, float] | None = None,
