@@ -53,8 +53,10 @@ def catalogue(language: str) -> list[Entry]:
     root = Path(str(distribution("django").locate_file("django")))
     paths = sorted(root.glob(f"**/locale/{language}/LC_MESSAGES/*.po"))
     found = {entry[:2]: entry for path in paths for entry in read_catalogue([path]) or () if entry.target}
-    stated = {"language": language, "source_language": "en"}
-    return [entry._replace(line=line, **stated) for line, entry in enumerate(found.values(), 1)]
+    return [
+        entry._replace(line=line, language=language, source_language="en")
+        for line, entry in enumerate(found.values(), 1)
+    ]
 
 
 def words(entry: Entry) -> int:

@@ -64,7 +64,7 @@ class Task:
     def repeated(self, rng: random.Random) -> "Task":
         """A small task with each left row three times: as it is, in capitals with a slip, and with a word moved."""
         task = self.small("repeated", 40, 8, rng)
-        partners = {}
+        partners: dict[str, set[str]] = {}
         for text, wanted in task.partners.items():
             slip = rng.choice([place for place, letter in enumerate(text) if letter.isalpha()] or [len(text)])
             first, *rest = text.split()

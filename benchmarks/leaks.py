@@ -68,7 +68,7 @@ def sentences(data_dir: Path) -> tuple[list[str], dict[str, Rows]]:
         ]
 
     return tests, {
-        "Sentences: verbatim": [(prompt(text), at) for at, text in enumerate(tests)][::5],
+        "Sentences: verbatim": [(prompt(tests[at]), at) for at in range(0, len(tests), 5)],
         "Sentences: translated": [(prompt(versions[1 + at % 3][at][0]), at) for at in range(0, len(tests), 2)],
         "Sentences: reworded, scored 4.5 or more": scored(4.5, 5),
         "Sentences: only related, scored 2 to 3": scored(2, 3),

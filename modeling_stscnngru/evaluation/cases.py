@@ -21,7 +21,7 @@ _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _SLOT = re.compile(r"\{(\w)\}")
 
 
-class Rule(NamedTuple):
+class Expectation(NamedTuple):
     wording: str
     holds: Callable[..., np.ndarray]
     """Gets the first text's scores against each other text. Of three texts, the second keeps the meaning."""
@@ -29,17 +29,17 @@ class Rule(NamedTuple):
     """Instead of scores, it gets whether `dedupe` drops the second text."""
 
 
-_EQUAL = Rule("4.8 or more", lambda score: score >= 4.8)
-_SAME = Rule("4 or more", lambda score: score >= 4)
-_DIFFERENT = Rule("under 4", lambda score: score < 4)
-_CLEARLY_LOWER = Rule("0.5 below a rewording", lambda reworded, changed: changed <= reworded - 0.5)
-_KEPT = Rule("Kept apart", np.logical_not, by_dedupe=True)
-_MERGED = Rule("Merged", np.asarray, by_dedupe=True)
+_EQUAL = Expectation("4.8 or more", lambda score: score >= 4.8)
+_SAME = Expectation("4 or more", lambda score: score >= 4)
+_DIFFERENT = Expectation("under 4", lambda score: score < 4)
+_CLEARLY_LOWER = Expectation("0.5 below a rewording", lambda reworded, changed: changed <= reworded - 0.5)
+_KEPT = Expectation("Kept apart", np.logical_not, by_dedupe=True)
+_MERGED = Expectation("Merged", np.asarray, by_dedupe=True)
 RULES = {
     "itself": _EQUAL,
     "negation": _CLEARLY_LOWER,
     "numbers": _CLEARLY_LOWER,
-    "roles": Rule("below a rewording", lambda reworded, changed: changed < reworded),
+    "roles": Expectation("below a rewording", lambda reworded, changed: changed < reworded),
     "Turkish case": _EQUAL,
     "Arabic marks": _EQUAL,
     **dict.fromkeys(("digit order", "symbols", "separators", "emoji"), _DIFFERENT),

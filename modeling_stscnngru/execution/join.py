@@ -17,7 +17,7 @@ from ..tables.table import TEXT, Role
 from ..tasks.join import candidates_of, grouped
 from ..tasks.join.candidates import Side
 from ..tasks.join.decided import decided
-from ..tasks.join.decision import Candidates, Match, Outcome, Rule, match_columns, positions, questions
+from ..tasks.join.decision import Candidates, JoinRule, Match, Outcome, match_columns, positions, questions
 from ..tasks.review.pairs import Decisions, Question
 
 ON, EQUAL = (Role(f"{flag} LEFT_COLUMN RIGHT_COLUMN", TEXT.usual) for flag in ("--on", "--equal"))
@@ -54,12 +54,13 @@ class JoinJob:
     min_confidence: float | None = None
 
     @property
-    def rule(self) -> Rule:
-        return Rule(self.min_score, self.k, self.one_to_one, self.min_confidence).checked()
+    def rule(self) -> JoinRule:
+        return JoinRule(self.min_score, self.k, self.one_to_one, self.min_confidence).checked()
 
     @property
     def groups(self) -> list[tuple[list[Any], list[Any]]]:
-        return grouped(list(zip(self.left.on or [None], self.right.on or [None], strict=True)))
+        usual: Sequence[str | None] = [None]
+        return grouped(list(zip(self.left.on or usual, self.right.on or usual, strict=True)))
 
     def load_left(self) -> tuple[LoadedTable, Side]:
         return self.left.load([names for names, _ in self.groups])

@@ -40,7 +40,7 @@ def score_chunks(runner: Runner, count: int, texts_of: Callable[[slice], list[st
     engine.each(score_chunk, range(0, count, engine.chunk_pairs))
     outputs[flags & runner.settings.blank_flags != 0] = np.eye(OUTPUTS)[0]
     for pair, texts in _long(runner, flags, "pairs", lambda at: texts_of(slice(at, at + 1))):
-        found = Comparison(runner, *texts)
+        found = Comparison(runner, texts[0], texts[1])
         outputs[pair, :BINS] += max(passage_weight(runner, text) for text in texts) * (
             found.probabilities - outputs[pair, :BINS]
         )

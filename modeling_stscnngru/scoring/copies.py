@@ -48,7 +48,7 @@ def are_copies(runner: Runner, overlap: Overlap) -> bool:
             return False
 
     slips = [Difference(range(i, i + 1), range(j, j + 1)) for i, j in overlap.slips]
-    edits = []
+    edits: list[Difference] = []
     for difference in (part for whole in overlap.differences() for part in _without_addition(overlap, whole)):
         own = [[at for at in words if not credit[at]] for words, credit in zip(difference, credits, strict=True)]
         if not any(own) or _is_addition(overlap, difference, own):

@@ -98,7 +98,7 @@ def explain(runner: Runner, a: str, b: str, result: Scores) -> Explanation:
     shown = min(matched, key=lambda each: each.score, default=None)
     spans = ((shown.start, shown.end), shown.match) if shown and shown.match else ((0, 0), (0, 0))
     pair = [text[start:end] for text, (start, end) in zip((a, b), spans, strict=True)]
-    words = _explain_words(runner, *pair, score_in_turn(runner, pair))
+    words = _explain_words(runner, pair[0], pair[1], score_in_turn(runner, pair))
     for side, (start, _) in zip((words.first, words.second), spans, strict=True):
         for word in side:
             word.start += start

@@ -20,13 +20,13 @@ from modeling_stscnngru.scoring.results import SURE
 from modeling_stscnngru.text.words import count_words
 from modeling_stscnngru.training import teachers
 from modeling_stscnngru.training.multilingual import recipe
-from modeling_stscnngru.training.multilingual.data import corpus, mining
+from modeling_stscnngru.training.multilingual.data import corpus, mining, words
 from modeling_stscnngru.training.multilingual.data.corpus import load_corpus
 from modeling_stscnngru.training.multilingual.generators import edits, pairs
 from modeling_stscnngru.training.multilingual.generators.fillers import any_fact
 from modeling_stscnngru.training.multilingual.generators.opposites import opposites
 from modeling_stscnngru.training.multilingual.generators.roles import role_pairs
-from modeling_stscnngru.training.multilingual.vectors import families, profiles, words
+from modeling_stscnngru.training.multilingual.vectors import families, profiles
 from modeling_stscnngru.training.multilingual.vectors.lexicon import CODES, Lexicon
 from modeling_stscnngru.training.paper.reproduce import paper_tables
 from modeling_stscnngru.training.paper.word_vectors import teacher_vectors

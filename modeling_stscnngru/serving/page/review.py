@@ -157,7 +157,7 @@ class ReviewedJob:
         shown = [counts, pairs, rest, download, sheet]
         known = {*self._inputs, *self._live, self._verdicts, self._answers, self._run, self._seen}
         private: dict[str, Any] = {"api_visibility": "private"}
-        in_turn = private | {"trigger_mode": "always_last", "concurrency_id": f"{name}-review"}
+        in_turn: dict[str, Any] = private | {"trigger_mode": "always_last", "concurrency_id": f"{name}-review"}
         running = start.click(self._start, set(self._inputs), self._run, show_progress_on=counts, **private)
         changes = [onward.click, self._verdicts.change, *(control.change for control in self._live)]
         following = [

@@ -197,7 +197,7 @@ def _link_documents(
     if not longer_than(documents).any():
         return {}
     numbers = np.concatenate([len(items) + entries, own]).tolist()
-    shared = {}
+    shared: dict[int, Shared] = {}
     for text, link in document_links(scorer, documents, rule, len(entries)):
         item = numbers[text]
         if link.repeats or link.same >= links["same"][item]:

@@ -12,7 +12,7 @@ from ...tables.frames import AnyFrame, Frame, FrameT
 from ..review import Paths, Review
 from .candidates import Side, find_pairs
 from .decided import decided
-from .decision import SIDES, Candidates, Match, Rule, choose, match_columns, positions, questions
+from .decision import SIDES, Candidates, JoinRule, Match, choose, match_columns, positions, questions
 
 Names = str | int | Sequence[str | int | Sequence[str | int]] | None
 
@@ -53,7 +53,7 @@ def join(
     of the left name and the right, or a list of such. Rows match by confidence, or by `min_score` if given.
     The doubtful pairs are written to `review`, and the verdicts in such a file are read back from `decisions`.
     """
-    rule = Rule(min_score, k, one_to_one, min_confidence).checked()
+    rule = JoinRule(min_score, k, one_to_one, min_confidence).checked()
     person = Review(review, decisions)
     lefts, rights = Frame.of(left, "left"), Frame.of(right, "right")
     if lefts and rights:
@@ -83,7 +83,7 @@ def candidates_of(left: Side, right: Side, k: int, scorer: Scorer) -> Candidates
     return Candidates.of(left, right, *find_pairs(left, right, k, scorer))
 
 
-def matches(left: Side, right: Side, rule: Rule, scorer: Scorer) -> list[Match]:
+def matches(left: Side, right: Side, rule: JoinRule, scorer: Scorer) -> list[Match]:
     return choose(candidates_of(left, right, rule.k, scorer), rule, {})
 
 

@@ -16,7 +16,7 @@ from ...retrieval.ragged import ranks, run_starts
 from ...scoring.results import SURE
 from . import columns
 from .candidates import Pairs, Side
-from .wording import Wording, Words, swapped
+from .wording import WordEvidence, Wording, swapped
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 Terms = dict[str, np.ndarray]
@@ -62,7 +62,7 @@ def judge(left: Side, right: Side, pairs: Pairs, weights: Weights) -> Judged:
         common = np.stack([columns.commonness(right.columns[place])[pairs.right] for place in others], 1)
         added = columns.learnt_evidence(agreements[:, others], common, lambda more: shares(pairs.left, strength + more))
     odds = weighed(rival_terms(pairs, strength + added), spelt, weights["rivals"])
-    for pair in np.flatnonzero((odds > 0) & (pairs.same < SURE) & as_text & ~empty):
+    for pair in np.flatnonzero((odds > 0) & (pairs.same < SURE) & as_text & ~empty).tolist():
         if _look_alike(*cells[main], pairs, pair):
             odds[pair] = -np.logaddexp(-odds[pair], -_DOUBTFUL - added[pair])
     return Judged(1 / (1 + np.exp(-odds.clip(-60, 30))), agreements)
@@ -105,7 +105,7 @@ def pair_terms(left: list[str], right: list[str], pairs: Pairs, column: int) -> 
     rough = runs + score
     likely = (rough > _best_other(pairs.left, rough, 1) + 0.05) & (rough > _best_other(pairs.right, rough, 1))
     ours, theirs = wording.words(pairs.left, pairs.right, likely)
-    both = Words(*np.minimum(ours, theirs))
+    both = WordEvidence(*np.minimum(ours, theirs))
     finds_more = np.tanh(5 * (ours.found - _best_other(pairs.left, ours.found, 0)).clip(0))
     terms = wording.letters(pairs.left, pairs.right) | {
         "constant": -np.ones_like(score),

@@ -6,11 +6,11 @@ from ...errors import StsError
 from ...scoring.scorer import Scorer
 from ..review.pairs import Decisions
 from .candidates import Side
-from .decision import Candidates, Match, Rule, Weighed, choose
+from .decision import Candidates, JoinRule, Match, Weighed, choose
 
 
 def decided(
-    left: Side, right: Side, candidates: Candidates, rule: Rule, decisions: Decisions, scorer: Scorer
+    left: Side, right: Side, candidates: Candidates, rule: JoinRule, decisions: Decisions, scorer: Scorer
 ) -> list[Match]:
     """A pair with a no is no candidate. One with a yes is matched, whether or not it was found."""
     if not decisions:

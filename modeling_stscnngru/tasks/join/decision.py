@@ -42,7 +42,7 @@ class Match(NamedTuple):
         return None if self.score is None else self.candidate
 
 
-class Rule(NamedTuple):
+class JoinRule(NamedTuple):
     min_score: float | None = None
     """If given, it decides in place of the confidence."""
     k: int = 1
@@ -50,7 +50,7 @@ class Rule(NamedTuple):
     min_confidence: float | None = None
     """In place of `MATCHED`."""
 
-    def checked(self) -> "Rule":
+    def checked(self) -> "JoinRule":
         check_threshold(self.min_score)
         if self.min_confidence is not None and self.min_score is not None:
             raise StsError("choose a minimum score or a minimum confidence, not both")
@@ -93,11 +93,11 @@ class Candidates(NamedTuple):
         return cls(weighed, originals, right_originals)
 
 
-def decide(left: Side, right: Side, pairs: Pairs, right_originals: np.ndarray, rule: Rule) -> list[Match]:
+def decide(left: Side, right: Side, pairs: Pairs, right_originals: np.ndarray, rule: JoinRule) -> list[Match]:
     return choose(Candidates.of(left, right, pairs, right_originals), rule, {})
 
 
-def choose(candidates: Candidates, rule: Rule, confirmed: Mapping[int, list[int]]) -> list[Match]:
+def choose(candidates: Candidates, rule: JoinRule, confirmed: Mapping[int, list[int]]) -> list[Match]:
     """The `confirmed` pairs come first, each with the very right rows that a person said yes to."""
     pairs, originals, right_originals = candidates
     confidence, agreements = pairs.confidence, pairs.agreements

@@ -27,8 +27,8 @@ _CODE = regex.compile(r"(?<!\S)(?=\S{0,39}\d)\S{5,40}(?!\S)")
 _MOST_CODES = 8
 
 
-class Words(NamedTuple):
-    """For pairs of texts, what becomes of one's words in the other. Words count by their rarity."""
+class WordEvidence(NamedTuple):
+    """For pairs of texts, what becomes of one's words in the other. WordEvidence count by their rarity."""
 
     share_found: np.ndarray
     found: np.ndarray
@@ -100,7 +100,7 @@ class Wording:
             "other codes": -1.0 * (coded[a] & coded[b] & ~shared),
         }
 
-    def words(self, lefts: np.ndarray, rights: np.ndarray, likely: np.ndarray) -> tuple[Words, Words]:
+    def words(self, lefts: np.ndarray, rights: np.ndarray, likely: np.ndarray) -> tuple[WordEvidence, WordEvidence]:
         """Of the left texts and of the right. The `likely` matches show which words these tables leave out."""
         a, b = self._left[lefts], self._right[rights]
         initials = ["".join(word[0] for word in text.split()) for text in self._texts]
@@ -162,7 +162,7 @@ class Wording:
         found[loose] = ((share - 0.2) / 0.7).clip(0, 1)
         return pairs, word, found
 
-    def _one_way(self, a: np.ndarray, b: np.ndarray, held: csr_array, likely: np.ndarray) -> Words:
+    def _one_way(self, a: np.ndarray, b: np.ndarray, held: csr_array, likely: np.ndarray) -> WordEvidence:
         words, _, rarity, numbers, labels = self._words
         width = words.shape[1]
         seen = np.zeros(width)
@@ -186,11 +186,11 @@ class Wording:
             shared, missed = np.add.reduceat(found * rare, starts), np.add.reduceat(lacking * rare, starts)
             kinds = (rare**2, known[word], numbers[word], labels[word])
             peaks = [np.maximum.reduceat(each, starts) for each in (found * rare**2, *(lacking * k for k in kinds))]
-            result = np.zeros((len(x), len(Words._fields)), dtype=np.float32)
+            result = np.zeros((len(x), len(WordEvidence._fields)), dtype=np.float32)
             result[filled] = np.stack([shared / (shared + missed), np.log1p(shared), *peaks, lacking[starts]], 1)
             return result
 
-        return Words(*self._in_parts(measure, a, b).T)
+        return WordEvidence(*self._in_parts(measure, a, b).T)
 
     def _in_parts(self, measure: Callable[..., np.ndarray], a: np.ndarray, b: np.ndarray) -> np.ndarray:
         parts = np.cumsum(self._sizes[a] + self._sizes[b]) // _CHARS_AT_ONCE

@@ -11,7 +11,7 @@ from ...text.passages import MAX_CHARS, Span, check_length
 from ...text.runs import words_of
 from .items import Items, all_words
 from .meaning import Meaning
-from .result import KINDS, Leak, Leaks, Match
+from .result import KINDS, Finding, Leak, Leaks
 from .wording import Wording
 
 log = logging.getLogger(__name__)
@@ -56,16 +56,16 @@ class Finder:
             found.rows += len(part)
             yield
 
-    def _item(self, match: Match) -> int:
+    def _item(self, match: Finding) -> int:
         return self._items.targets[match.target].item
 
-    def _in(self, texts: Sequence[str]) -> Iterator[tuple[Match, int]]:
+    def _in(self, texts: Sequence[str]) -> Iterator[tuple[Finding, int]]:
         """The best match of each row with each test item, whose `target_span` is now in the item, and its position."""
         words = words_of(texts)
         matches = [match for wording in self._wordings for match in wording.matches(texts, words)]
         matches += self._meaning.matches(texts)
 
-        def pair(match: Match) -> tuple[int, int]:
+        def pair(match: Finding) -> tuple[int, int]:
             return match.row, self._item(match)
 
         matches.sort(key=lambda m: (pair(m), not m.sure, KINDS.index(m.kind), m.target, -(m.score or 0)))

@@ -19,7 +19,7 @@ from ...scoring.scorer import Scorer
 from ...text.batches import number_texts
 from ...text.passages import LONG_BYTES, Passages, Span, clause_spans, passages_of, size_of
 from .items import Items
-from .result import Match
+from .result import Finding
 
 _NEAREST = 3
 _SEED, _NEAR = 0.5, 0.6
@@ -75,7 +75,7 @@ class Meaning:
         if len(self._seeds) > _REACH:  # now, so that the result does not depend on how the rows are batched
             self._seeds.make_cells()
 
-    def matches(self, texts: Sequence[str]) -> Iterator[Match]:
+    def matches(self, texts: Sequence[str]) -> Iterator[Finding]:
         if not self._texts:
             return
         clauses = passages_of(texts, clause_spans)
@@ -106,7 +106,8 @@ class Meaning:
         for at, score, sure in self._judged(found[:, 0], compared):
             section, first, after = found[at].tolist()
             kind = self._kind(*compared[at])
-            yield Match(clauses.owners.item(first), span(first, after), *self._places[section], kind, sure, score)
+            target, place = self._places[section]
+            yield Finding(clauses.owners.item(first), span(first, after), target, place, kind, sure, score)
 
     def _scores(self, pairs: list[tuple[str, str]]) -> np.ndarray:
         both, usable, items = self._read(pairs)

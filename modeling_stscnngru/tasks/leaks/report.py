@@ -25,7 +25,7 @@ def page(found: Leaks) -> str:
     parts = [_HEAD, f"<p>{found.describe()}.</p><dl>{settings}</dl>"]
     for title, leaks in (("Leaks", found.leaks), ("Likely: for a person to look at", found.likely)):
         if leaks:
-            header = "<thead><tr><th>Match</th><th>Training row</th><th>Test item</th></tr></thead>"
+            header = "<thead><tr><th>Finding</th><th>Training row</th><th>Test item</th></tr></thead>"
             parts += [f"<h2>{title}</h2><table>{header}<tbody>\n", *map(_row, leaks), "</tbody></table>"]
     return "".join([*parts, "</body></html>\n"])
 

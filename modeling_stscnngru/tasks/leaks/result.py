@@ -12,7 +12,7 @@ KINDS = ("verbatim", "embedded", "numbers", "edited", "reworded", "translated")
 """From the closest match to the loosest."""
 
 
-class Match(NamedTuple):
+class Finding(NamedTuple):
     """Of one of the rows at hand with a target."""
 
     row: int

@@ -11,7 +11,7 @@ from ...text.overlap import Overlap, Side
 from ...text.passages import FIELD, Span, size_of
 from ...text.runs import Words
 from .items import Items
-from .result import Match
+from .result import Finding
 
 _RUN = 4
 _ENOUGH_RUNS = 10
@@ -68,21 +68,21 @@ class Wording:
         if exact:
             self._needed = np.where(self.own_bytes < _LIKELY_BYTES, self._needed, (counts // 3).clip(1, _ENOUGH_RUNS))
 
-    def matches(self, texts: Sequence[str], words: Words) -> Iterator[Match]:
+    def matches(self, texts: Sequence[str], words: Words) -> Iterator[Finding]:
         words = words if self._exact else words.some(~words.exact)
         for target, first, after in self._candidates(words):
             row = words.owners.item(first)
             own = slice(*self._bounds[target : target + 2])
             ours, theirs = self._words.some(own), words.some(slice(first, after))
             if found := self._whole(target, ours, texts[row], theirs):
-                yield Match(row, found[0], target, (0, len(self._targets[target].text)), *found[1:])
+                yield Finding(row, found[0], target, (0, len(self._targets[target].text)), *found[1:])
             elif self._exact and self.own_bytes[target] >= _LIKELY_BYTES:
                 sides = Side(self._targets[target].text, ours), Side(texts[row], theirs)
                 Overlap(*sides)
                 size = (sides[0].copied & self._own[own]).sum() * self._word_bytes[target]
                 if size >= _LIKELY_BYTES:
                     sure = size >= min(max(_EDITED_BYTES, _MOST * self.own_bytes[target]), _EXCERPT_BYTES)
-                    yield Match(row, sides[1].copied_span, target, sides[0].copied_span, "edited", bool(sure))
+                    yield Finding(row, sides[1].copied_span, target, sides[0].copied_span, "edited", bool(sure))
 
     def _candidates(self, words: Words) -> Iterator[tuple[int, int, int]]:
         """Each target, with a range of one row's words that holds enough of its runs."""

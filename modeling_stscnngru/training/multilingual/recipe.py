@@ -46,7 +46,7 @@ from .. import projection, run, teachers, trainer, verdicts
 from ..neighbourhoods import clusters, neighbourhood_loss
 from ..trainer import Settings, fit, training_arguments
 from . import sameness
-from .data import abbreviations, hits
+from .data import abbreviations, hits, words
 from .data.abbreviations import listed_acronyms
 from .data.corpus import Corpus, load_corpus
 from .data.hits import ENTAILMENT_TEACHER
@@ -66,7 +66,6 @@ from .vectors import (
     senses,
     sparse,
     units,
-    words,
 )
 from .vectors.fitting import VectorSettings
 from .vectors.lexicon import read_all

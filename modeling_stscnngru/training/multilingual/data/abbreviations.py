@@ -3,8 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
-from ..vectors.words import is_rare
 from .corpus import Corpus
+from .words import is_rare
 
 
 def listed_acronyms() -> list[tuple[str, str]]:

@@ -15,8 +15,7 @@ from wordfreq import word_frequency
 from ....corpora.pairs import Row
 from ....languages import LANGUAGES
 from ...neighbourhoods import nearest
-from ..data import wordnet
-from ..vectors import words
+from ..data import wordnet, words
 from . import noise
 from .contrasts import Contrasts
 from .examples import Version

@@ -10,7 +10,7 @@ from ....corpora.pairs import Row
 from ....languages import LANGUAGES
 from ..data.corpus import Corpus
 from ..data.mining import Pool, near_pairs
-from ..vectors.words import is_rare
+from ..data.words import is_rare
 from . import edits, noise
 from .fillers import any_fact
 

@@ -20,7 +20,7 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 from ....languages import Language
 from ....stages import cached
 from ....storage import Arrays, digest
-from . import words
+from ..data import words
 
 _TRANSLATED = 4
 """A family that the lexicons or the parallel text can teach counts as this many times as frequent."""

@@ -15,9 +15,10 @@ from ....model.marks import CONTINUES, EXACT, GUESSED, KIND, PIECE, UNKNOWN
 from ....model.reading import MAX_PIECE
 from ....model.tokens import Reader, Tokens, finders
 from ....text import lookup
+from ..data import words
 from ..data.abbreviations import listed_acronyms
 from ..data.corpus import Corpus
-from . import forms, numerals, units, words
+from . import forms, numerals, units
 from .families import Vocabulary, vocabulary
 from .profiles import profiles
 
