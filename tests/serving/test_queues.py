@@ -12,6 +12,7 @@ import pytest
 from modeling_stscnngru import Index, Scorer, StsError
 from modeling_stscnngru.serving import queues, routes, server, work
 
+from ..support import tiny
 from .support import connect, request
 
 
@@ -152,9 +153,11 @@ def test_a_search_waits_for_no_other_kind_of_job(start, scorer, tmp_path):
             scorer.released.set()
 
 
-def test_a_refusal_in_a_batch_is_that_requests_alone(bundled):
+def test_a_refusal_in_a_batch_is_that_requests_alone():
+    scorer = tiny.scorer("paper")  # which cuts long texts
+
     async def together():
-        answer = queues.Queues(bundled, 9).answer
+        answer = queues.Queues(scorer, 9).answer
         sent = [(routes.score, {"pairs": [["tea", "tea"]]})] * 2
         sent.insert(1, (routes.rerank, {"query": "dog", "texts": ["tea " * 300], "truncate": False}))
         return await asyncio.gather(*(answer(r, json.dumps(body).encode()) for r, body in sent), return_exceptions=True)
@@ -163,4 +166,4 @@ def test_a_refusal_in_a_batch_is_that_requests_alone(bundled):
         first, refused, last = pool.submit(asyncio.run, together()).result()
     assert isinstance(refused, StsError)
     scores = [json.loads(each)["scores"] for each in (first, last)]
-    assert scores == [pytest.approx(bundled.score([("tea", "tea")]), abs=1e-4)] * 2
+    assert scores == [pytest.approx(scorer.score([("tea", "tea")]), abs=1e-4)] * 2

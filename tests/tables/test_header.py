@@ -159,8 +159,8 @@ def test_paired_files_are_paired_by_key_or_with_a_warning(tmp_path, caplog):
     english = saved(tmp_path, '{\n"tea": "Tea",\n"bus": "Bus"\n}', "en.json")
     german = saved(tmp_path, '{\n"bus": "Omnibus",\n"tea": "Tee"\n}', "de.json")
     assert texts_in([english, german]) == [("Tea", "Tee"), ("Bus", "Omnibus")]
-    texts_in([saved(tmp_path, "tea: Tea\n", "en.yml"), saved(tmp_path, "bus: Bus\n", "de.yml")])
-    assert "en.yml: paired line by line" in caplog.text
+    texts_in([saved(tmp_path, "tea,Tea\n", "en.csv"), saved(tmp_path, "bus,Bus\n", "de.csv")])
+    assert "en.csv: paired line by line" in caplog.text
 
 
 def test_a_preview_shows_what_a_job_would_read(tmp_path):

@@ -28,7 +28,7 @@ _MOST_CODES = 8
 
 
 class WordEvidence(NamedTuple):
-    """For pairs of texts, what becomes of one's words in the other. WordEvidence count by their rarity."""
+    """For pairs of texts, what becomes of one's words in the other. Words count by their rarity."""
 
     share_found: np.ndarray
     found: np.ndarray
