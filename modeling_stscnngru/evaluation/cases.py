@@ -21,26 +21,25 @@ _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _SLOT = re.compile(r"\{(\w)\}")
 
 
-class Rule(NamedTuple):
+class Expectation(NamedTuple):
     wording: str
     holds: Callable[..., np.ndarray]
     """Gets the first text's scores against each other text. Of three texts, the second keeps the meaning."""
-    flag: str | None = None
     by_dedupe: bool = False
     """Instead of scores, it gets whether `dedupe` drops the second text."""
 
 
-_EQUAL = Rule("4.8 or more", lambda score: score >= 4.8)
-_SAME = Rule("4 or more", lambda score: score >= 4)
-_DIFFERENT = Rule("under 4", lambda score: score < 4)
-_CLEARLY_LOWER = Rule("0.5 below a rewording", lambda reworded, changed: changed <= reworded - 0.5)
-_KEPT = Rule("Kept apart", np.logical_not, by_dedupe=True)
-_MERGED = Rule("Merged", np.asarray, by_dedupe=True)
+_EQUAL = Expectation("4.8 or more", lambda score: score >= 4.8)
+_SAME = Expectation("4 or more", lambda score: score >= 4)
+_DIFFERENT = Expectation("under 4", lambda score: score < 4)
+_CLEARLY_LOWER = Expectation("0.5 below a rewording", lambda reworded, changed: changed <= reworded - 0.5)
+_KEPT = Expectation("Kept apart", np.logical_not, by_dedupe=True)
+_MERGED = Expectation("Merged", np.asarray, by_dedupe=True)
 RULES = {
     "itself": _EQUAL,
     "negation": _CLEARLY_LOWER,
     "numbers": _CLEARLY_LOWER,
-    "roles": Rule("below a rewording", lambda reworded, changed: changed < reworded),
+    "roles": Expectation("below a rewording", lambda reworded, changed: changed < reworded),
     "Turkish case": _EQUAL,
     "Arabic marks": _EQUAL,
     **dict.fromkeys(("digit order", "symbols", "separators", "emoji"), _DIFFERENT),
@@ -48,8 +47,7 @@ RULES = {
     **dict.fromkeys(
         ("typing errors", "accents", "traditional Chinese", "acronyms, listed", "acronyms, unlisted"), _SAME
     ),
-    **dict.fromkeys(("entities and tags", "spacing", "short translations"), _SAME),
-    "unknown scripts": Rule("4 or more, flagged", _SAME.holds, "unreadable"),
+    **dict.fromkeys(("entities and tags", "spacing", "short translations", "other scripts"), _SAME),
     **dict.fromkeys(("another word", "tense and mood", "an order and its result", "one text says more"), _KEPT),
     **dict.fromkeys(("units", "ambiguous numbers", "numbers in words", "numerals and letters"), _KEPT),
     **dict.fromkeys(("directions and places of numbers", "names that look alike", "other languages"), _KEPT),
@@ -97,8 +95,6 @@ def judge(scorer: Scorer, kind: str, items: list[tuple[str, ...]]) -> tuple[np.n
         return rule.holds(decisions.dropped), decisions.same[:, None]
     results = [scorer.score_details([(item[0], item[side]) for item in items]) for side in range(1, len(items[0]))]
     holds = rule.holds(*(result.scores for result in results))
-    if rule.flag:
-        holds &= np.array([rule.flag in flags for flags in results[0].flags])
     return holds, np.stack([result.scores for result in results], 1)
 
 

@@ -7,18 +7,18 @@ from modeling_stscnngru.evaluation import templated
 from modeling_stscnngru.evaluation.cases import RULES, cases, judge, measure_cases
 from modeling_stscnngru.scoring.results import Scores
 from modeling_stscnngru.tasks.dedupe.result import Group
-from modeling_stscnngru.training.multilingual.abbreviations import listed_acronyms
+from modeling_stscnngru.training.multilingual.data.abbreviations import listed_acronyms
 
 
 class Fixed:
     """Gives every pair one whole score."""
 
-    def __init__(self, score, flag_bits=0):
-        self.score, self.flag_bits = score, flag_bits
+    def __init__(self, score):
+        self.score = score
 
     def score_details(self, pairs):
         bins = np.eye(6, dtype=np.float32)[[self.score] * len(pairs)]
-        return Scores(bins, bins[:, -1], np.full(len(pairs), self.flag_bits), 1.0)
+        return Scores(bins, bins[:, -1], np.zeros(len(pairs), int), 1.0)
 
 
 def test_each_kind_has_distinct_cases_in_two_halves():
@@ -27,7 +27,7 @@ def test_each_kind_has_distinct_cases_in_two_halves():
     for kind in RULES:
         both = dev[kind] + test[kind]
         assert len(set(both)) == len(both) and min(len(dev[kind]), len(test[kind])) >= 5, kind
-        distinct = {"itself": 1, "unknown scripts": 1, "negation": 3, "numbers": 3, "roles": 3}.get(kind, 2)
+        distinct = {"itself": 1, "other scripts": 1, "negation": 3, "numbers": 3, "roles": 3}.get(kind, 2)
         assert {len(set(item)) for item in both} == {distinct}, kind
         assert not set("[]{}|") & set("".join(text for item in both for text in item)), kind
 
@@ -50,12 +50,11 @@ def test_the_notation():
 
 @pytest.mark.parametrize(("score", "same", "different"), [(5, 1, 0), (4, 1, 0), (3, 0, 1)])
 def test_a_constant_scorer_cannot_pass_every_kind(score, same, different):
-    def right(kind, flag_bits=0):
-        return judge(Fixed(score, flag_bits), kind, cases("dev")[kind])[0].mean()
+    def right(kind):
+        return judge(Fixed(score), kind, cases("dev")[kind])[0].mean()
 
     assert (right("accents"), right("opposites, listed"), right("itself")) == (same, different, score == 5)
-    assert right("negation") == right("roles") == right("unknown scripts") == 0
-    assert right("unknown scripts", flag_bits=4) == same
+    assert right("negation") == right("roles") == 0
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ import gradio as gr
 
 from ...errors import StsError, first_line
 from ...execution.messages import collecting
-from ...languages import LANGUAGE_NAMES
+from ...languages import FIRST_LANGUAGES, LANGUAGE_NAMES, read_by
 from ...scoring.scorer import Scorer
 
 _CELL_CHARS = 200
@@ -25,6 +25,7 @@ _CONTROLS = {
     "--header-row": "Header",
     "--no-header": "Header",
     "--verbatim": VERBATIM,
+    "--languages": "Source language",
 }
 
 
@@ -58,11 +59,21 @@ def table(caption: str, header: Sequence[str], rows: Iterable[Sequence[object]],
     )
 
 
+def verbatim_box() -> gr.Checkbox:
+    return gr.Checkbox(
+        label=VERBATIM, info="In a CSV, a cell such as @ann or =A1 gets one, so that no spreadsheet runs it."
+    )
+
+
 def languages_read(scorer: Scorer) -> str:
+    """HTML: a list that opens."""
     if scorer.config.preset != "multilingual" and not scorer.translator:
-        return "This model reads English."
-    *others, last = LANGUAGE_NAMES.values()
-    return f"This model reads {', '.join(others)} and {last}."
+        return paragraph("caption", "This model reads English.")
+    codes = FIRST_LANGUAGES if scorer.translator else read_by(scorer.config)
+    names = sorted(LANGUAGE_NAMES.get(code, code) for code in codes)
+    items = "".join(f"<li>{escape(name)}</li>" for name in names)
+    summary = f"This model reads {len(names)} languages"
+    return f"<details class='languages'><summary>{summary}</summary><ul>{items}</ul></details>"
 
 
 def with_names(message: str, files: Mapping[Path, str]) -> str:
