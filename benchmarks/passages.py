@@ -62,7 +62,6 @@ def tasks(data_dir: Path) -> Iterator[Task]:
 
 def _ours() -> System:
     scorer = Scorer.from_pretrained()
-    scorer.runner.engine(10**9)
     indexes: dict[tuple[str, ...], Index] = {}
 
     def found(queries: list[str], texts: list[str], k: int) -> list[list[int]]:
