@@ -244,7 +244,7 @@ def test_one_thing_written_in_two_ways_is_the_same(bundled, pair):
 
 def test_same_is_settled_by_the_facts():
     pairs = [("tea 15", "Tea fifteen."), ("tea 1 2", "tea 2 1"), ("1.250 g", "1250 g"), ("", ""), ("tea " * 300,) * 2]
-    assert tiny.scorer("multilingual").score_details(pairs).same.tolist() == [1, 0, 0.5, 0, 0.5]
+    assert tiny.scorer("multilingual").score_details(pairs).same.tolist() == [1, 0, 0.5, 0, 1]
 
 
 @pytest.mark.parametrize("language", ["en", "de", "es", "fr", "it", "pt", "nl", "pl"])

@@ -33,9 +33,9 @@ def test_words_keep_their_spelling(bundled):
 
 
 def test_a_match_says_whether_it_is_by_meaning_or_by_spelling(bundled):
-    result = bundled.explain("The cat of Qwelmorth in 서울시, 15", "El gato de Qwelmorthe en 서울시, 50")
+    result = bundled.explain("The cat of Qwelmorth in სახლი, 15", "El gato de Qwelmorthe en სახლი, 50")
     found = {word.text: word.matched_by for word in result.first}
-    assert (found["cat"], found["서울시"], found["15"]) == ("meaning", "spelling", None) and found["Qwelmorth"]
+    assert (found["cat"], found["სახლი"], found["15"]) == ("meaning", "spelling", None) and found["Qwelmorth"]
 
 
 def test_a_folder_of_format_1_explains_itself():
