@@ -73,7 +73,8 @@ from .vectors.lexicon import read_all
 log = logging.getLogger(__name__)
 SETTINGS = Settings(epochs=1, batch_size=256, learning_rate=4e-3, l2=3e-5, schedule="linear", group_by_length=True)
 VECTORS = VectorSettings()
-_CARRIER_SIZE, _REPEATED = 12_000, 9
+_CARRIER_SIZE = 12_000
+_POLISHED = 0.9
 _TAUGHT_TEXTS, _TAUGHT_WEIGHT, _TAUGHT_TOKENS = 160, 0.1, 24
 _VERDICT_WIDTH = 64
 _TRAIT_SLOTS = 8192
@@ -215,14 +216,14 @@ def _fit_once(
 def polish(
     model: StsCnnGruModel, tokenizer: Tokenizer, materials: Materials, dev: Dataset, settings: Settings, folder: Path
 ) -> None:
-    """A short second pass at a lower rate, on the hard cases and on enough of the rest to forget nothing."""
-    rows = [*materials.rows[::_REPEATED], *materials.maker.for_polishing(Scorer(model, tokenizer))]
+    """A short second pass at a lower rate, mostly on real pairs."""
+    rows = materials.maker.for_polishing(Scorer(model, tokenizer))
     gentle = replace(settings, learning_rate=settings.learning_rate / 5, epochs=1)
     before = parameters_to_vector(model.parameters()).detach()
     _fit_once(model, tokenizer, rows, dev, gentle, folder, Teaching(materials, settings.seed + 1))
-    # The whole step would overshoot: every changed word would count as an opposite.
+    # The whole step would forget too much of the generated pairs, such as word order.
     after = parameters_to_vector(model.parameters()).detach()
-    vector_to_parameters(before.to(after.device).lerp(after, 0.5), model.parameters())
+    vector_to_parameters(before.to(after.device).lerp(after, _POLISHED), model.parameters())
 
 
 def _learn_verdict(model: StsCnnGruModel, tokenizer: Tokenizer, materials: Materials, seed: int) -> int:

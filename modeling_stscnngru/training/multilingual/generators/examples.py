@@ -32,6 +32,7 @@ _FAITHFUL = {
 """The families that translate closely, and how often each is drawn."""
 _OVERLAP = {code: 0.1 if language.in_characters else 0.85 for code, language in LANGUAGES.items()} | {"en": 0}
 """The weight of shared wording in the label of a pair in one language, but for captions."""
+_PROSE_OVERLAP = 1.2
 _USUAL_OVERLAP = 0.62
 """Of two texts with the same meaning."""
 
@@ -92,6 +93,14 @@ class Examples:
             (first, left), (second, right) = self.versions(a, b, english)
             plain = left != right or self.corpus.semeval.get(a) == "captions"
             yield with_overlap((first, second, score), 0 if plain else _OVERLAP[left])
+
+    def in_one_language(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Those that are both translated into some language that has an alphabet. There wording counts most."""
+        for a, b, score in rows:
+            first, second = (self.corpus.translations.get(text, {}) for text in (a, b))
+            if shared := [code for code in first if code in second and not LANGUAGES[code].in_characters]:
+                code = self.rng.choice(shared)
+                yield with_overlap((first[code], second[code], score), _PROSE_OVERLAP)
 
     def across(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Each pair with one text translated, if either has a translation."""

@@ -1,6 +1,6 @@
 """Which pairs the word vectors and the network learn from, and how many of each kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -23,8 +23,8 @@ _TEACHERS_SHARE = {"requests": 0.6, "questions": 0.5, "everyday": 0.15}
 """In the label of a judged pair. The judge learnt from captions and news."""
 _NEIGHBOURS = {"requests": 50, "questions": 20, "labels": 12, "everyday": 15, "prose": 24, "news": 8}
 _OWN_NEIGHBOURS = {"requests": 20, "questions": 8, "labels": 10, "everyday": 25, "prose": 14}
-_FALSE_HITS = 12
-_SHORT_TRANSLATIONS = 30
+_FALSE_HITS = 6
+_SHORT_TRANSLATIONS = 18
 
 
 class PairMaker:
@@ -60,6 +60,10 @@ class PairMaker:
         opposed = [(a, b) for a, others in self.contrasts.opposite.items() for b in others if a < b]
         return [(a, b, 0.97, 1) for a, b in same] * 4 + [(a, b, -1, 0.35) for a, b in opposed]
 
+    def _records(self, count: int) -> Iterator[Row]:
+        made = record_pairs(count, self.examples.rng, self.contrasts.plain_words, self.contrasts.name_list)
+        return (with_overlap(row, 0.3) for row in made)
+
     def for_network(self, own_neighbours: Callable[[list[str]], np.ndarray]) -> list[Row]:
         """`own_neighbours` finds the texts that the word vectors take for alike, rightly or not."""
         corpus = self.corpus
@@ -90,10 +94,7 @@ class PairMaker:
             *contrasts.boilerplate(self.scored, 5 * UNIT),
             *contrasts.expansions(acronyms(corpus), 7 * UNIT),
             *role_pairs(24 * UNIT, rng, examples.sentences),
-            *(
-                with_overlap(row, 0.3)
-                for row in record_pairs(40 * UNIT, rng, contrasts.plain_words, contrasts.name_list)
-            ),
+            *self._records(40 * UNIT),
             *contrasts.long_swaps(34 * UNIT),
             *examples.poor_translations(25 * UNIT),
             *examples.rewritten(32 * UNIT),
@@ -103,12 +104,21 @@ class PairMaker:
         return [*examples.in_languages(corpus.benchmark * 26, english=0.3), *self.allowed(made)]
 
     def for_polishing(self, scorer: Scorer) -> list[Row]:
-        """More of what one pass leaves least learnt: a small word that turns the meaning, and false hits."""
+        """Real pairs, which the first pass drowns in generated ones; and enough of the hard cases to keep them."""
+        examples = self.examples
         contrasts = self.contrasts
+        prose = [*self.neighbours.pairs("prose", 20 * UNIT), *self.neighbours.pairs("news", 10 * UNIT)]
         made = [
-            *contrasts.opposites(30 * UNIT, english=0.75),
-            *contrasts.made(contrasts.persons, 5 * UNIT, english=0.65),
-            *contrasts.expansions(acronyms(self.corpus), 2 * UNIT),
+            *examples.in_languages(self.corpus.scored * 2 + prose, english=0.5),
+            *examples.in_languages(self.judged[::2], english=0.6),
+            *examples.in_one_language(self.neighbours.pairs("prose", 140 * UNIT)),
+            *scored_jobs(self.corpus)[::2],
+            *contrasts.opposites(8 * UNIT, english=0.75),
+            *contrasts.made(contrasts.persons, UNIT, english=0.65),
+            *contrasts.expansions(acronyms(self.corpus), UNIT),
+            *contrasts.made(contrasts.numbers, UNIT, english=1),
+            *contrasts.long_swaps(4 * UNIT),
+            *self._records(4 * UNIT),
         ]
         false = list(false_hits(scorer, self.corpus, self.examples.pools, self.examples.rng.getrandbits(32)))
         false = self.examples.rng.sample(false, min(len(false), _FALSE_HITS * UNIT))
