@@ -20,14 +20,14 @@ from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.tasks.check import check_entries, meaning
 from modeling_stscnngru.tasks.check.markup import parse_pair
 
-CHOSEN_ON = ("de", "es", "ja", "tr", "ar", "pl")
+CHOSEN_ON = ("de", "es", "ja", "tr", "ar", "pl", "fi", "ko", "hi", "uk", "id", "he", "sv", "th")
 FALSE_ALARMS = {
-    "label": 0.003,
+    "label": 0.0028,
     "sentence": 0.0003,
-    "opposite label": 0.0004,
+    "opposite label": 0.001,
     "opposite": 0.001,
-    "negation": 0.0006,
-    "incomplete": 0.0007,
+    "negation": 0.0005,
+    "incomplete": 0.0005,
 }
 """The share of all good entries in those languages that `--fit` lets each question list."""
 _FOLDERS = {"zh": "zh_Hans"}
@@ -185,16 +185,18 @@ def fit(scorer: Scorer) -> None:
     """A logistic regression for each question, with the limit that lists its share of the good entries."""
     from sklearn.linear_model import LogisticRegression
 
-    def questions(entries: list[Entry]) -> list[meaning.Question]:
-        return meaning.measure(scorer, entries, [parse_pair(entry) for entry in entries]).questions
+    def questions(groups: list[list[Entry]]) -> list[meaning.Question]:
+        """Each group is of one language."""
+        asked = (meaning.measure(scorer, entries, list(map(parse_pair, entries))).questions for entries in groups)
+        return [q._replace(entry=q.entry * len(groups) + n) for n, each in enumerate(asked) for q in each]
 
     catalogues = [catalogue(language) for language in CHOSEN_ON]
     good = [entry for entries in catalogues for entry in entries]
-    plants = [planted(entries, 300, []) for entries in catalogues]
-    asked = questions(good)
+    plants = [planted(entries, 200, []) for entries in catalogues]
+    asked = questions(catalogues)
     limits = {}
     for kind, share in FALSE_ALARMS.items():
-        faulty = questions([entry for each in plants for entry in each[kind]])
+        faulty = questions([each[kind] for each in plants])
         # Of an entry's edits, the one that gains most stands for it.
         right, wrong = (
             np.array(list({q.entry: q.signs for q in sorted(side, key=_gain) if q.kind == kind}.values()))

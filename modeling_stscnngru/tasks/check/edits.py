@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...catalogues.entry import Entry
 from ...catalogues.languages import base
-from ...languages import LANGUAGES, Language
+from ...languages import FIRST_LANGUAGES, LANGUAGES, Language
 from .markup import Message
 from .rules import frequencies, length
 
@@ -30,7 +30,7 @@ _NEGATION = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-"""What can be cut out of a sentence to affirm it, in some languages. Others have their words in the table."""
+"""What can be cut out of a sentence to affirm it, in the first languages. Others have their words in the table."""
 _NEGATIVE_WORD = re.compile(
     r"""
       \b(?: un(?!der|ter|i|til|ser|[aeod]?s?\b) | in(?=val|vál|corr|act|akt|suff|compat|dispon) | imposs? | dis(?=a[bl])
@@ -102,7 +102,7 @@ def _without_negation(source: Message, target: Message, language: Language | Non
     nots = language.negation if language else _NEGATION
     for side, one, other in (("source", source, target), ("translation", target, source)):
         own, theirs = (_NEGATION, nots) if one is source else (nots, _NEGATION)
-        own = _NEGATION if _NEGATION.search(one.text) else own
+        own = _NEGATION if language and language.code in FIRST_LANGUAGES else own
         answered = any(pattern.search(other.text) for pattern in (_NEGATION, theirs, _NEGATIVE_WORD, _BOUND))
         if not answered and own.search(_BOUND.sub("", one.text)):
             affirmed = own.sub(lambda found: "す" if found[0] == "せん" else "", one.text)

@@ -9,7 +9,7 @@ from ...catalogues.entry import Entry
 from ...catalogues.languages import base
 from ...languages import LANGUAGE_NAMES, read_by
 from ...scoring.scorer import Scorer
-from .markup import Pair
+from .markup import Message, Pair
 
 _ALIASES = {"no": "nb", "iw": "he", "in": "id"}
 """As Android and older programs name them."""
@@ -29,6 +29,12 @@ def _stated(language: str) -> str:
     return _ALIASES.get(base(language), base(language))
 
 
+def _own_words(source: Message, target: Message) -> list[str]:
+    """Terms that a translation takes over from its source say nothing of its language."""
+    borrowed = {word.casefold() for word in source.words if len(word) > 2}
+    return [word for word in target.words if word.casefold() not in borrowed]
+
+
 def spoken(scorer: Scorer, entries: Sequence[Entry], pairs: Sequence[Pair]) -> list[Spoken]:
     """For entries of one stated language, or of none."""
     codes = read_by(scorer.config)
@@ -37,8 +43,9 @@ def spoken(scorer: Scorer, entries: Sequence[Entry], pairs: Sequence[Pair]) -> l
         return [Spoken(stated, False, "")] * len(entries)
     if not scorer.config.profiles or (stated and stated not in codes):
         return [Spoken(stated, True, "")] * len(entries)
-    votes = scorer.runner.language_votes([target.text for _, target in pairs])
-    words = np.array([len(target.words) for _, target in pairs])
+    own = [_own_words(source, target) for source, target in pairs]
+    votes = scorer.runner.language_votes(list(map(" ".join, own)))
+    words = np.array(list(map(len, own)))
     best = votes[:, :-1].argmax(1).tolist()
     if not stated:  # labels are too short to tell, so the sentences speak for them
         sentences = votes[words >= _SENTENCE_WORDS, -1]
