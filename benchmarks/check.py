@@ -22,12 +22,12 @@ from modeling_stscnngru.tasks.check.markup import parse_pair
 
 CHOSEN_ON = ("de", "es", "ja", "tr", "ar", "pl", "fi", "ko", "hi", "uk", "id", "he", "sv", "th")
 FALSE_ALARMS = {
-    "label": 0.0028,
-    "sentence": 0.0003,
+    "label": 0.0025,
+    "sentence": 0.0006,
     "opposite label": 0.001,
     "opposite": 0.001,
     "negation": 0.0005,
-    "incomplete": 0.0005,
+    "incomplete": 0.0007,
 }
 """The share of all good entries in those languages that `--fit` lets each question list."""
 _FOLDERS = {"zh": "zh_Hans"}

@@ -26,6 +26,8 @@ _HARD_PAIRS = [
     ("A synonym of two words", "The valve is sealed", "The valve is closed tight", "4-5"),
     ("Its negation, which should be 0.5 lower", "The valve is sealed", "The valve is not sealed", "1-3"),
     ("A greeting with a word of two meanings", "Good morning.", "Guten Morgen.", "4-5"),
+    ("A text too short to tell its language", "dix-sept", "17", "5"),
+    ("A rare Finnish form", "Veljelläni on kolme koiraa.", "My brother has three dogs.", "5"),
     ("Double negation", "The result is not unexpected.", "The result is expected.", "4-5"),
     ("Direction", "Convert dollars to euros.", "Convert euros to dollars.", "2-3"),
     ("Units", "The meeting lasts 90 minutes.", "The meeting lasts an hour and a half.", "5"),
@@ -100,7 +102,7 @@ def _jobs_of_peers(data_dir: Path) -> dict[str, Any]:
 
 def _more_languages(scorer: Scorer, data_dir: Path, recorded: dict[str, Any] | None) -> dict[str, list[float]]:
     """Each set's figure, and the teacher's."""
-    if recorded:
+    if recorded is not None:
         theirs = {name: both[1] for name, both in recorded.items()}
     else:
         queries, corpus, graded = jobs.language_sets(data_dir)
@@ -125,7 +127,7 @@ def measure_model(scorer: Scorer, data_dir: Path, recorded: dict[str, Any] | Non
             **_with_peers(scorer, parts, recorded)["sets"],
             "semeval2017": {"primary": semeval["primary"], "tracks": semeval["sets"]},
             "languages": _languages(scorer, data_dir, recorded and recorded["languages"]),
-            "more_languages": _more_languages(scorer, data_dir, recorded and recorded.get("more_languages")),
+            "more_languages": _more_languages(scorer, data_dir, (recorded or {}).get("more_languages")),
             "jobs": measure_jobs(scorer, data_dir),
             "jobs_of_peers": recorded["jobs_of_peers"] if recorded else _jobs_of_peers(data_dir),
             "same": measure_sameness(scorer, data_dir),

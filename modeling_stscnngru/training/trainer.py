@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 FurtherLoss = Callable[[Any, int], torch.Tensor]
 """From the model and the number of the step."""
 _SINCE_FORMAT = {
-    3: ("reads_facts", "verdict_width", "trait_slots"),
+    3: ("reads_facts", "profiles", "verdict_width", "trait_slots"),
     2: ("lookups", "folds", "carrier_size", "in_context", "tokenizer_class"),
 }
 

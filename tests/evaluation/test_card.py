@@ -19,6 +19,7 @@ def card(**settings):
         "preset": "paper",
         "format_version": 2,
         "max_tokens": 30,
+        "profiles": 0,
         "vectors": "",
         "trained_on": [],
         "results": {},

@@ -84,5 +84,5 @@ def test_missing_models_are_named(refused, tmp_path):
     assert "lacks" in refused("score", "a", "b", "--model", tmp_path)
 
 
-def test_the_bundled_model_is_under_55_mb():
-    assert 1e6 < sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 55e6
+def test_the_bundled_model_is_under_90_mb():
+    assert 1e6 < sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 90e6

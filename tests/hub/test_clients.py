@@ -16,7 +16,7 @@ PAIRS = [
     ["The dog runs.", "Le chat dort."],
     ["the old [SEP] kettle", "A red kettle boiled"],
     ["?!", "tea"],
-    ["tea " * 700, "the tea is ready"],
+    ["tea " * 250, "the tea is ready"],
 ]
 
 

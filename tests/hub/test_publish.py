@@ -229,7 +229,7 @@ def test_the_card_is_generated_from_the_bundled_model(bundled, tmp_path):
         "transformers",
         "sentence-similarity",
         "cc-by-sa-4.0",
-        13,
+        32,
     )
     assert data.eval_results[0].metric_value == bundled.model.config.results["stsb"]["pearson"]
     assert set(data["widget"][0]) == {"example_title", "source_sentence", "sentences"}

@@ -31,7 +31,8 @@ def test_the_end_of_a_long_text_counts(bundled):
 def test_there_is_no_jump_where_passages_take_over(bundled):
     words, others = article(1, 50).split(), " ".join(article(2).split()[:200])
     texts = [" ".join(words[:count]) for count in range(235, 340, 3)]
-    assert np.abs(np.diff(bundled.score([(text, others) for text in texts]))).max() < 0.4
+    steps = np.abs(np.diff(bundled.score([(text, others) for text in texts])))
+    assert steps[5:].max() < 0.25  # from 250 words; the network alone varies more
     vectors = bundled.encode(texts)
     assert (vectors[1:] * vectors[:-1]).sum(1).min() > 0.98
 

@@ -16,6 +16,8 @@ import numpy as np
 
 from ...catalogues.entry import Entry
 from ...engines.numpy_engine import unit
+from ...languages import FIRST_LANGUAGES
+from ...model.marks import GUESSED, KIND, PIECE, UNKNOWN
 from ...scoring.collection import Collection
 from ...scoring.results import EMPTY, UNREADABLE
 from ...scoring.scorer import Scorer
@@ -30,6 +32,7 @@ SIGNS = (
     *("score", "same", "cosine"),  # `same` as log odds
     *("words", "length"),  # the log of the source's words; how far the translation's length is from usual
     *("name", "ending"),  # only one side is a name in CLDR, or ends in punctuation
+    *("unknown", "well read"),  # the share of the translation's tokens that are guessed at; its language is a first one
     *("score gained", "same gained", "cosine gained"),  # by an edit
     *("new word", "old word"),  # the translation's nearest word to the one that an edit puts in, and takes out
 )
@@ -66,6 +69,7 @@ def measure(scorer: Scorer, entries: Sequence[Entry], pairs: Sequence[Pair]) -> 
         result.scores[rows] = signs[:, 0]
         flags |= UNREADABLE * np.array([not languages[i].is_read for i in rows])
         result.unreadable += int(np.count_nonzero(flags & UNREADABLE))
+        unknown = _unknown(scorer, [pairs[i][1].text for i in rows])
         plain = {}
         for i, own, flag in zip(rows, signs, flags, strict=True):
             source, target = pairs[i]
@@ -77,7 +81,8 @@ def measure(scorer: Scorer, entries: Sequence[Entry], pairs: Sequence[Pair]) -> 
             elif (agree := names_agree(entries[i], source, target)) is False:
                 result.faults[i]["meaning"] = "names another month, day, language or country"
             elif agree is None and not flag & (EMPTY | UNREADABLE):
-                plain[i] = np.array([*own, *_shape(entries[i], source, target)])
+                reading = unknown[i - start], languages[i].language in FIRST_LANGUAGES
+                plain[i] = np.array([*own, *_shape(entries[i], source, target), *reading])
                 kind = "sentence" if len(source.words) >= SENTENCE_WORDS else "label"
                 unedited = np.pad(plain[i], (0, len(SIGNS) - GAIN))
                 result.questions.append(Question(i, kind, "does not seem to mean the same", unedited))
@@ -114,6 +119,15 @@ def _signs(scorer: Scorer, texts: Sequence[tuple[str, str]]) -> tuple[np.ndarray
         odds = (same + 1e-3) / (1.001 - same)
         signs[usable] = np.stack([scores, np.log(odds), np.vecdot(items.vectors[firsts], items.vectors[seconds])], 1)
     return signs, flags
+
+
+def _unknown(scorer: Scorer, texts: list[str]) -> np.ndarray:
+    """A low score says little of a translation whose words the model lacks."""
+    tokens = scorer.runner.read(texts)[0]
+    if tokens.marks is None:
+        return np.zeros(len(texts))
+    counts = np.append(0, np.cumsum(tokens.marks[:, KIND] & (GUESSED | PIECE | UNKNOWN) > 0))
+    return (counts[tokens.starts + tokens.lengths] - counts[tokens.starts]) / tokens.lengths.clip(1)
 
 
 def _nearness(scorer: Scorer, made: Sequence[Edit]) -> np.ndarray:
