@@ -18,7 +18,7 @@ _COMMANDS = {
     "align": "pair the sentences of two documents",
     "adapt": "fit the model to your own texts",
     "evaluate": "compare scores or routing with human labels",
-    "train": "train a model, or fine-tune one on your own pairs",
+    "train": "train a model from the start",
     "serve": "serve an HTTP API and a demo page",
     "publish": "upload a model to the Hugging Face Hub",
 }
