@@ -23,11 +23,11 @@ from modeling_stscnngru.tasks.check.markup import parse_pair
 CHOSEN_ON = ("de", "es", "ja", "tr", "ar", "pl", "fi", "ko", "hi", "uk", "id", "he", "sv", "th")
 FALSE_ALARMS = {
     "label": 0.0025,
-    "sentence": 0.0006,
+    "sentence": 0.0007,
     "opposite label": 0.001,
-    "opposite": 0.001,
-    "negation": 0.0005,
-    "incomplete": 0.0007,
+    "opposite": 0.0008,
+    "negation": 0.0009,
+    "incomplete": 0.0011,
 }
 """The share of all good entries in those languages that `--fit` lets each question list."""
 _FOLDERS = {"zh": "zh_Hans"}

@@ -131,6 +131,14 @@ class Runner:
         parts = ([text[:MAX_TEXT_CHARS] for text in texts[i : i + 4096]] for i in range(0, max(len(texts), 1), 4096))
         return Tokens.joined(list(map(self.tokenize, parts)))
 
+    def told(self, language: str) -> "Runner":
+        """One that reads every text as in this language, if it can. A word or two seldom tell their own."""
+        if not (self.reader and self.settings.profiles and language in self.settings.languages) or self.translator:
+            return self
+        other = object.__new__(Runner)
+        vars(other).update(vars(self), reader=self.reader.told(self.settings.languages.index(language)))
+        return other
+
     def language_votes(self, texts: Sequence[str]) -> np.ndarray:
         """As `Reader.votes` gives them, for a model with profiles."""
         assert self.reader is not None

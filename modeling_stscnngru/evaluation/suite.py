@@ -28,6 +28,8 @@ _HARD_PAIRS = [
     ("A greeting with a word of two meanings", "Good morning.", "Guten Morgen.", "4-5"),
     ("A text too short to tell its language", "dix-sept", "17", "5"),
     ("A rare Finnish form", "Veljelläni on kolme koiraa.", "My brother has three dogs.", "5"),
+    ("One sign in a short text", "Learn C#", "Learn C", "2-3"),
+    ("A lone word of several languages", "Yes", "Ja", "5"),
     ("Double negation", "The result is not unexpected.", "The result is expected.", "4-5"),
     ("Direction", "Convert dollars to euros.", "Convert euros to dollars.", "2-3"),
     ("Units", "The meeting lasts 90 minutes.", "The meeting lasts an hour and a half.", "5"),

@@ -69,7 +69,7 @@ class _RecordModel(models.PrimitiveModel):
 class _Fields(AttributeTemplate):
     key = RecordType
 
-    def generic_resolve(self, record: RecordType, name: str) -> Any:
+    def generic_resolve(self, record: RecordType, name: str) -> Any:  # type: ignore[override]
         return _type_of(record.fields[name])
 
 

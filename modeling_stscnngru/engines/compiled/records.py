@@ -25,7 +25,7 @@ def element_of(annotation: Any) -> Any:
 def address(array: np.ndarray) -> int:
     """Through a buffer where it can, which is several times quicker."""
     if array.flags.writeable and array.size:
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]  # a buffer from 3.12 on
     return array.ctypes.data
 
 

@@ -67,4 +67,4 @@ overload(scanning.look_ahead, **_AS)(lambda t, w, size: _look_ahead)
 
 
 def read(t: Tables, codes: Int32s, sizes: Int64s, count: int, limit: int, w: Work, out: Output) -> int:
-    return scanning.read(t, codes, sized(sizes, count), limit, w, out)
+    return scanning.read(t, codes, sized(sizes, count), limit, w, out)  # type: ignore[arg-type]  # the same fields

@@ -64,7 +64,7 @@ def _notices(scorer: Scorer, texts: list[str]) -> str:
     flags = scorer.score_details([(text, text) for text in texts]).flags
     causes = {
         "empty": "No words to compare in {}.",
-        "unreadable": "Too few known words in {}, so a score in brackets says nothing of meaning.",
+        "unreadable": "The model cannot read {}, so a score in brackets says nothing of meaning.",
         "cut": f"Only the start of {{}} was read: the first {scorer.config.max_tokens} tokens. The rest was cut.",
     }
     notices = ""

@@ -55,6 +55,7 @@ class Edit(NamedTuple):
     reason: str
     detail: str
     texts: tuple[str, str]
+    """The source and the translation, one of them edited."""
     doubt: float = 0.0
     """How much more than usual the score must gain."""
     words: tuple[str, str] = ("", "")
@@ -106,8 +107,9 @@ def _without_negation(source: Message, target: Message, language: Language | Non
         answered = any(pattern.search(other.text) for pattern in (_NEGATION, theirs, _NEGATIVE_WORD, _BOUND))
         if not answered and own.search(_BOUND.sub("", one.text)):
             affirmed = own.sub(lambda found: "す" if found[0] == "せん" else "", one.text)
+            texts = (affirmed, other.text) if one is source else (other.text, affirmed)
             # Long sentences are translated more freely.
-            yield Edit("negation", f"only the {side} is negated", (affirmed, other.text), len(one.words) / 50)
+            yield Edit("negation", f"only the {side} is negated", texts, len(one.words) / 50)
 
 
 def length_ratio(source: Message, target: Message) -> float:
@@ -129,4 +131,5 @@ def _halves(source: Message, target: Message) -> Iterator[Edit]:
     doubt = 5 * (share - (0.62 if shorter else 0.45))
     detail = "part of the source is missing" if shorter else "says more than the source"
     for half in (units[:size], units[-size:]):
-        yield Edit("incomplete", detail, (space.join(half), part.text), doubt)
+        texts = (space.join(half), part.text) if shorter else (part.text, space.join(half))
+        yield Edit("incomplete", detail, texts, doubt)

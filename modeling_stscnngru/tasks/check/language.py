@@ -25,7 +25,7 @@ class Spoken(NamedTuple):
     fault: str
 
 
-def _stated(language: str) -> str:
+def stated_code(language: str) -> str:
     return _ALIASES.get(base(language), base(language))
 
 
@@ -38,7 +38,7 @@ def _own_words(source: Message, target: Message) -> list[str]:
 def spoken(scorer: Scorer, entries: Sequence[Entry], pairs: Sequence[Pair]) -> list[Spoken]:
     """For entries of one stated language, or of none."""
     codes = read_by(scorer.config)
-    stated = _stated(entries[0].language) if entries else ""
+    stated = stated_code(entries[0].language) if entries else ""
     if stated and stated not in codes and not scorer.translator:
         return [Spoken(stated, False, "")] * len(entries)
     if not scorer.config.profiles or (stated and stated not in codes):

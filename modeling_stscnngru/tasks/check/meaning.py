@@ -16,13 +16,15 @@ import numpy as np
 
 from ...catalogues.entry import Entry
 from ...engines.numpy_engine import unit
+from ...engines.runner import Runner
 from ...languages import FIRST_LANGUAGES
 from ...model.marks import GUESSED, KIND, PIECE, UNKNOWN
-from ...scoring.collection import Collection
-from ...scoring.results import EMPTY, UNREADABLE
+from ...model.settings import BINS, SAME
+from ...model.tokens import Tokens
+from ...scoring.results import EMPTY, UNREADABLE, Scores
 from ...scoring.scorer import Scorer
 from .edits import SENTENCE_WORDS, Edit, edits, length_ratio
-from .language import spoken
+from .language import spoken, stated_code
 from .markup import Message, Pair
 from .rules import Faults, is_copy
 from .terms import is_name, names_agree
@@ -50,6 +52,13 @@ class Question(NamedTuple):
     signs: np.ndarray
 
 
+class Sides(NamedTuple):
+    """Each reads its side in the language that the file states."""
+
+    source: Runner
+    target: Runner
+
+
 @dataclass
 class Meanings:
     scores: np.ndarray
@@ -63,13 +72,18 @@ def measure(scorer: Scorer, entries: Sequence[Entry], pairs: Sequence[Pair]) -> 
     """With only the faults that CLDR or the language settles."""
     result = Meanings(np.zeros(len(pairs)), [{} for _ in pairs], 0, [])
     languages = spoken(scorer, entries, pairs)
+    sources = {stated_code(entry.source_language) for entry in entries}
+    sides = Sides(
+        scorer.runner.told(sources.pop() if len(sources) == 1 else ""),
+        scorer.runner.told(stated_code(entries[0].language) if entries else ""),
+    )
     for start in range(0, len(pairs), _CHUNK):
         rows = range(start, min(start + _CHUNK, len(pairs)))
-        signs, flags = _signs(scorer, [(pairs[i][0].text, pairs[i][1].text) for i in rows])
+        signs, flags = _signs(sides, [(pairs[i][0].text, pairs[i][1].text) for i in rows])
         result.scores[rows] = signs[:, 0]
         flags |= UNREADABLE * np.array([not languages[i].is_read for i in rows])
         result.unreadable += int(np.count_nonzero(flags & UNREADABLE))
-        unknown = _unknown(scorer, [pairs[i][1].text for i in rows])
+        unknown = _unknown(sides.target, [pairs[i][1].text for i in rows])
         plain = {}
         for i, own, flag in zip(rows, signs, flags, strict=True):
             source, target = pairs[i]
@@ -87,8 +101,8 @@ def measure(scorer: Scorer, entries: Sequence[Entry], pairs: Sequence[Pair]) -> 
                 unedited = np.pad(plain[i], (0, len(SIGNS) - GAIN))
                 result.questions.append(Question(i, kind, "does not seem to mean the same", unedited))
         made = [(i, edit) for i in plain for edit in edits(entries[i], *pairs[i], languages[i].language)]
-        measured = _signs(scorer, [edit.texts for _, edit in made])
-        nearness = _nearness(scorer, [edit for _, edit in made])
+        measured = _signs(sides, [edit.texts for _, edit in made])
+        nearness = _nearness(sides, [edit for _, edit in made])
         for (i, edit), edited, flag, near in zip(made, *measured, nearness, strict=True):
             if not flag & EMPTY:
                 gained = edited - plain[i][:3] - [edit.doubt, 0, 0]
@@ -105,45 +119,45 @@ def _shape(entry: Entry, source: Message, target: Message) -> list[float]:
     return [np.log(len(source.words)), abs(np.log(length_ratio(source, target))), named, ends[0] != ends[1]]
 
 
-def _signs(scorer: Scorer, texts: Sequence[tuple[str, str]]) -> tuple[np.ndarray, np.ndarray]:
+def _signs(sides: Sides, texts: Sequence[tuple[str, str]]) -> tuple[np.ndarray, np.ndarray]:
     """The first three of the `SIGNS` for each pair, and its flags."""
     signs = np.zeros((len(texts), 3))
     if not texts:
         return signs, np.zeros(0, dtype=np.int64)
-    items = Collection(scorer, [text for pair in texts for text in pair])
-    flags = items.flags[::2] | items.flags[1::2]
-    usable = flags & (EMPTY | UNREADABLE) == 0
-    if usable.any():
-        firsts, seconds = items.item_of[::2][usable], items.item_of[1::2][usable]
-        scores, same = items.compare(firsts, seconds)
-        odds = (same + 1e-3) / (1.001 - same)
-        signs[usable] = np.stack([scores, np.log(odds), np.vecdot(items.vectors[firsts], items.vectors[seconds])], 1)
+    read = [runner.read(side) for runner, side in zip(sides, zip(*texts, strict=True), strict=True)]
+    flags = read[0][1] | read[1][1]
+    if len(usable := np.flatnonzero(flags & (EMPTY | UNREADABLE) == 0)):
+        engine = sides.source.engine
+        tokens = Tokens.joined([read[0][0], read[1][0]])
+        outputs = engine.probabilities(tokens, usable, usable + len(texts))
+        odds = (outputs[:, SAME] + 1e-3) / (1.001 - outputs[:, SAME])
+        cosines = np.vecdot(engine.embed(tokens.some(usable)), engine.embed(tokens.some(usable + len(texts))))
+        signs[usable] = np.stack([Scores.expected(outputs[:, :BINS]), np.log(odds), cosines], 1)
     return signs, flags
 
 
-def _unknown(scorer: Scorer, texts: list[str]) -> np.ndarray:
+def _unknown(runner: Runner, texts: list[str]) -> np.ndarray:
     """A low score says little of a translation whose words the model lacks."""
-    tokens = scorer.runner.read(texts)[0]
+    tokens = runner.read(texts)[0]
     if tokens.marks is None:
         return np.zeros(len(texts))
     counts = np.append(0, np.cumsum(tokens.marks[:, KIND] & (GUESSED | PIECE | UNKNOWN) > 0))
     return (counts[tokens.starts + tokens.lengths] - counts[tokens.starts]) / tokens.lengths.clip(1)
 
 
-def _nearness(scorer: Scorer, made: Sequence[Edit]) -> np.ndarray:
+def _nearness(sides: Sides, made: Sequence[Edit]) -> np.ndarray:
     """The signs "new word" and "old word". In a long sentence they show what its score hardly does."""
 
-    def vectors(texts: list[str]) -> np.ndarray:
+    def vectors(runner: Runner, texts: list[str]) -> np.ndarray:
         ids = runner.read(texts)[0].padded(np.arange(len(texts)), runner.settings.max_tokens)
         return runner.engine.word_vectors(ids)
 
-    runner = scorer.runner
     nearness = np.zeros((len(made), 2))
     swaps = [n for n, edit in enumerate(made) if edit.words[0]]
     for batch in (swaps[start : start + 256] for start in range(0, len(swaps), 256)):
-        translations = unit(vectors([made[n].texts[1] for n in batch]))
+        translations = unit(vectors(sides.target, [made[n].texts[1] for n in batch]))
         for column, side in enumerate((1, 0)):
-            words = unit(vectors([made[n].words[side] for n in batch]).sum(1, keepdims=True))
+            words = unit(vectors(sides.source, [made[n].words[side] for n in batch]).sum(1, keepdims=True))
             nearness[batch, column] = (translations @ words.mT).max((1, 2))
     return nearness
 
