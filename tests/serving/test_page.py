@@ -169,8 +169,8 @@ def test_sentences_are_readable(page, bundled, browser):
 
 
 def test_what_could_not_be_read_is_named_and_given_no_meaning(bundled):
-    notices, rows = comparison_html(bundled, "개가 달린다.", "개가 달린다.\n?!...").split("id='scores'")
-    assert all(part in notices for part in ("No words to compare in “<bdi>?!...", "words in “<bdi>개가", "Turkish"))
+    notices, rows = comparison_html(bundled, "ძაღლი დარბის.", "ძაღლი დარბის.\n?!...").split("id='scores'")
+    assert all(part in notices for part in ("No words to compare in “<bdi>?!...", "cannot read “<bdi>ძაღლი", "Turkish"))
     assert not any(part in rows for part in ("unrelated", "same meaning", "Closest"))
 
 
