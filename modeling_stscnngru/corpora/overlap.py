@@ -2,8 +2,9 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,11 @@ from .pairs import Row
 def sentence_key(text: str) -> str:
     """The letters and digits alone, so that case, accents, spacing and punctuation hide no repeat."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold())).replace("ı", "i")
+
+
+def pair_key(pair: Sequence[Any]) -> frozenset[str]:
+    """Of its first two items, in either order."""
+    return frozenset(map(sentence_key, pair[:2]))
 
 
 def fingerprints(rows: Iterable[Row]) -> np.ndarray:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from ....corpora import jobs, sts_files
-from ....corpora.overlap import held_out_keys, sentence_key
+from ....corpora.overlap import held_out_keys, pair_key, sentence_key
 from ....corpora.pairs import Row
 from ....errors import StsError
 from ....evaluation.cases import SPLITS, cases
@@ -131,14 +131,14 @@ def load_corpus(data_dir: Path) -> Corpus:
 
 
 def _add_semeval(corpus: Corpus, data_dir: Path) -> None:
-    seen = {frozenset(map(sentence_key, row[:2])) for row in corpus.benchmark}
+    seen = set(map(pair_key, corpus.benchmark))
     for name, rows in sts_files.semeval_years(data_dir).items():
         source = "captions" if "images" in name or "MSRvid" in name else "news"
         for a, b, score in rows if name != UNSEEN_DOMAIN else ():
             if not corpus.allows(a, b):
                 continue
             corpus.semeval.update({a: source, b: source})
-            if (key := frozenset(map(sentence_key, (a, b)))) not in seen:
+            if (key := pair_key((a, b))) not in seen:
                 seen.add(key)
                 if score is None:
                     corpus.unscored.append((a, b))

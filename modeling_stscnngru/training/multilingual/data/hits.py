@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from ....corpora.overlap import sentence_key
+from ....corpora.overlap import pair_key
 from ....corpora.pairs import Row
 from ....scoring.collection import Collection
 from ....scoring.scorer import Scorer
@@ -45,10 +45,6 @@ def labelled(hits: Sequence[Hit]) -> list[Row]:
     odds = _ENTAILMENT_WEIGHT * entailment + _COSINE_WEIGHT * np.array([hit.cosine for hit in hits]) + _OFFSET
     same = expit(np.minimum(odds, entailment + 1))  # no cosine outweighs a contradiction
     return [(a, b, round(p, 3)) for (a, b), p in zip(pairs, same.tolist(), strict=True)]
-
-
-def pair_key(pair: Sequence) -> frozenset[str]:
-    return frozenset(map(sentence_key, pair[:2]))
 
 
 def chosen(hits: dict[str, list[Hit]], count: int, seen: set[frozenset[str]]) -> list[Hit]:

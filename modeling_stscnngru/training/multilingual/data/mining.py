@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from ....corpora.overlap import sentence_key
+from ....corpora.overlap import pair_key
 from ....corpora.pairs import Row
 from ....stages import cached
 from ....storage import digest
@@ -98,11 +98,11 @@ def judged_pairs(corpus: Corpus, pools: dict[str, Pool], seed: int) -> dict[str,
     """By kind: sentences paired with near and not so near neighbours, and the corpus's own unscored pairs."""
     kinds: dict[str, list[tuple[str, str]]] = {kind: [] for kind in _JUDGED}
     known = [*(row[:2] for row in corpus.benchmark + corpus.scored), *corpus.unscored]
-    seen = {frozenset(map(sentence_key, pair)) for pair in known}
+    seen = set(map(pair_key, known))
     for kind, pairs in kinds.items():
         for a, b in _drawn(corpus, pools[kind], _DEPTH.get(kind, 40), seed):
             if len(pairs) < _JUDGED[kind] and max(len(a.split()), len(b.split())) <= _MAX_WORDS:
-                key = frozenset(map(sentence_key, (a, b)))
+                key = pair_key((a, b))
                 if len(key) == 2 and key not in seen:
                     seen.add(key)
                     pairs.append((a, b))
