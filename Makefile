@@ -41,7 +41,7 @@ check-lowest: $(UV)
 	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct $(WHEELS) \
 		-r pyproject.toml --extra api --extra cluster --extra train --extra translate
 	$(UV) pip install --quiet --python $(LOWEST) --editable . hypothesis openai polars psutil pytest
-	$(LOWEST) -m pytest $(or $(TESTS),tests --ignore tests/serving/test_page.py --ignore tests/hub --ignore tests/test_manual.py)
+	$(LOWEST) -m pytest $(or $(TESTS),tests --ignore tests/serving/page --ignore tests/hub --ignore tests/test_manual.py)
 
 # The pinned versions install without a compiler on other systems. The test extra does not: on Linux for ARM, mteb needs one.
 check-wheels: $(UV)

@@ -13,10 +13,9 @@ from ...scoring.scorer import Scorer
 from ...tables.writer import output_name
 from ...tasks.check import report_html
 from .parts import Messages, languages_read, panel, paragraph, verbatim_box
+from .runs import IN_TURN, Stamp, clear_when_stale, stamp
 from .uploads import Reading, Upload, Values, names_of
 
-_CLEAR = "() => ['', {__type__: 'update', value: null, visible: false}]"
-"""The result and the download go in the browser, so at once and never after those of a later run have come."""
 Outcome = tuple[str, Path]
 """HTML, and a file to download."""
 
@@ -31,10 +30,7 @@ def _offer(
     inputs = [*settings, *(each for upload in uploads for each in upload.inputs)]
     ran_with = gr.State()
 
-    def stamp(values: Values) -> list[str]:
-        return [str(values[each]) for each in inputs]
-
-    def run(values: Values) -> Iterator[tuple[str, Any, list[str]]]:
+    def run(values: Values) -> Iterator[tuple[str, Any, Stamp]]:
         with tempfile.TemporaryDirectory() as scratch:  # Gradio copies the result while this generator waits
             messages = Messages(names_of(uploads, values), Path(scratch))
             html = ""
@@ -43,17 +39,11 @@ def _offer(
                 readings = [upload.reading(values) for upload in uploads]
                 messages.mark_as_shown()  # above the first rows
                 html, output = job(Path(scratch), *readings, *(values[setting] for setting in settings))
-            yield messages.html() + html, gr.update(value=output and str(output), visible=bool(output)), stamp(values)
+            file = gr.update(value=output and str(output), visible=bool(output))
+            yield messages.html() + html, file, stamp(inputs, values)
 
-    def drop_if_stale(values: Values) -> Any:
-        """A change just after the click can come too early to cancel the run."""
-        is_stale = values[ran_with] is not None and values[ran_with] != stamp(values)
-        return ("", gr.update(value=None, visible=False)) if is_stale else gr.skip()
-
-    shown = [result, download]
-    running = start.click(run, set(inputs), [*shown, ran_with], show_progress_on=result, api_visibility="private")
-    running.success(drop_if_stale, {*inputs, ran_with}, shown, show_progress="hidden", api_visibility="private")
-    gr.on([each.change for each in inputs], None, None, shown, js=_CLEAR, cancels=running, api_visibility="private")
+    running = start.click(run, set(inputs), [result, download, ran_with], show_progress_on=result, **IN_TURN)
+    clear_when_stale([result, download], inputs, [running], ran_with, list)
 
 
 def scoring_tab(scorer: Scorer) -> None:

@@ -15,12 +15,12 @@ from ...storage import digest
 from ...tasks.review.file import read_decisions, write_review
 from ...tasks.review.pairs import Decisions, Pieces, Question, Verdict, differences, in_cell, worth_marking
 from .parts import Messages, panel, paragraph
+from .runs import IN_TURN, Stamp, clear_when_stale, stamp
 from .uploads import Source, Values, names_of
 
 LISTED = 200
 _SHOWN_CHARS = 1000
 _KEPT_SECONDS = 3600
-_CLEAR = "() => ['', '', '', ...[0, 1].map(() => ({__type__: 'update', value: null, visible: false}))]"
 _SCRIPT = Path(__file__).with_name("review.js").read_text(encoding="utf-8")
 
 
@@ -38,7 +38,7 @@ Settle = Callable[..., Settled]
 
 
 class _Run(NamedTuple):
-    stamp: list[str]
+    stamp: Stamp
     messages: str
     settle: Settle | None
 
@@ -156,9 +156,8 @@ class ReviewedJob:
 
         shown = [counts, pairs, rest, download, sheet]
         known = {*self._inputs, *self._live, self._verdicts, self._answers, self._run, self._seen}
-        private: dict[str, Any] = {"api_visibility": "private"}
-        in_turn: dict[str, Any] = private | {"trigger_mode": "always_last", "concurrency_id": f"{name}-review"}
-        running = start.click(self._start, set(self._inputs), self._run, show_progress_on=counts, **private)
+        in_turn = IN_TURN | {"concurrency_id": f"{name}-review"}
+        running = start.click(self._start, set(self._inputs), self._run, show_progress_on=counts, **IN_TURN)
         changes = [onward.click, self._verdicts.change, *(control.change for control in self._live)]
         following = [
             running.success(self._show_all, known, shown, show_progress_on=counts, **in_turn),
@@ -168,11 +167,7 @@ class ReviewedJob:
             ),
             export.click(self._export, known, sheet, show_progress_on=sheet, **in_turn),
         ]
-        stale = [each.change for each in self._inputs]
-        gr.on(stale, None, None, shown, js=_CLEAR, cancels=[running, *following], **private)
-
-    def _stamp(self, values: Values) -> list[str]:
-        return [str(values[each]) for each in self._inputs]
+        clear_when_stale(shown, self._inputs, following, self._run, lambda run: run.stamp)
 
     def _start(self, values: Values) -> _Run:
         messages = Messages(names_of(self._sources, values))
@@ -181,13 +176,13 @@ class ReviewedJob:
             readings = [source.reading(values) for source in self._sources]
             messages.mark_as_shown()  # above the first rows
             settle = self._job(*readings, *(values[setting] for setting in self._settings))
-        return _Run(self._stamp(values), messages.html(), settle)
+        return _Run(stamp(self._inputs, values), messages.html(), settle)
 
     @contextmanager
     def _settled(self, values: Values) -> Iterator[tuple[str, Settled | None, Decisions]]:
         """Gradio copies the files while the generator that is inside this block waits."""
         run = values[self._run]
-        if run is None or run.stamp != self._stamp(values):
+        if run is None or run.stamp != stamp(self._inputs, values):
             yield "", None, Decisions()
             return
         path = values[self._verdicts]
