@@ -6,6 +6,7 @@ import re
 from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import distribution
 from itertools import chain, islice, permutations
 from pathlib import Path
@@ -18,15 +19,16 @@ from modeling_stscnngru.catalogues.entry import Entry
 from modeling_stscnngru.languages import read_by
 from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.tasks.check import check_entries, meaning
+from modeling_stscnngru.tasks.check.dictionary import Dictionary
 from modeling_stscnngru.tasks.check.markup import parse_pair
 
 CHOSEN_ON = ("de", "es", "ja", "tr", "ar", "pl", "fi", "ko", "hi", "uk", "id", "he", "sv", "th")
 FALSE_ALARMS = {
-    "label": 0.0025,
-    "sentence": 0.0007,
-    "opposite label": 0.001,
-    "opposite": 0.0008,
-    "negation": 0.0009,
+    "label": 0.0021,
+    "sentence": 0.0006,
+    "opposite label": 0.0003,
+    "opposite": 0.0014,
+    "negation": 0.0008,
     "incomplete": 0.0011,
 }
 """The share of all good entries in those languages that `--fit` lets each question list."""
@@ -177,37 +179,40 @@ def listed(scorer: Scorer, entries: list[Entry], catalogues: list[list[Entry]]) 
     return {kind: [(kind, entry.line) in found for entry in each] for kind, each in files.items()}
 
 
-def _gain(question: meaning.Question) -> float:
-    return question.signs[meaning.GAIN] + 3 * (question.signs[-2] - question.signs[-1])
+def _questions(scorer: Scorer, dictionary: Dictionary, entries: list[Entry]) -> list[tuple[Entry, meaning.Question]]:
+    asked = meaning.measure(scorer, dictionary, entries, list(map(parse_pair, entries))).questions
+    return [(entries[question.entry], question) for question in asked]
 
 
 def fit(scorer: Scorer) -> None:
-    """A logistic regression for each question, with the limit that lists its share of the good entries."""
+    """A logistic regression for each kind of question, with the limit that lists its share of the good entries."""
     from sklearn.linear_model import LogisticRegression
 
-    def questions(groups: list[list[Entry]]) -> list[meaning.Question]:
-        """Each group is of one language."""
-        asked = (meaning.measure(scorer, entries, list(map(parse_pair, entries))).questions for entries in groups)
-        return [q._replace(entry=q.entry * len(groups) + n) for n, each in enumerate(asked) for q in each]
-
+    ask = partial(_questions, scorer, Dictionary(scorer.runner))
     catalogues = [catalogue(language) for language in CHOSEN_ON]
-    good = [entry for entries in catalogues for entry in entries]
+    sources = {(entry.language, entry.line): parse_pair(entry)[0].text.lower() for entry in chain(*catalogues)}
     plants = [planted(entries, 200, []) for entries in catalogues]
-    asked = questions(catalogues)
+    asked = list(chain(*map(ask, catalogues)))
     limits = {}
     for kind, share in FALSE_ALARMS.items():
-        faulty = questions([each[kind] for each in plants])
-        # Of an entry's edits, the one that gains most stands for it.
-        right, wrong = (
-            np.array(list({q.entry: q.signs for q in sorted(side, key=_gain) if q.kind == kind}.values()))
-            for side in (asked, faulty)
-        )
-        labels = np.repeat([0, 1], [len(right), len(wrong)])
-        weights = LogisticRegression(max_iter=1000).fit(np.vstack([right, wrong]), labels).coef_[0].round(3)
-        sums = np.sort(right @ weights)
-        limit = sums[-min(1 + round(share * len(good)), len(sums) // 2)]
-        limits[kind] = {sign: w for sign, w in zip(meaning.SIGNS, weights.tolist(), strict=True) if w}
-        limits[kind]["limit"] = round(float(limit) + 0.001, 3)
+        good = [(entry, question.signs) for entry, question in asked if question.kind == kind]
+        faulty = [
+            question.signs
+            for each in plants
+            for entry, question in ask(each[kind])
+            # Of the opposites that are tried, only the one that undoes the fault.
+            if question.kind == kind
+            and ("opposite" not in kind or question.edited.lower() == sources[entry.language, entry.line])
+        ]
+        names = list(faulty[0])
+        rows = np.array([[signs[name] for name in names] for signs in [*(signs for _, signs in good), *faulty]], float)
+        model = LogisticRegression(C=10, solver="newton-cholesky")
+        weights = model.fit(rows, np.arange(len(rows)) >= len(good)).coef_[0].round(3)
+        worst: dict[tuple[str, int], float] = defaultdict(lambda: -np.inf)
+        for (entry, _), total in zip(good, rows @ weights, strict=False):
+            worst[entry.language, entry.line] = max(worst[entry.language, entry.line], total)
+        limit = sorted(worst.values())[-min(1 + round(share * len(sources)), len(worst) // 2)]
+        limits[kind] = dict(zip(names, weights.tolist(), strict=True)) | {"limit": round(float(limit) + 0.001, 3)}
     meaning.LIMITS.write_text(json.dumps(limits, indent=2) + "\n", encoding="utf-8")
 
 
@@ -250,7 +255,7 @@ def main() -> None:
         shares = {language: sum(found[kind]) / len(found[kind]) for language, found in results.items() if found[kind]}
         worst = (max if kind == "good" else min)(shares, key=shares.__getitem__)
         pooled = [[hit for language in group for hit in results[language][kind]] for group in groups.values()]
-        means = [f"{sum(hits) / len(hits):.1%}" for hits in pooled]
+        means = [f"{sum(hits) / len(hits):.{1 + (kind == 'good')}%}" for hits in pooled]
         rows.append([title, f"{len(pooled[0]):,}", *means, f"{shares[worst]:.1%} ({worst[:2]})"])
     print(f"Django {distribution('django').version}; the share of entries listed as suspect.\n")
     print(markdown_table(["Entries", "Count", *groups, "Worst language"], rows))

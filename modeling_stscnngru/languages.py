@@ -30,6 +30,8 @@ class Language:
         more_numerals: Those that the source lacks.
         ambiguous_numerals: Number words that often mean something else, and so are not read as numbers.
         nots: A pattern for the words that make a sentence negative.
+        affirmations: Patterns and their replacements, with which `check` takes a negation out. By default, `nots` go.
+        denials: A pattern for other ways to say no, such as "invalid", which may translate a negation.
         negations: Patterns and their replacements. The first that applies negates a sentence, for training.
         verb_apart: The verb does not stand between subject and object, so word order teaches nothing of roles.
         prior: The odds that a text is in this language, before any word is read. One under 1 takes no row from
@@ -58,6 +60,8 @@ class Language:
     more_numerals: dict[str, int] = field(default_factory=dict)
     ambiguous_numerals: list[str] = field(default_factory=list)
     nots: str
+    affirmations: list[list[str]] = field(default_factory=list)
+    denials: str = ""
     negations: list[list[str]] = field(default_factory=list)
     verb_apart: bool = False
     prior: float = 0.3

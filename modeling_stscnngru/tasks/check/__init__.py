@@ -9,6 +9,7 @@ from ...catalogues.glossary import Term
 from ...catalogues.languages import standard
 from ...errors import StsError
 from ...scoring.scorer import Scorer
+from .dictionary import Dictionary
 from .markup import Pair, parse_pair
 from .meaning import compare
 from .report import REASONS, Part, Report, Suspect
@@ -38,12 +39,13 @@ def check_entries(
                 raise StsError(f"{file or 'pairs'}, {place}: over the limit of {MAX_ENTRY_CHARS:,} characters")
             by_language[standard(entry.language)].append((file, entry))
     glossary = Glossary(terms)
+    dictionary = Dictionary(scorer.runner)
     found = []
     unreadable = 0
     for language, placed in by_language.items():
         entries = [entry for _, entry in placed]
         pairs = [parse_pair(entry) for entry in entries]
-        meanings = compare(scorer, entries, pairs, min_score)
+        meanings = compare(scorer, dictionary, entries, pairs, min_score)
         unreadable += meanings.unreadable
         second_ways = dict(_second_ways(placed, pairs))
         for i, ((file, entry), pair) in enumerate(zip(placed, pairs, strict=True)):

@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
 from ...catalogues.entry import Entry
 from ...catalogues.languages import base
-from ...languages import FIRST_LANGUAGES, LANGUAGES, Language
 from .markup import Message
+from .negation import Negation
 from .rules import frequencies, length
 
 SENTENCE_WORDS = 4
@@ -20,29 +20,6 @@ _MAX_WORDS = 60
 _USUAL_RATIO = 1.1
 _SHORT = 0.85
 
-_NEGATION = re.compile(
-    r"""
-      \b(?: (?<!\bor\ )not?(?![:,]) | never | nicht | nie | niemals | niet | nooit | non | ne | pas | jamais
-          | nunca | não | не | нет | никогда | [وف]?(?:لا|لم|لن|ليست?|غير) | değil\w* )\b
-    | (?<=\bcan)not\b | n['’]t\b | \bn['’] | \bk(?=ein) | \bg(?=een\b) | 没有 | [不没未] | 无(?=法)
-    | (?<=ま)(?<!ばなりま)(?<!ばいけま)せん | (?<!ばなら)な(?=い|かった)  # but not in "must", which negates twice
-    | (?<=\w\w)m[ae](?=z\b|z[ds]|d[ıi]|y[ıi]n|m[ıi]ş|y[ae]c|m[ae]l[ıi]) | (?<=\w\w)m(?=[ıiuü]yor)
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-"""What can be cut out of a sentence to affirm it, in the first languages. Others have their words in the table."""
-_NEGATIVE_WORD = re.compile(
-    r"""
-      \b(?: un(?!der|ter|i|til|ser|[aeod]?s?\b) | in(?=val|vál|corr|act|akt|suff|compat|dispon) | imposs? | dis(?=a[bl])
-          | on(?=gel|mog|bek|jui|vol) | nie | не(?!ск|к) | fail | fehl | miss | lack | wrong | none | nothing | nobody
-          | neither | nor\b | without | weder | ohne\b | zonder | sans\b | aucun | rien | sin\b | sem\b | senza
-          | ning[uú]n | nenhum | nessun | nad(?:a|ie)\b | bez\b | brak | żad | без | ни | yok | hiç
-          | يتعذر | عدم | دون | بدون )
-    | \ws[ıiuü]z\b | [无無非禁勿别ず] | なけれ | なく
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-"""Other ways to say no. They cannot be cut out, but they answer a negation on the other side."""
 _BOUND = re.compile(
     r"\b(?:(?:no|not(?: \w+)?) (?:more|less|fewer|greater|later|earlier|longer|shorter) than|not exceed"
     r"|at (?:most|least)|up to|maximum|minimum|only|until|unless)\b",
@@ -58,15 +35,15 @@ class Edit(NamedTuple):
     """The source and the translation, one of them edited."""
     doubt: float = 0.0
     """How much more than usual the score must gain."""
-    words: tuple[str, str] = ("", "")
-    """The word taken out, and the one put in."""
+    signs: Mapping[str, float] = {}
 
 
 def edits(entry: Entry, source: Message, target: Message, language: str) -> Iterator[Edit]:
     """`language` is the translation's."""
+    nots = Negation.of_source(base(entry.source_language)), Negation.of(language)
     if base(entry.source_language) == "en" and len(source.words) <= _MAX_WORDS:
-        yield from _opposites(source, target)
-    yield from _without_negation(source, target, LANGUAGES.get(language))
+        yield from _opposites(source, target, nots)
+    yield from _without_negation(source, target, nots)
     yield from _halves(source, target)
 
 
@@ -81,16 +58,22 @@ def _opposite_words() -> dict[str, list[str]]:
     return found
 
 
-def _opposites(source: Message, target: Message) -> Iterator[Edit]:
+def _opposites(source: Message, target: Message, nots: tuple[Negation, Negation]) -> Iterator[Edit]:
+    negated = nots[0].is_in(source.text), nots[1].is_in(target.text)
+    denied = nots[0].count(source.text), nots[1].count(target.text)
     # "No" before a word is a negation, and "built-in" has no opposite.
     for found in re.finditer(r"(?i)(?<![\w-])(?!no \w)[a-z]+(?![\w-])", source.text):
         word = found[0].lower()
         for other in _opposite_words().get(word) or _without_prefix(word):
-            other = other.capitalize() if found[0].istitle() else other
-            edited = source.text[: found.start()] + other + source.text[found.end() :]
-            yield Edit(
-                "opposite", f'fits "{other}" better than "{found[0]}"', (edited, target.text), 0, (word, other.lower())
-            )
+            shown = other.capitalize() if found[0].istitle() else other
+            edited = source.text[: found.start()] + shown + source.text[found.end() :]
+            signs = {
+                "not for a prefix": negated == (False, True) and word.endswith(other),  # "invalid", "not valid"
+                "prefix for a not": negated == (True, False) and other.endswith(word),
+                "prefix beside a not": all(negated) and other.endswith(word),
+                "denials agree": abs(denied[0] - denied[1]) - abs(nots[0].count(edited) - denied[1]),
+            }
+            yield Edit("opposite", f'fits "{shown}" better than "{found[0]}"', (edited, target.text), signs=signs)
 
 
 def _without_prefix(word: str) -> list[str]:
@@ -99,14 +82,13 @@ def _without_prefix(word: str) -> list[str]:
     return [stem] if stem != word and word not in frequencies("en") and stem in frequencies("en") else []
 
 
-def _without_negation(source: Message, target: Message, language: Language | None) -> Iterator[Edit]:
-    nots = language.negation if language else _NEGATION
-    for side, one, other in (("source", source, target), ("translation", target, source)):
-        own, theirs = (_NEGATION, nots) if one is source else (nots, _NEGATION)
-        own = _NEGATION if language and language.code in FIRST_LANGUAGES else own
-        answered = any(pattern.search(other.text) for pattern in (_NEGATION, theirs, _NEGATIVE_WORD, _BOUND))
-        if not answered and own.search(_BOUND.sub("", one.text)):
-            affirmed = own.sub(lambda found: "す" if found[0] == "せん" else "", one.text)
+def _without_negation(source: Message, target: Message, nots: tuple[Negation, Negation]) -> Iterator[Edit]:
+    for side, one, other, own, theirs in (
+        ("source", source, target, *nots),
+        ("translation", target, source, *nots[::-1]),
+    ):
+        if own.is_in(_BOUND.sub("", one.text)) and not (theirs.count(other.text) or _BOUND.search(other.text)):
+            affirmed = own.affirmed(one.text)
             texts = (affirmed, other.text) if one is source else (other.text, affirmed)
             # Long sentences are translated more freely.
             yield Edit("negation", f"only the {side} is negated", texts, len(one.words) / 50)

@@ -45,7 +45,7 @@ def rule_faults(entry: Entry, source: Message, target: Message) -> Faults:
             "number": _difference(*differing_numbers(source.text, target.text)),
             "loop": "repeats itself" if _loops(source, target) else "",
             "untranslated": "left in the source language" if _is_untranslated(entry, source, target) else "",
-            "empty": "no translation" if len(source.words) > 1 and not _UNIT.search(entry.target) else "",
+            "empty": "no translation" if length(source) > 3 and source.words and not _UNIT.search(entry.target) else "",
         }
     return {reason: detail for reason, detail in found.items() if detail} | dict(entry.faults)
 

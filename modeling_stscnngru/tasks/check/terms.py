@@ -63,15 +63,20 @@ def _stem(word: str) -> str:
 
 @lru_cache(maxsize=256)
 def _names(language: str) -> dict[tuple[str, ...], set[tuple[str, str]]]:
-    """For the names of months, days, languages and countries, what each may stand for."""
+    """For the names of months, days, halves of the day, languages and countries, what each may stand for."""
     names = defaultdict(set)
     if known := locale(language):
         tables = [("language", known.languages), ("country", known.territories)]
         for kind, contexts in (("month", known.months), ("day", known.days)):
             tables += [(kind, contexts[use][width]) for use in contexts for width in ("wide", "abbreviated")]
+            # Programs cut names short in their own ways: "Thur", "Sept".
+            tables += [(kind, {key: name[:4] for key, name in contexts["format"]["wide"].items()})] * (language == "en")
+        periods = [table for widths in known.day_periods.values() for table in widths.values()]
+        tables += [("half", {half: table[half] for half in ("am", "pm") if half in table}) for table in periods]
         for kind, table in tables:
             for key, name in table.items():
-                names[_words(name)].add((kind, str(key)))
+                if len(name) > 1 or not name.isascii():
+                    names[_words(name)].add((kind, str(key)))
     return names
 
 
