@@ -23,7 +23,11 @@ class Engine(Protocol):
     def word_vectors(self, ids: np.ndarray) -> np.ndarray:
         """(n, t) ids, filled with zeros, give (n, t, vector_width)."""
 
-    def each(self, work: Callable[[int], None], starts: range) -> None:
-        """Run `work` on each chunk."""
-        for start in starts:
-            work(start)
+    def each(self, work: Callable[[slice], None], count: int, to_a_pair: int = 1) -> None:
+        """Run `work` on each chunk of `count` pairs, or of texts if there are 2 `to_a_pair`."""
+        for chunk in even_slices(count, -(-count // (to_a_pair * self.chunk_pairs))):
+            work(chunk)
+
+
+def even_slices(count: int, parts: int) -> list[slice]:
+    return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]

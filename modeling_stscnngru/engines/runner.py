@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..storage import Arrays, digest
 from ..text import stock
 from .compiled.engine import CompiledEngine
 from .compiled.library import Library, fastest
-from .compiled.reading import read_with
+from .compiled.reading import loop_of
 from .numpy_engine import NumpyEngine, check_shapes, fits
 from .protocol import Engine
 
@@ -120,7 +120,7 @@ class Runner:
         return self.translator(texts) if self.translator else texts
 
     def spell(self, reader: Reader, prepared: Sequence[str], limit: int) -> tuple[Tokens, np.ndarray]:
-        return reader(prepared, limit, partial(read_with, self.library))
+        return reader(prepared, limit, loop_of(self.library, reader))
 
     def tokenize(self, prepared: Sequence[str]) -> Tokens:
         limit = self.settings.max_tokens + 1  # one more than is kept tells that a text is cut
@@ -142,7 +142,7 @@ class Runner:
     def language_votes(self, texts: Sequence[str]) -> np.ndarray:
         """As `Reader.votes` gives them, for a model with profiles."""
         assert self.reader is not None
-        return self.reader.votes([text[:_IDENTIFIED_CHARS] for text in texts], partial(read_with, self.library))
+        return self.reader.votes([text[:_IDENTIFIED_CHARS] for text in texts], loop_of(self.library, self.reader))
 
     def flags(self, tokens: Tokens) -> np.ndarray:
         settings = self.settings

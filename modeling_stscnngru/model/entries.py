@@ -10,7 +10,7 @@ RARITY_SHIFT = 19
 ROW = (1 << 19) - 1
 BUCKET_SHIFT = 22
 BUCKETS = 1 << 63 - HASH_SHIFT - BUCKET_SHIFT
-SEED = 0x9E3779B97F
+SEED, MULTIPLIER, HASH_MASK = 0x9E3779B97F, 0x3D4D51, (1 << 40) - 1
 AS_PIECE, ANY_LETTER, AS_PHRASE, AS_NUMERAL, AS_UNIT, AS_CAPITAL = range(0x110001, 0x110007)
 AS_LETTER, AS_LANGUAGE, AFTER_DIGIT = range(0x110007, 0x11000A)
 """Codes that no character has, which set the kinds of entry apart."""
@@ -46,7 +46,7 @@ class Tables(NamedTuple):
 
 
 def extend(key: int, code: int) -> int:
-    return (key + code) * 0x3D4D51 & 0xFFFFFFFFFF
+    return (key + code) * MULTIPLIER & HASH_MASK
 
 
 def hash_of(key: int, word: Any, start: int, end: int) -> int:

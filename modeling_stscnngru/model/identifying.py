@@ -13,7 +13,7 @@ from .reading import APOSTROPHE, ENGLISH, HYPHEN, LOW_LINE, SLASH, Work, class_o
 NO_VOTES, PRIORS, STRANGE_LETTER, FIRST_PROFILE = range(4)
 """The first profiles. The last of the `PRIORS` is the doubt from which a text counts as unread."""
 CERTAIN = 255
-_MAX_VOTERS = 48
+MAX_VOTERS = 48
 # These were fitted together on the texts of `benchmarks/languages.py`.
 _BY_CHANCE = (0, 37, 21, 17, 15, 13, 13, 10)
 """What any other language gives a word of each length. Short words turn up everywhere."""
@@ -53,15 +53,15 @@ def _ties(packed: int) -> bool:
     return code == HYPHEN or code == SLASH or code == LOW_LINE or code == APOSTROPHE
 
 
-def _gather(t: Tables, w: Work, size: int) -> tuple[int, int]:
-    """Counts the voters and the codes. A voter has a profile in `w.row`, letters in `w.step` and weight in `w.cost`.
+def gather_from(t: Tables, w: Work, count: int, i: int, size: int) -> tuple[int, int]:
+    """Adds to `count` voters, and counts the codes.
 
+    A voter has a profile in `w.row`, letters in `w.step` and weight in `w.cost`.
     A word in no list votes twice: as such, and by its rarest letter. In an unspaced script each letter votes.
     """
     chars = w.chars
-    count = codes = 0
-    i = 1
-    while i < size and count < _MAX_VOTERS:
+    codes = 0
+    while i < size and count < MAX_VOTERS:
         own = class_of(chars[i])
         end = i + 1
         if own == UNSPACED:
@@ -75,6 +75,10 @@ def _gather(t: Tables, w: Work, size: int) -> tuple[int, int]:
                 count = _add_word(t, w, count, i, end)
         i = end
     return count, codes
+
+
+def gather(t: Tables, w: Work, size: int) -> tuple[int, int]:
+    return gather_from(t, w, 0, 1, size)
 
 
 def _add_word(t: Tables, w: Work, count: int, start: int, end: int) -> int:
@@ -118,7 +122,7 @@ def identify(t: Tables, w: Work, size: int) -> int:
     """The language's column: the last for an unread one. `w.votes` then holds each one's votes, and last the doubt."""
     if not t.columns:
         return ENGLISH
-    voters, codes = _gather(t, w, size)
+    voters, codes = gather(t, w, size)
     other = t.columns - 1
     votes, profiles = w.votes, t.profiles
     for k in range(other):

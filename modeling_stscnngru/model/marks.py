@@ -28,6 +28,8 @@ class Output(NamedTuple):
     marks: Any
     spans: Any
     """Where each token's word starts and ends in its text."""
+    sizes: Any
+    """The characters that each token was first spelt with."""
     lengths: Any
     votes: Any
     """Each text's, for each language. Only where no tokens are asked for."""
@@ -48,7 +50,6 @@ def emit(out: Output, first: int, at: int, row: int, kind: int, word: Any, start
     """Token `at`, of the text that began at token `first`, spelt `word[start:end]`. Row 0 asks for a hashed row."""
     marks = out.marks
     here = at * MARKS
-    before = (at - 1) * MARKS
     key = SEED
     joined = key_of(marks, at - 1) if at > first else 0
     last = 0
@@ -64,10 +65,19 @@ def emit(out: Output, first: int, at: int, row: int, kind: int, word: Any, start
     out.ids[at] = row or FIRST_HASHED + group * HASHED + (key >> 12) % HASHED
     marks[here + KEY] = marks[here + AHEAD] = marks[here + BEHIND] = key >> 9
     marks[here + KIND] = kind | (key & 511) << 8
-    if kind & CONTINUES:
-        marks[here + BEHIND] = marks[here - MARKS + BEHIND]
-    elif at > first:  # so that "pass word" can be found in "password"
-        marks[here + BEHIND] = marks[before + AHEAD] = joined >> 9
-        while marks[before + KIND] & CONTINUES:
-            before -= MARKS
-            marks[before + AHEAD] = joined >> 9
+    out.sizes[at] = end - start
+    if at > first:
+        link(marks, at, joined)
+
+
+def link(marks: Any, at: int, joined: int) -> None:
+    """Gives a token and the word before it the hash of both together, so that "pass word" is found in "password"."""
+    here = at * MARKS
+    before = here - MARKS
+    if marks[here + KIND] & CONTINUES:
+        marks[here + BEHIND] = marks[before + BEHIND]
+        return
+    marks[here + BEHIND] = marks[before + AHEAD] = joined >> 9
+    while marks[before + KIND] & CONTINUES:
+        before -= MARKS
+        marks[before + AHEAD] = joined >> 9

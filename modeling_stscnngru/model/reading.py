@@ -78,14 +78,14 @@ def normalise(t: Tables, codes: Any, start: int, end: int, w: Work) -> int:
     origin = w.origin
     size = 1
     for i in range(start, end):
-        for k in range(codes[i] * EXPANSION, (codes[i] + 1) * EXPANSION):
+        first = codes[i] * EXPANSION
+        for k in range(first, first + EXPANSION):
             packed = characters[k]
-            if not packed:
+            chars[size] = packed
+            origin[size] = i - start
+            size += packed >> CLASS_SHIFT & 7 != IGNORED
+            if k + 1 == first + EXPANSION or not characters[k + 1]:
                 break
-            if packed >> CLASS_SHIFT & 7 != IGNORED:
-                chars[size] = packed
-                origin[size] = i - start
-                size += 1
     chars[0] = chars[size] = chars[size + 1] = OTHER << CLASS_SHIFT
     origin[size] = end - start
     return size

@@ -16,13 +16,17 @@ _GREEK, _AFTER_GREEK = 0x370, 0x400
 
 
 def look_ahead(t: Tables, w: Work, size: int) -> None:
-    """Compiled, this fetches the entries of a text's words all at once. Python would gain nothing."""
+    """Compiled, this looks up a text's words in a memory, for `gather` and `read_words`."""
 
 
-def _read_words(t: Tables, w: Work, out: Output, first: int, stop: int, size: int, language: int) -> int:
+def read_words(t: Tables, w: Work, out: Output, first: int, stop: int, size: int, language: int) -> int:
+    return read_words_from(t, w, out, first, first, stop, 1, size, language)
+
+
+def read_words_from(
+    t: Tables, w: Work, out: Output, first: int, at: int, stop: int, i: int, size: int, language: int
+) -> int:
     chars = w.chars
-    at = first
-    i = 1
     while i < size and at < stop:
         own, code = chars[i] >> CLASS_SHIFT & 7, chars[i] & CODE
         end = i + 1
@@ -65,7 +69,7 @@ def read(t: Tables, codes: Any, sizes: Any, limit: int, w: Work, out: Output) ->
         for k in range(0 if limit else t.columns):
             out.votes[text * t.columns + k] = w.votes[k]
         first = at
-        at = _read_words(t, w, out, first, first + limit, size, language)
+        at = read_words(t, w, out, first, first + limit, size, language)
         if t.reads_facts and first < at < first + limit:  # a text that is cut keeps its length, which says so
             at = read_quantities(t, w, out, first, at)
             out.marks[(at - 1) * MARKS + KIND] |= _ending(w.chars, out.spans[2 * at - 1], size)

@@ -85,7 +85,7 @@ class Tokens:
 Loop = Callable[[Tables, Any, Any, int, Work, Output], int]
 
 
-def _interpreted(tables: Tables, codes: Any, sizes: Any, limit: int, work: Work, out: Output) -> int:
+def interpreted(tables: Tables, codes: Any, sizes: Any, limit: int, work: Work, out: Output) -> int:
     """Through memory views, Python gets plain integers, which are several times faster than NumPy's."""
     view: Any = memoryview
     t = Tables._make([*map(view, tables[:-2]), *tables[-2:]])
@@ -160,13 +160,13 @@ class Reader:
             for place, packed in reversed(list(enumerate(self.character(code)))):  # so no thread sees half of one
                 self._characters[code, place] = packed
 
-    def __call__(self, texts: Sequence[str], limit: int, loop: Loop = _interpreted) -> tuple[Tokens, np.ndarray]:
+    def __call__(self, texts: Sequence[str], limit: int, loop: Loop = interpreted) -> tuple[Tokens, np.ndarray]:
         """Up to `limit` tokens of each text, and (tokens, 2), where each token's word starts and ends."""
         out, count = self._run(texts, limit, loop)
         tokens = Tokens.in_turn(out.ids[:count].copy(), out.lengths, out.marks.reshape(-1, MARKS)[:count].copy())
         return tokens, out.spans.reshape(-1, 2)[:count]
 
-    def votes(self, texts: Sequence[str], loop: Loop = _interpreted) -> np.ndarray:
+    def votes(self, texts: Sequence[str], loop: Loop = interpreted) -> np.ndarray:
         """For each text, the log10 odds of each language. The last column is 0 or more for a text in none of them."""
         return self._run(texts, 0, loop)[0].votes.reshape(len(texts), self._tables.columns) / 8
 
@@ -183,9 +183,9 @@ class Reader:
             others = codes[codes > 127]
             self._meet(set(others[self._tables.characters.take(others * EXPANSION) == 0].tolist()))
         most = int(np.minimum(sizes * (1 if joined.isascii() else EXPANSION), limit).sum())
-        ids, marks, spans = (np.empty(most * each, dtype=np.int32) for each in (1, MARKS, 2))
+        of_tokens = (np.empty(most * each, dtype=np.int32) for each in (1, MARKS, 2, 1))
         columns = self._tables.columns
-        out = Output(ids, marks, spans, np.empty_like(sizes), np.empty(0 if limit else len(texts) * columns, np.int32))
+        out = Output(*of_tokens, np.empty_like(sizes), np.empty(0 if limit else len(texts) * columns, np.int32))
         room = EXPANSION * int(sizes.max(initial=0)) + 40 + columns
         work = Work(*np.empty((len(Work._fields), room), dtype=np.int32))
         return out, loop(self._tables, codes, sizes, limit, work, out)

@@ -21,8 +21,7 @@ def score_chunks(runner: Runner, count: int, texts_of: Callable[[slice], list[st
     outputs = np.empty((count, OUTPUTS), dtype=np.float32)
     flags = np.empty(count, dtype=np.int64)
 
-    def score_chunk(start: int) -> None:
-        chunk = slice(start, start + engine.chunk_pairs)
+    def score_chunk(chunk: slice) -> None:
         texts = texts_of(chunk)
         texts, numbers = number_texts(texts) if engine.folds_repeats else (texts, np.arange(len(texts)))
         tokens, of_text = runner.read(texts)
@@ -30,7 +29,7 @@ def score_chunks(runner: Runner, count: int, texts_of: Callable[[slice], list[st
         outputs[chunk] = engine.probabilities(tokens, firsts, seconds, same)
         flags[chunk] = of_text[firsts] | of_text[seconds]
 
-    engine.each(score_chunk, range(0, count, engine.chunk_pairs))
+    engine.each(score_chunk, count)
     outputs[flags & runner.settings.blank_flags != 0] = np.eye(OUTPUTS)[0]
     for pair, texts in _long(runner, flags, "pairs", lambda at: texts_of(slice(at, at + 1))):
         found = Comparison(runner, texts[0], texts[1])
@@ -52,13 +51,12 @@ def encode_texts(runner: Runner, texts: Sequence[str]) -> tuple[np.ndarray, np.n
     engine = runner.engine
     vectors = np.empty((len(texts), runner.settings.hidden_size), dtype=np.float32)
     flags = np.empty(len(texts), dtype=np.int64)
-    step = 2 * engine.chunk_pairs
 
-    def encode_chunk(start: int) -> None:
-        tokens, flags[start : start + step] = runner.read(texts[start : start + step])
-        vectors[start : start + step] = engine.embed(tokens)
+    def encode_chunk(chunk: slice) -> None:
+        tokens, flags[chunk] = runner.read(texts[chunk])
+        vectors[chunk] = engine.embed(tokens)
 
-    engine.each(encode_chunk, range(0, len(texts), step))
+    engine.each(encode_chunk, len(texts), 2)
     for at, (text,) in _long(runner, flags, "texts", lambda at: [texts[at]]):
         vectors[at] = unit(vectors[at] + passage_weight(runner, text) * (document_vector(runner, text) - vectors[at]))
     return vectors, flags

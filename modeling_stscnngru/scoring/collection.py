@@ -19,20 +19,19 @@ class Collection:
         """Texts whose `keys` differ are never one item."""
         runner = self._runner = scorer.runner
         engine = runner.engine
-        step = 2 * engine.chunk_pairs
         parts = dict[int, Tokens]()
         self.flags = np.empty(len(texts), dtype=np.int64)
         identity, fact_keys = np.empty((2, len(texts)), dtype=np.int64)
 
-        def read_chunk(start: int) -> None:
-            chunk = slice(start, start + step)
+        def read_chunk(chunk: slice) -> None:
+            start = chunk.start
             parts[start], self.flags[chunk] = runner.read(texts[chunk])
             spelt = facts.spelt(runner, texts[chunk], parts[start])
             beyond = facts.whole_text_keys(texts[chunk], self.flags[chunk] & CUT > 0)
             fact_keys[chunk] = facts.fact_keys(spelt) ^ beyond
             identity[chunk] = facts.token_keys(parts[start]) ^ fact_keys[chunk]
 
-        engine.each(read_chunk, range(0, max(len(texts), 1), step))
+        engine.each(read_chunk, max(len(texts), 1), 2)
         identity ^= 0 if keys is None else keys
         usable = np.flatnonzero(self.flags & runner.settings.blank_flags == 0)
         _, firsts, slots = np.unique(identity[usable], return_index=True, return_inverse=True)
@@ -53,12 +52,11 @@ class Collection:
         engine = self._runner.engine
         width = self._runner.settings.hidden_size
         vectors = np.empty((len(items), width), dtype=np.float32)
-        step = 2 * engine.chunk_pairs
 
-        def embed_chunk(start: int) -> None:
-            vectors[start : start + step] = engine.embed(self._tokens.some(items[start : start + step]))
+        def embed_chunk(chunk: slice) -> None:
+            vectors[chunk] = engine.embed(self._tokens.some(items[chunk]))
 
-        engine.each(embed_chunk, range(0, len(items), step))
+        engine.each(embed_chunk, len(items), 2)
         return vectors
 
     @cached_property
@@ -86,12 +84,11 @@ class Collection:
         engine = self._runner.engine
         scores, probabilities = np.empty((2, len(firsts)), dtype=np.float32)
 
-        def score_chunk(start: int) -> None:
-            part = slice(start, start + engine.chunk_pairs)
+        def score_chunk(part: slice) -> None:
             outputs = engine.probabilities(self._tokens, firsts[part], seconds[part], same)
             scores[part], probabilities[part] = Scores.expected(outputs[:, :BINS]), outputs[:, SAME]
 
-        engine.each(score_chunk, range(0, len(firsts), engine.chunk_pairs))
+        engine.each(score_chunk, len(firsts))
         return scores, probabilities
 
     @property

@@ -1,7 +1,10 @@
 """Three queues with their own threads: small requests are scored together; large ones, and searches, take turns."""
 
 import asyncio
+from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -14,10 +17,13 @@ from .work import PART_COST, Route, Scored, Work
 
 _SMALL_BYTES = 32 << 10
 _SMALL_ITEMS = 256
-_WORTH_A_THREAD = 128
-"""With fewer pairs in a batch, the fixed cost of a call outweighs the gain from another core."""
+_BATCH_ITEMS = 192
+"""A batch takes requests until it has this many. Its answers are sent while the next is scored."""
 _UNDER_WAY = 16
 """Requests that take turns at one time. Each holds its results so far, and lengthens the others' wait."""
+
+
+_Request = tuple[asyncio.Future[bytes], Work]
 
 
 class Busy(StsError):
@@ -27,6 +33,16 @@ class Busy(StsError):
 def _admit(waiting: int, limit: int) -> None:
     if waiting >= limit:
         raise Busy(f"the server is busy, with its limit of {limit:,} requests waiting; try again")
+
+
+def _deliver(results: Sequence[asyncio.Future[bytes]], outcomes: Sequence[bytes | Exception]) -> None:
+    for result, outcome in zip(results, outcomes, strict=True):
+        if result.cancelled():
+            continue
+        if isinstance(outcome, Exception):
+            result.set_exception(outcome)
+        else:
+            result.set_result(outcome)
 
 
 class Queues:
@@ -77,47 +93,46 @@ class _Turns:
 
 
 class _Batches:
-    """What arrives while one batch is scored makes the next, so a lone request waits for nothing."""
+    """A free thread takes whatever is waiting, so a lone request waits for nothing."""
 
     def __init__(self, scorer: Scorer, max_queue: int) -> None:
         self._scorer = scorer
         self._max_queue = max_queue
-        self._threads = thread_count()
-        self._pool = ThreadPoolExecutor(self._threads, "small")
-        self._gathered: dict[asyncio.Future[bytes], Work] = {}
-        self._gathered_size = 0
-        self._drains: set[object] = set()
+        self._pool = ThreadPoolExecutor(max(1, thread_count() - 1), "small")  # the event loop needs a core too
+        self._waiting: deque[_Request] = deque()
+        self._is_called = False
+        """A thread is yet to start on what is waiting."""
 
     async def answer(self, work: Work) -> bytes:
-        _admit(len(self._gathered), self._max_queue)
+        _admit(len(self._waiting), self._max_queue)
         result = asyncio.get_running_loop().create_future()
-        self._gathered[result] = work
-        self._gathered_size += work.size
-        if len(self._drains) < (self._threads if self._gathered_size >= _WORTH_A_THREAD else 1):
-            self._drains.add(asyncio.create_task(self._drain()))
+        self._waiting.append(request := (result, work))
+        if not self._is_called:
+            self._is_called = True
+            self._pool.submit(self._score_batches)
         try:
             return await result
-        finally:
-            if self._gathered.pop(result, None):  # cancelled while it waited
-                self._gathered_size -= work.size
+        except asyncio.CancelledError:
+            with suppress(ValueError, IndexError):  # a thread has taken it, or is taking others
+                self._waiting.remove(request)
+            raise
 
-    async def _drain(self) -> None:
-        loop = asyncio.get_running_loop()
-        while self._gathered:
-            batch = self._gathered
-            self._gathered = {}
-            self._gathered_size = 0
-            outcomes = await loop.run_in_executor(self._pool, self._outcomes, list(batch.values()))
-            for result, outcome in zip(batch, outcomes, strict=True):
-                if result.cancelled():
-                    continue
-                if isinstance(outcome, Exception):
-                    result.set_exception(outcome)
-                else:
-                    result.set_result(outcome)
-        self._drains.remove(asyncio.current_task())
+    def _score_batches(self) -> None:
+        self._is_called = False
+        while batch := self._take():
+            results, works = zip(*batch, strict=True)
+            results[0].get_loop().call_soon_threadsafe(_deliver, results, self._outcomes(works))
 
-    def _outcomes(self, batch: list[Work]) -> list[bytes | Exception]:
+    def _take(self) -> list[_Request]:
+        batch: list[_Request] = []
+        size = 0
+        with suppress(IndexError):
+            while size < _BATCH_ITEMS:
+                batch.append(self._waiting.popleft())
+                size += batch[-1][1].size
+        return batch
+
+    def _outcomes(self, batch: Sequence[Work]) -> list[bytes | Exception]:
         """If scoring fails each request is run alone, so that only the request at fault fails."""
         try:
             scored = Scored.of(self._scorer, [text for work in batch if not work.run for text in work.texts])

@@ -1,6 +1,5 @@
 """The HTTP API, with the page beside it."""
 
-import asyncio
 import gc
 import ipaddress
 import logging
@@ -21,6 +20,7 @@ from .fields import NotJson
 from .guard import Guard
 from .queues import Busy, Queues
 from .replies import encoded, refusal, reply
+from .watch import Watch
 from .work import Route
 
 if TYPE_CHECKING:
@@ -29,8 +29,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 _GRACE_SECONDS = 60
 """After SIGTERM, for the requests in flight. Without a limit, one stalled client would keep the server up."""
-_UNWATCHED_SECONDS = 0.05
-"""Most requests are answered sooner, and so are spared a task that watches for their client's going."""
 
 
 def build_app(
@@ -38,6 +36,7 @@ def build_app(
 ) -> FastAPI:
     app = FastAPI(openapi_url=None)
     queues = Queues(scorer, max_queue)
+    watch = Watch()
     posts: dict[str, Route] = {
         "/score": routes.score,
         "/": partial(routes.hub_task, scorer),
@@ -56,10 +55,10 @@ def build_app(
     for path, value in gets.items():
         app.add_route(path, partial(_constant, encoded(value)))
     for path, route in posts.items():
-        app.add_route(path, partial(_endpoint, queues.answer, route), ["POST"])
+        app.add_route(path, partial(_endpoint, watch, queues.answer, route), ["POST"])
     if index is not None:
         for path, indexed in (("/search", routes.search), ("/route", routes.route)):
-            app.add_route(path, partial(_endpoint, queues.search, partial(indexed, index)), ["POST"])
+            app.add_route(path, partial(_endpoint, watch, queues.search, partial(indexed, index)), ["POST"])
     app.add_middleware(Guard, key=key)
     if page:
         with needs_extra("serve"):
@@ -74,42 +73,18 @@ async def _constant(content: bytes, _: Request) -> Response:
     return reply(content)
 
 
-async def _endpoint(queue: Callable[[Route, bytes], Awaitable[bytes]], route: Route, request: Request) -> Response:
+async def _endpoint(
+    watch: Watch, queue: Callable[[Route, bytes], Awaitable[bytes]], route: Route, request: Request
+) -> Response:
     path = request.scope["path"]
     try:
-        return reply(await _while_connected(request, queue(route, await request.body())))
+        return reply(await watch.while_connected(request, queue(route, await request.body())))
     except ClientDisconnect:
         return refusal(path, 400, "the request ended early")
     except Busy as error:
         return refusal(path, 429, str(error), {"Retry-After": "1"})
     except StsError as error:
         return refusal(path, 400 if isinstance(error, NotJson) else 422, str(error))
-
-
-async def _while_connected(request: Request, answer: Awaitable[bytes]) -> bytes:
-    """Cancels the answer if the client goes. The server tells of that only those who ask."""
-    watchers: list[asyncio.Task[None]] = []
-    limit = asyncio.timeout(None)
-
-    async def watch() -> None:
-        while (await request.receive())["type"] != "http.disconnect":
-            pass
-        limit.reschedule(0)
-
-    timer = asyncio.get_running_loop().call_later(
-        _UNWATCHED_SECONDS, lambda: watchers.append(asyncio.create_task(watch()))
-    )
-    try:
-        async with limit:
-            return await answer
-    except TimeoutError:
-        if limit.expired():
-            raise ClientDisconnect from None
-        raise
-    finally:
-        timer.cancel()
-        for watcher in watchers:
-            watcher.cancel()
 
 
 def listen(host: str, port: int, key: str | None) -> socket.socket:

@@ -1,6 +1,5 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 import pytest
@@ -11,7 +10,8 @@ from hypothesis import strategies as st
 from modeling_stscnngru import Scorer
 from modeling_stscnngru.corpora import sts_files
 from modeling_stscnngru.engines.compiled.engine import CompiledEngine
-from modeling_stscnngru.engines.compiled.reading import read_with
+from modeling_stscnngru.engines.compiled.reading import loop_of
+from modeling_stscnngru.engines.compiled.workspace import MEMORY_LINES
 from modeling_stscnngru.engines.numpy_engine import NumpyEngine
 from modeling_stscnngru.engines.torch_engines import PackedEngine, _linear
 from modeling_stscnngru.model.tokens import CUT
@@ -115,7 +115,7 @@ def test_other_shapes_are_served_too(shape):
 @example(texts=["isn't 12,000.50 1.2345 1,000,000 n''t 3.5.2 .5", "x" * 900, "ﷺ" * 300, "e\u0301\u0323", "15个iPhone"])
 def test_the_reader_is_the_same_compiled(any_preset, texts):
     if reader := any_preset.runner.reader:
-        read = partial(read_with, any_preset.runner.library)
+        read = loop_of(any_preset.runner.library, reader)
         (ours, our_spans), (theirs, their_spans) = reader(texts, 20), reader(texts, 20, read)
         np.testing.assert_equal([vars(ours), our_spans], [vars(theirs), their_spans])
         np.testing.assert_equal(reader.votes(texts), reader.votes(texts, read))
@@ -175,3 +175,20 @@ def test_cuda_agrees_with_the_cpu(any_preset, tmp_path):
 
 def test_a_missing_device_is_named(refused):
     assert "cannot use the device 'cuda:99'" in refused("score", "a", "b", "--device", "cuda:99")
+
+
+def test_the_readers_memory_changes_nothing_when_full_or_in_another_language(bundled):
+    reader = bundled.runner.reader
+    read = loop_of(bundled.runner.library, reader)
+    texts = ["Le chat dort, pass word, qu'est-ce?", "The chat is open, pass word.", "unfrobnicated x5 well-known"] * 2
+    texts += ["a-b-c " * 30 + "der Hund schläft", "  ", " tea  time "]
+    letters = np.random.default_rng(0).integers(ord("a"), ord("z"), (MEMORY_LINES // 50 + 1, 50 * 7), np.uint8)
+    letters[:, ::7] = ord(" ")
+    strangers = [row.tobytes().decode() for row in letters]
+    for limit in (3, 200):
+        tokens, spans = reader([*texts, *strangers[::100]], limit)
+        for _ in range(2):
+            found, found_spans = reader([*texts, *strangers[::100]], limit, read)
+            np.testing.assert_equal([vars(found), found_spans], [vars(tokens), spans])
+            np.testing.assert_equal(reader.votes(texts, read), reader.votes(texts))
+            reader(strangers, limit, read)

@@ -80,8 +80,8 @@ def test_a_full_queue_is_refused_and_holds_up_no_request_of_the_other_size(start
     assert (6 in map(len, scorer.batches)) == (size == 1), "small requests that wait are scored together"
 
 
-def test_small_requests_use_another_core_when_enough_are_waiting(start, scorer, monkeypatch):
-    monkeypatch.setattr(queues, "thread_count", lambda: 2)
+def test_small_requests_use_another_core_if_the_event_loop_leaves_one(start, scorer, monkeypatch):
+    monkeypatch.setattr(queues, "thread_count", lambda: 3)
     url = start(scorer)
     with ThreadPoolExecutor(1) as pool:
         try:

@@ -10,10 +10,8 @@ from .lanes import WORDS, after, full, helper, largest, load, load_words, maximu
 from .layers import apply, sigmoid, tanh
 from .records import Floats
 from .weights import Weights
-from .workspace import BLOCK_TEXTS, BLOCK_TOKENS, CONTEXT, PROJECTED, SENTENCE, TOGETHER, Block, Memo, TextRows
+from .workspace import BLOCK_TEXTS, BLOCK_TOKENS, CONTEXT, LINE, PROJECTED, SENTENCE, TOGETHER, Block, Memo, TextRows
 
-_LINE = 16
-"""The floats in a cache line."""
 f32 = np.float32
 
 
@@ -138,16 +136,16 @@ def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
                 place[track], end[track] = b.ends[text], b.ends[text + 1]
                 store(states, track * W, full(0.0))
                 text += 1
-            for k in range(6 * W, PROJECTED, _LINE):
+            for k in range(6 * W, PROJECTED, LINE):
                 prefetch(memo.projected, b.slots[place[track]] * PROJECTED + k)
         apply(w.recurrent, states, TOGETHER, recalled)
         for track in range(TOGETHER):
             i = place[track]
             if i < end[track]:
                 x, h = after(memo.projected, b.slots[i] * PROJECTED + 6 * W), after(recalled, track * 3 * W)
-                for k in range(0, 6 * W, _LINE):
+                for k in range(0, 6 * W, LINE):
                     prefetch(memo.projected, b.slots[i] * PROJECTED + k)
-                for k in range(0, w.width + 1, 4 * _LINE):
+                for k in range(0, w.width + 1, 4 * LINE):
                     prefetch(w.table, b.rows[i] * w.width + k)
                 candidate = tanh(load(x, 2 * W) + sigmoid(load(x, 0) + load(h, 0)) * load(h, 2 * W))
                 state = candidate + sigmoid(load(x, W) + load(h, W)) * (load(states, track * W) - candidate)

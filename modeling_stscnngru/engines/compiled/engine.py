@@ -11,11 +11,15 @@ from ...model.settings import BINS, OUTPUTS, SAME, ModelSettings
 from ...model.tokens import Tokens
 from ...storage import Arrays
 from ..numpy_engine import NumpyEngine
+from ..protocol import even_slices
 from .library import Library
 from .records import WIDTH, WORDS
 from .weights import lay_out
 from .workspace import BLOCK_TOKENS, Block, Matching, Memo, PairBlock, TextRows
 
+_WORTH_A_THREAD = 256
+"""Pairs."""
+Workspace = tuple[Block, Matching, PairBlock]
 _locks = {"memo": threading.Lock()}
 if hasattr(os, "register_at_fork"):  # the thread that holds the lock does not exist in a child
     os.register_at_fork(after_in_child=lambda: _locks.update(memo=threading.Lock()))
@@ -37,7 +41,7 @@ class CompiledEngine(NumpyEngine):
         super().__init__(settings, weights)
         self._run = library.run
         self._laid_out = lay_out(settings, weights, library.target.panel_width)
-        self._local = threading.local()
+        self._idle: list[Workspace] = []
         self._memo = Memo.empty(len(self._laid_out.table), 0)
 
     @staticmethod
@@ -47,38 +51,43 @@ class CompiledEngine(NumpyEngine):
         whole_lanes &= not s.senses or len(s.languages) <= WORDS
         return whole_lanes and s.kernels == s.gru_units == s.match_width == WIDTH and s.windows == [1, 2, 3]
 
-    def each(self, work: Callable[[int], None], starts: range) -> None:
-        """The loops release the GIL, so chunks run side by side."""
-        if len(starts) < 2 or (threads := min(len(starts), thread_count())) < 2:
-            return super().each(work, starts)
+    def each(self, work: Callable[[slice], None], count: int, to_a_pair: int = 1) -> None:
+        """The loops release the GIL, so chunks run side by side. Every thread gets as many."""
+        if count < 2 * to_a_pair * _WORTH_A_THREAD or thread_count() < 2:
+            return super().each(work, count, to_a_pair)
         from concurrent.futures import ThreadPoolExecutor
 
+        threads = min(thread_count(), count // (to_a_pair * _WORTH_A_THREAD))
+        rounds = -(-count // (threads * to_a_pair * self.chunk_pairs))
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(work, starts))
+            list(pool.map(work, even_slices(count, threads * rounds)))
 
     def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray, same: bool = True) -> np.ndarray:
-        memo, texts = self._texts(tokens, np.stack([firsts, seconds], 1).ravel())
+        space = self._workspace()
+        memo, texts = self._texts(tokens, np.stack([firsts, seconds], 1).ravel(), space[0])
         result = np.zeros((len(firsts), OUTPUTS), dtype=np.float32)
         judges = same and self.settings.verdict_width > 0
-        self._run("score_pairs", self._laid_out, memo, texts, *self._workspace(), judges, result)
+        self._run("score_pairs", self._laid_out, memo, texts, *space, judges, result)
+        self._idle.append(space)
         if not judges:
             result[:, SAME] = result[:, BINS - 1]
         return result
 
     def embed(self, tokens: Tokens) -> np.ndarray:
         result = np.empty((len(tokens.lengths), self.settings.vector_width), dtype=np.float32)
-        memo, texts = self._texts(tokens, np.arange(len(result)))
-        self._run("embed_texts", self._laid_out, memo, texts, self._workspace()[0], result)
+        space = self._workspace()
+        memo, texts = self._texts(tokens, np.arange(len(result)), space[0])
+        self._run("embed_texts", self._laid_out, memo, texts, space[0], result)
+        self._idle.append(space)
         return result
 
-    def _texts(self, tokens: Tokens, order: np.ndarray) -> tuple[Memo, TextRows]:
+    def _texts(self, tokens: Tokens, order: np.ndarray, block: Block) -> tuple[Memo, TextRows]:
         starts = tokens.starts[order]
         lengths = np.minimum(tokens.lengths[order], self.settings.max_tokens)
         ends = np.zeros(len(order) + 1, dtype=np.int64)
         lengths.cumsum(out=ends[1:])
         marks = () if tokens.marks is None else tokens.marks
         texts = TextRows(len(order), tokens.ids, np.empty(ends[-1], dtype=np.int32), ends, marks, starts)
-        block = self._workspace()[0]
         self._run("choose_rows", self._laid_out, texts, block)
         with _locks["memo"]:
             rows, needed = len(self._laid_out.table), int(self._memo.used[0]) + len(texts.rows)
@@ -88,14 +97,15 @@ class CompiledEngine(NumpyEngine):
             self._run("project_new", self._laid_out, memo, texts, block)
         return memo, texts
 
-    def _workspace(self) -> tuple[Block, Matching, PairBlock]:
-        """This thread's own arrays. A block may overflow by a pair, and lanes reach past its last word."""
-        if not hasattr(self._local, "arrays"):
+    def _workspace(self) -> Workspace:
+        """Arrays that no other call is using. A block may overflow by a pair, and lanes reach past its last word."""
+        try:
+            return self._idle.pop()
+        except IndexError:
             s = self.settings
             words = BLOCK_TOKENS + 2 * s.max_tokens + WIDTH
-            self._local.arrays = (
+            return (
                 Block.empty(words, s.vector_width),
                 Matching.empty(words, s.max_tokens, s.vector_width),
                 PairBlock.empty(s.head_width, s.verdict_width),
             )
-        return self._local.arrays

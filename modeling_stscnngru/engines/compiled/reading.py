@@ -1,18 +1,39 @@
 """The reader's rules as a loop for a `Reader`: compiled, or in Python where no library is built."""
 
+from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from ...model.tokens import _interpreted
-from .library import Library, fastest
-from .workspace import Output, Tables, Work
+import numpy as np
+
+from ...model.tokens import Loop, Reader, interpreted
+from .library import Library
+from .workspace import Memory, Output, Tables, Work
+
+_idle: WeakKeyDictionary[Reader, list[tuple[Tables, Memory]]] = WeakKeyDictionary()
+"""What each reader has met. A call takes one memory for itself, so there are as many as calls have overlapped."""
 
 
-def read_with(library: Library | None, tables: Any, codes: Any, sizes: Any, limit: int, work: Any, out: Any) -> int:
-    if library is None:
-        return _interpreted(tables, codes, sizes, limit, work, out)
-    t, w, o = Tables(**tables._asdict()), Work(**work._asdict()), Output(**out._asdict())
-    return library.run("read", t, codes, sizes, len(sizes), limit, w, o)
+def loop_of(library: Library | None, reader: Reader) -> Loop:
+    return interpreted if library is None else partial(_read, library, _idle.setdefault(reader, []))
 
 
-def read(*arguments: Any) -> int:
-    return read_with(fastest(), *arguments)
+def _read(
+    library: Library,
+    idle: list[tuple[Tables, Memory]],
+    tables: Any,
+    codes: Any,
+    sizes: Any,
+    limit: int,
+    work: Any,
+    out: Any,
+) -> int:
+    try:
+        t, memory = idle.pop()
+    except IndexError:
+        t, memory = Tables(**tables._asdict()), Memory.empty()
+    ends, found = np.empty((2, len(work.chars)), np.int64)
+    w = Work(**work._asdict(), memory=memory, ends=ends, found=found)
+    count = library.run("read", t, codes, sizes, len(sizes), limit, w, Output(**out._asdict()))
+    idle.append((t, memory))
+    return count

@@ -1,4 +1,4 @@
-"""The functions of the model's reader, compiled as they stand, with their look-ups fetched ahead."""
+"""The functions of the model's reader, compiled as they stand, with a memory and with their look-ups fetched ahead."""
 
 import inspect
 from typing import Any
@@ -6,12 +6,13 @@ from typing import Any
 from numba.extending import intrinsic, overload
 
 from ...model import entries, identifying, marks, quantities, reading, scanning
-from ...model.characters import CLASS_SHIFT, CODE, OTHER
+from . import recall
 from .lanes import OPTIONS, RecordType, callable_from_kernels, helper, prefetch, sized
 from .records import Int32s, Int64s
 from .workspace import Output, Tables, Work
 
-_OVERLOADED = (scanning.look_ahead, entries.place_of, reading._guess, reading._split)
+_RECALLED = (scanning.look_ahead, identifying.gather, scanning.read_words)
+_OVERLOADED = (*_RECALLED, entries.place_of, reading._guess, reading._split)
 _REST = (1 << entries.BUCKET_SHIFT) - 1
 _MAX_REHEARSED = 256
 """The entries of a longer word would leave the cache before their turn."""
@@ -43,27 +44,14 @@ def _rehearsed_split(t: Any, w: Any, size: Any, unspaced: Any, language: Any) ->
     return _split(t, w, size, unspaced, language)
 
 
-def _look_ahead(t: Any, w: Any, size: Any) -> None:
-    """It takes each run of characters for a word, with no branch to mispredict."""
-    key = entries.SEED
-    count = 0
-    for i in range(1, size + 1):
-        ends = w.chars[i] >> CLASS_SHIFT & 7 == OTHER
-        w.row[count], w.step[count] = key >> entries.BUCKET_SHIFT, key & _REST
-        key = entries.SEED if ends else entries.extend(key, w.chars[i] & CODE)
-        count = count + ends
-    for i in range(count):
-        place = entries.likely_place(t, w.row[i], w.step[i])
-        prefetch(t.entries, place)
-        prefetch(t.usage, place)
-
-
 _AS: dict[str, Any] = {"jit_options": OPTIONS, "strict": False}
 _INLINED: dict[str, Any] = {"jit_options": OPTIONS | {"forceinline": True}, "strict": False}
 overload(entries.place_of, **_INLINED)(lambda t, key: _fetch if t == _REHEARSAL else entries.place_of)
 overload(reading._guess, **_AS)(lambda t, word, size, language, worst: _rehearsed_guess)
 overload(reading._split, **_AS)(lambda t, w, size, unspaced, language: _rehearsed_split)
-overload(scanning.look_ahead, **_AS)(lambda t, w, size: _look_ahead)
+overload(scanning.look_ahead, **_AS)(lambda t, w, size: recall.look_ahead)
+overload(identifying.gather, **_AS)(lambda t, w, size: recall.gather)
+overload(scanning.read_words, **_AS)(lambda t, w, out, first, stop, size, language: recall.read_words)
 
 
 def read(t: Tables, codes: Int32s, sizes: Int64s, count: int, limit: int, w: Work, out: Output) -> int:

@@ -1,5 +1,7 @@
 """The arrays that the loops work in, and their sizes."""
 
+import os
+
 import numpy as np
 
 from ...model.marks import MARKS
@@ -20,6 +22,9 @@ VERDICT_SIDE = 3 * W
 """The sum and the maximum of its words' features, and the sum of their traits."""
 VERDICT_PAIR = 5 * W + ENDING_FACTS
 """What the verdict's hidden layer reads, after the head's state."""
+LINE = 16
+"""The values of 32 bits in a cache line."""
+MEMORY_LINES, MEMORY_SLOTS = 1 << 16, 1 << 17
 
 
 class Tables(Record):
@@ -35,8 +40,26 @@ class Tables(Record):
     reads_facts: bool
 
 
+class Memory(Record):
+    """Of `recall.py`. It is emptied when it is full."""
+
+    multiplier: int
+    """Of its hash. It is random, so that no text can be made to pass for another."""
+    slots: Int32s
+    lines: Int32s
+    """In order of appearance, from 1. The system gives them memory only as they are used."""
+    used: Int64s
+
+    @classmethod
+    def empty(cls) -> "Memory":
+        lines = floats(MEMORY_LINES, LINE).view(np.int32)
+        return cls(
+            int.from_bytes(os.urandom(8)) >> 4 << 3 | 5, np.zeros(MEMORY_SLOTS, np.int32), lines, np.ones(1, np.int64)
+        )
+
+
 class Work(Record):
-    """As the reader's own."""
+    """As the reader's own, and then for `recall.py`."""
 
     chars: Int32s
     origin: Int32s
@@ -45,6 +68,11 @@ class Work(Record):
     step: Int32s
     row: Int32s
     votes: Int32s
+    memory: Memory
+    ends: Int64s
+    """Run k of a text's characters lies between `ends[k]` and `ends[k + 1]`."""
+    found: Int64s
+    """Each run's line in the memory, or 0."""
 
 
 class Output(Record):
@@ -53,6 +81,7 @@ class Output(Record):
     ids: Int32s
     marks: Int32s
     spans: Int32s
+    sizes: Int32s
     lengths: Int64s
     votes: Int32s
 

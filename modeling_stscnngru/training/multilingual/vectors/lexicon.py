@@ -8,7 +8,8 @@ from itertools import chain
 import numpy as np
 import regex
 
-from ....engines.compiled.reading import read
+from ....engines.compiled.library import fastest
+from ....engines.compiled.reading import loop_of
 from ....languages import LANGUAGES
 from ....model.entries import FIRST_ROW, HAS_SENSES, HASH_SHIFT, MARKS_MATTER, PROFILE_SHIFT, ROW
 from ....model.marks import CONTINUES, EXACT, GUESSED, KIND, PIECE, UNKNOWN
@@ -54,6 +55,7 @@ class Entry:
 
 def read_all(reader: Reader, texts: Sequence[str], limit: int = 64) -> Tokens:
     """Their rows, without their spelling."""
+    read = loop_of(fastest(), reader)
     parts = (reader(texts[start : start + 8192], limit, read)[0] for start in range(0, max(len(texts), 1), 8192))
     return Tokens.joined([Tokens.in_turn(part.ids, part.lengths) for part in parts])
 
@@ -309,7 +311,7 @@ class Lexicon:
         for language, texts in by_language.items():
             told = reader.told(CODES.index(language))
             for start in range(0, len(texts) * (not LANGUAGES[language].unspaced), 8192):
-                tokens, spans = told(part := texts[start : start + 8192], 64, read)
+                tokens, spans = told(part := texts[start : start + 8192], 64, loop_of(fastest(), told))
                 assert tokens.marks is not None
                 kinds = tokens.marks[:, KIND]
                 found = np.flatnonzero((kinds & (GUESSED | PIECE) > 0) & (kinds & (CONTINUES | UNKNOWN | EXACT) == 0))
