@@ -179,7 +179,7 @@ def listed(scorer: Scorer, entries: list[Entry], catalogues: list[list[Entry]]) 
     return {kind: [(kind, entry.line) in found for entry in each] for kind, each in files.items()}
 
 
-def _questions(scorer: Scorer, dictionary: Dictionary, entries: list[Entry]) -> list[tuple[Entry, meaning.Question]]:
+def _questions(scorer: Scorer, dictionary: Dictionary, entries: list[Entry]) -> list[tuple[Entry, meaning.Suspicion]]:
     asked = meaning.measure(scorer, dictionary, entries, list(map(parse_pair, entries))).questions
     return [(entries[question.entry], question) for question in asked]
 

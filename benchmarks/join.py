@@ -16,7 +16,7 @@ from modeling_stscnngru import Scorer
 from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.scoring.results import LIKELY
 from modeling_stscnngru.tasks.join import confidence, matches
-from modeling_stscnngru.tasks.join.candidates import Side
+from modeling_stscnngru.tasks.join.candidates import JoinTable
 from modeling_stscnngru.tasks.join.decision import MATCHED, JoinRule
 
 from .common import parser_with_data
@@ -90,7 +90,7 @@ def column_table(data_dir: Path, scorer: Scorer) -> str:
     right = [row for row in right if row[0] not in gone]
     rows = []
     for count, name in ((1, "Title"), (2, "Title, authors"), (4, "Title, authors, venue, year")):
-        sides = [Side.of([[[row[n + 1] for row in table]] for n in range(count)]) for table in (left, right)]
+        sides = [JoinTable.of([[[row[n + 1] for row in table]] for n in range(count)]) for table in (left, right)]
         found = matches(sides[0], sides[1], JoinRule(), scorer)
         hits = [m.candidate is not None and right[m.candidate][0] == partner.get(left[m.left][0]) for m in found]
         result = Result(np.array([match.confidence for match in found]), np.array(hits), len(partner))

@@ -10,7 +10,7 @@ import numpy as np
 from modeling_stscnngru import Scorer
 from modeling_stscnngru.corpora import jobs
 from modeling_stscnngru.corpora.sts_files import records
-from modeling_stscnngru.tasks.join.candidates import Pairs, Side, find_pairs
+from modeling_stscnngru.tasks.join.candidates import JoinTable, Pairs, find_pairs
 from modeling_stscnngru.tasks.join.confidence import Terms, pair_terms
 
 TRANSLATIONS = ("tatoeba-de", "tatoeba-es", "tatoeba-zh", "tatoeba-tr", "ntrex-fr", "ntrex-ru")
@@ -27,7 +27,7 @@ class Task:
         present = set(right)
         self.partners = {text: wanted & present for text, wanted in partners.items()}
         self.scorer = scorer
-        self.sides = Side.of([[self.left]]), Side.of([[self.right]])
+        self.sides = JoinTable.of([[self.left]]), JoinTable.of([[self.right]])
 
     @cached_property
     def pairs(self) -> Pairs:

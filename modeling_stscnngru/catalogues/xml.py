@@ -12,6 +12,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from ..errors import StsError, first_line
+from ..storage import PathLike
 from ..tables.text import check_unpacked
 from .entry import Entry
 
@@ -19,6 +20,10 @@ MAX_DEPTH = 100
 _PAIRED_CODES = ("g", "pc")
 _LONE_CODES = ("x", "bx", "ex", "ph", "bpt", "ept", "it", "ut", "sc", "ec")
 LINE = " line"  # no attribute's name can hold a space
+
+
+def entities_refused(path: PathLike) -> StsError:
+    return StsError(f"{path}: declares XML entities, which are not expanded; save it without them")
 
 
 class _Units:
@@ -100,7 +105,7 @@ def elements(
     except StsError:
         raise
     except DefusedXmlException:
-        raise StsError(f"{path}: declares XML entities, which are not expanded; save it without them") from None
+        raise entities_refused(path) from None
     except ParseError as error:
         raise StsError(f"{path}, line {error.position[0]}: not valid XML: {ErrorString(error.code)}") from None
     except (OSError, EOFError, zlib.error, ValueError, LookupError) as error:

@@ -4,7 +4,7 @@ import logging
 from argparse import ArgumentParser, Namespace
 
 from ..errors import StsError
-from ..execution.dedupe import Counts, DedupeJob, as_json
+from ..execution.dedupe import DedupeCounts, DedupeJob, as_json
 from ..retrieval.index import Index
 from ..scoring.results import LIKELY, SURE
 from ..tables.reader import ReadOptions
@@ -65,7 +65,7 @@ def run(args: Namespace) -> None:
     log.info("%s%s", counts.describe(), f"; --min-same {LIKELY:g} drops the likely ones too" if counts.likely else "")
 
 
-def _run_here(job: DedupeJob, args: Namespace) -> Counts:
+def _run_here(job: DedupeJob, args: Namespace) -> DedupeCounts:
     check_output(args, args.input, args.index, args.against, *args.decisions or ())
     review = Review(args.review, args.decisions, [args.input, args.index, args.against, args.output])
     if not args.input:
@@ -74,7 +74,7 @@ def _run_here(job: DedupeJob, args: Namespace) -> Counts:
             print_json(as_json(stored, None))
         else:
             job.write_stored(args.output, index, stored)
-        return Counts.of(stored)
+        return DedupeCounts.of(stored)
     against = Index.open(args.index) if args.index else None
     table = job.load(args.input)
     scorer = load_scorer(args)
@@ -83,4 +83,4 @@ def _run_here(job: DedupeJob, args: Namespace) -> Counts:
         print_json(as_json(found, table))
     else:
         job.write(args.output, table, found.columns(table.numbers))
-    return Counts.of(found)
+    return DedupeCounts.of(found)

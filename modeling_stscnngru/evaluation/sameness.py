@@ -17,20 +17,20 @@ LABELLED_BY_PEOPLE = ("quora-en", "medical-questions-en", "lcqmc-zh", "mrpc-en",
 _CALIBRATION_BINS = 5
 
 
-class Decisions(NamedTuple):
+class JudgedPairs(NamedTuple):
     same: np.ndarray
     dropped: np.ndarray
     marked: np.ndarray
     """Dropped, or kept as a likely repeat."""
 
 
-def decide(scorer: Scorer, pairs: TextPairs) -> Decisions:
+def decide(scorer: Scorer, pairs: TextPairs) -> JudgedPairs:
     """What `dedupe` would do with each pair alone."""
     items = Collection(scorer, [text for pair in pairs for text in pair[:2]])
     sides = items.item_of.reshape(-1, 2)
     readable = np.flatnonzero((sides >= 0).all(1))
     verdicts = Rule.of().judge(items, *sides[readable].T)
-    decisions = Decisions(np.zeros(len(pairs)), *np.zeros((2, len(pairs)), dtype=bool))
+    decisions = JudgedPairs(np.zeros(len(pairs)), *np.zeros((2, len(pairs)), dtype=bool))
     for whole, part in zip(decisions, (verdicts.same, verdicts.repeats, verdicts.resembles), strict=True):
         whole[readable] = part
     return decisions

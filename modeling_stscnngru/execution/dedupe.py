@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..retrieval.index import Index
-from ..retrieval.index_file import Contents, IndexRow
+from ..retrieval.index_contents import Contents, IndexRow
 from ..retrieval.index_rows import NewRows
 from ..scoring.inputs import placing
 from ..scoring.scorer import Scorer
@@ -22,14 +22,14 @@ from ..tasks.dedupe.rule import Rule
 from ..tasks.review import Review
 
 
-class Counts(NamedTuple):
+class DedupeCounts(NamedTuple):
     rows: int
     dropped: int
     groups: int
     likely: int
 
     @classmethod
-    def of(cls, found: Duplicates[Any, Any]) -> "Counts":
+    def of(cls, found: Duplicates[Any, Any]) -> "DedupeCounts":
         return cls(len(found.links), int(found.is_dropped.sum()), len(found), int(found.is_likely.sum()))
 
     def describe(self) -> str:

@@ -15,9 +15,9 @@ from ..tables.loaded import LoadedTable, rounded
 from ..tables.reader import ReadOptions
 from ..tables.table import TEXT, Role
 from ..tasks.join import candidates_of, grouped
-from ..tasks.join.candidates import Side
+from ..tasks.join.candidates import JoinTable
 from ..tasks.join.decided import decided
-from ..tasks.join.decision import Candidates, JoinRule, Match, Outcome, match_columns, positions, questions
+from ..tasks.join.decision import JoinRule, Match, Outcome, Shortlist, match_columns, positions, questions
 from ..tasks.review.pairs import Decisions, Question
 
 ON, EQUAL = (Role(f"{flag} LEFT_COLUMN RIGHT_COLUMN", TEXT.usual) for flag in ("--on", "--equal"))
@@ -35,12 +35,12 @@ class JoinInput:
     def role(self) -> Role:
         return ON.choosing(self.on[:1])
 
-    def load(self, groups: Sequence[Sequence[str | None]]) -> tuple[LoadedTable, Side]:
+    def load(self, groups: Sequence[Sequence[str | None]]) -> tuple[LoadedTable, JoinTable]:
         """Each group names columns that are compared as one text."""
         table = load_table(self.path, self.role, self.options)
         first = groups[0][0]
         on = [[table.texts if n == first else table.other_texts(ON.choosing(n)) for n in names] for names in groups]
-        return table, Side.of(on, [table.cells(EQUAL.choosing(name)) for name in self.equal])
+        return table, JoinTable.of(on, [table.cells(EQUAL.choosing(name)) for name in self.equal])
 
 
 @dataclass(frozen=True)
@@ -62,24 +62,26 @@ class JoinJob:
         usual: Sequence[str | None] = [None]
         return grouped(list(zip(self.left.on or usual, self.right.on or usual, strict=True)))
 
-    def load_left(self) -> tuple[LoadedTable, Side]:
+    def load_left(self) -> tuple[LoadedTable, JoinTable]:
         return self.left.load([names for names, _ in self.groups])
 
-    def load_right(self) -> tuple[LoadedTable, Side]:
+    def load_right(self) -> tuple[LoadedTable, JoinTable]:
         return self.right.load([names for _, names in self.groups])
 
-    def find(self, scorer: Scorer) -> "Compared":
+    def find(self, scorer: Scorer) -> "ComparedTables":
         (left, lefts), (right, rights) = self.load_left(), self.load_right()
         with placing({"left rows": left.place, "right rows": right.place}):
-            return Compared((left, right), (lefts, rights), candidates_of(lefts, rights, self.rule.k, scorer), scorer)
+            return ComparedTables(
+                (left, right), (lefts, rights), candidates_of(lefts, rights, self.rule.k, scorer), scorer
+            )
 
 
-class Compared(NamedTuple):
+class ComparedTables(NamedTuple):
     """Two tables with the costly work done. They can be joined again by another rule, or with other verdicts."""
 
     tables: tuple[LoadedTable, LoadedTable]
-    sides: tuple[Side, Side]
-    candidates: Candidates
+    sides: tuple[JoinTable, JoinTable]
+    candidates: Shortlist
     scorer: Scorer
 
     def joined(self, job: JoinJob, decisions: Decisions) -> "Joined":
@@ -90,7 +92,7 @@ class Compared(NamedTuple):
         return questions(joined.matches, outcome, self.sides, [table.numbers for table in self.tables])
 
 
-class Counts(NamedTuple):
+class JoinCounts(NamedTuple):
     """Of left rows, by the outcome of their best candidate."""
 
     matched: int
@@ -107,9 +109,9 @@ class Joined(NamedTuple):
     matches: list[Match]
 
     @property
-    def counts(self) -> Counts:
+    def counts(self) -> JoinCounts:
         outcomes = Counter({match.left: match.outcome for match in reversed(self.matches)}.values())
-        return Counts(outcomes["match"], outcomes["review"], outcomes["none"])
+        return JoinCounts(outcomes["match"], outcomes["review"], outcomes["none"])
 
     @property
     def names(self) -> list[str]:

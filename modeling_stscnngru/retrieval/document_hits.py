@@ -16,8 +16,8 @@ from ..text.batches import number_texts
 from ..text.passages import Passages
 from .documents import Reading, long_texts, read_openings, read_passages
 from .hits import best_rows, check_size
-from .index_file import Contents
-from .pairing import Pairing, Place
+from .index_contents import Contents
+from .pairing import PassageMatcher, Place
 from .ragged import Buckets
 from .ranker import DEPTH, Candidates, ItemPairs, Ranker
 
@@ -194,7 +194,7 @@ class _Finder:
     def _texts(self, entries: np.ndarray) -> list[str]:
         return self._contents.texts.take(self._contents.items.firsts(entries))
 
-    def _pairings(self, query: Reading, entries: np.ndarray, wording: np.ndarray) -> list[Pairing]:
+    def _pairings(self, query: Reading, entries: np.ndarray, wording: np.ndarray) -> list[PassageMatcher]:
         """The passages of an entry that is no document are not stored, so they are read now."""
         held = self.is_document[entries]
         readings = {entry: self._documents.reading(entry) for entry in entries[held].tolist() if self._documents}
@@ -202,10 +202,12 @@ class _Finder:
             read = read_passages(self._scorer, self._texts(short), np.arange(len(short)))
             readings |= {entry: Reading.of(*read, number) for number, entry in enumerate(short.tolist())}
         return [
-            Pairing(entry, query, each, float(wording[entry])) for entry, each in readings.items() if len(each.spans)
+            PassageMatcher(entry, query, each, float(wording[entry]))
+            for entry, each in readings.items()
+            if len(each.spans)
         ]
 
-    def _scored(self, query: str, pairings: list[Pairing], near: _Near) -> list[_Match]:
+    def _scored(self, query: str, pairings: list[PassageMatcher], near: _Near) -> list[_Match]:
         owners = self._documents.owners[near.stored] if self._documents else near.stored
         texts: list[str] = []
         bounds = [0]

@@ -18,8 +18,9 @@ from ..storage import PathLike
 from ..tables.frames import AnyFrame
 from . import index_file
 from .documents import check_lengths
+from .index_contents import Contents, Header, IndexRow
 from .index_encoding import blank, encoded, is_bundled, rebuilt, relearnt, same_vectors
-from .index_file import Contents, Header, IndexRow, Stamp
+from .index_file import Stamp
 
 if TYPE_CHECKING:
     from .index_rows import NewRows

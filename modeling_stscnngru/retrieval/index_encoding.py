@@ -11,7 +11,7 @@ from ..scoring.collection import Collection
 from ..scoring.inputs import Place
 from ..scoring.scorer import Scorer
 from .documents import Documents, long_texts, read_openings
-from .index_file import Contents, Header, Strings
+from .index_contents import Contents, Header, Strings
 from .neighbours import Neighbours
 from .ragged import Buckets
 from .spelling import Spelling

@@ -23,7 +23,7 @@ class Place(NamedTuple):
     """That `found` is in. Short rows that differ only in case or spacing are one entry, with the first one's text."""
 
 
-class Pairing:
+class PassageMatcher:
     """Each passage of the text that has fewer is sought in the other, by vectors and then by the scorer."""
 
     def __init__(self, entry: int, query: Reading, stored: Reading, wording: float) -> None:

@@ -10,7 +10,7 @@ from ..progress import progress
 from ..scoring.collection import Collection
 from ..scoring.inputs import report_flags
 from ..scoring.scorer import Scorer
-from .index_file import Contents
+from .index_contents import Contents
 from .neighbours import Neighbours, Spans
 from .ragged import Buckets, ranks, run_starts
 from .spelling import Spelling

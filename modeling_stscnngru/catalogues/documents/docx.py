@@ -14,6 +14,7 @@ from ...errors import StsError, first_line
 from ...storage import PathLike
 from ...tables.text import check_unpacked
 from ...tables.xlsx.xml import related
+from ..xml import entities_refused
 from .paragraph import LINE_BREAK, Paragraph, has_words, paragraphs_of
 
 _UNSEEN = ("del", "moveFrom", "pPrChange", "rPrChange", "Fallback", "rt")
@@ -41,7 +42,7 @@ def read_docx(path: PathLike) -> list[Paragraph]:
     except StsError:
         raise
     except DefusedXmlException:
-        raise StsError(f"{path}: declares XML entities, which are not expanded; save it without them") from None
+        raise entities_refused(path) from None
     except OSError as error:
         raise StsError(f"{path}: {error.strerror or first_line(error)}") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, ValueError, ParseError) as error:

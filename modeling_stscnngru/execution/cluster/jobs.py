@@ -15,9 +15,8 @@ from ...tables.shards import Shard, part_files
 from ...tables.table import PAIR, TEXT, Role
 from ...tasks.leaks import Finder
 from ...tasks.leaks.result import Leak, Leaks
-from ..dedupe import Counts, DedupeJob
-from ..join import Counts as JoinCounts
-from ..join import JoinJob
+from ..dedupe import DedupeCounts, DedupeJob
+from ..join import JoinCounts, JoinJob
 from ..leaks import LeaksJob
 from ..score import FileSummary, score_file
 from . import partitions
@@ -47,7 +46,7 @@ class OnCluster:
         with self._started(job.left.path, job.left.role, job.left.options, (job, _stamps(job.right.path))) as cluster:
             return join_shards(cluster, self.model, job)
 
-    def dedupe(self, source: PathLike, job: DedupeJob) -> Counts:
+    def dedupe(self, source: PathLike, job: DedupeJob) -> DedupeCounts:
         with self._started(source, TEXT.choosing(job.column), job.options, (job, _stamps(source))) as cluster:
             plan = partitions.Plan(cluster.folder, self.model, job, partitions.PARTITION_ROWS)
             plan, counts = partitions.find_groups(cluster.run, cluster.shards, plan)

@@ -15,9 +15,9 @@ import numpy as np
 from ...scoring.inputs import placing
 from ...storage import atomic, digest
 from ...tables.shards import Shard
-from ...tasks.join.candidates import Pairs, Side, find_pairs
+from ...tasks.join.candidates import JoinTable, Pairs, find_pairs
 from ...tasks.join.decision import Match, decide
-from ..join import Counts, Joined, JoinJob
+from ..join import JoinCounts, Joined, JoinJob
 from .client import Cluster, stamp
 from .worker import Model
 
@@ -41,7 +41,7 @@ class _Plan(NamedTuple):
         return json.loads(self.file(number, ending).read_text())
 
 
-def join_shards(cluster: Cluster, model: Model, job: JoinJob) -> Counts:
+def join_shards(cluster: Cluster, model: Model, job: JoinJob) -> JoinCounts:
     plan = _Plan(cluster.folder, model, job)
     shards = list(enumerate(cluster.shards))
     sizes = cluster.run("searching", _search, [(shard, plan, number) for number, shard in shards])
@@ -49,7 +49,7 @@ def join_shards(cluster: Cluster, model: Model, job: JoinJob) -> Counts:
     version = digest([stamp(shard.path) for shard in cluster.shards])[:8]
     cluster.run(f"deciding-{version}", _decide, [(plan, sizes)])
     tasks = [(shard, cluster.parts[number], plan, number) for number, shard in shards]
-    return Counts(*map(sum, zip(*cluster.run(f"writing-{version}", _write, tasks), strict=True)))
+    return JoinCounts(*map(sum, zip(*cluster.run(f"writing-{version}", _write, tasks), strict=True)))
 
 
 def _search(shard: Shard, plan: _Plan, number: int) -> int:
@@ -64,7 +64,7 @@ def _search(shard: Shard, plan: _Plan, number: int) -> int:
 
 def _decide(plan: _Plan, sizes: Sequence[int]) -> None:
     starts = [0, *accumulate(sizes)]
-    left = Side([[] for _ in plan.job.groups], [])
+    left = JoinTable([[] for _ in plan.job.groups], [])
     parts = []
     for number, start in enumerate(starts[:-1]):
         columns, keys = plan.received(number, "left.json")
@@ -81,7 +81,7 @@ def _decide(plan: _Plan, sizes: Sequence[int]) -> None:
         plan.send(number, "found.json", [(match.left - starts[number], *match[1:]) for match in found[first:end]])
 
 
-def _write(shard: Shard, part: Path, plan: _Plan, number: int) -> Counts:
+def _write(shard: Shard, part: Path, plan: _Plan, number: int) -> JoinCounts:
     job = plan.of(shard)
     (left, lefts), (right, rights) = job.load_left(), job.load_right()
     found = [Match(*fields) for fields in plan.received(number, "found.json")]

@@ -30,7 +30,7 @@ from ...tasks.dedupe.result import shared_columns
 from ...tasks.dedupe.rows import Rows
 from ...text.passages import longer_than
 from ...text.runs import words_in_parts
-from ..dedupe import Counts, DedupeJob
+from ..dedupe import DedupeCounts, DedupeJob
 from .worker import Model
 
 PARTITION_ROWS = 100_000
@@ -73,7 +73,7 @@ class Plan(NamedTuple):
         return {name: (kind, rows[name].to_pylist()) for name, kind in _KINDS.items() if name in rows.column_names}
 
 
-def find_groups(run: Run, shards: list[Shard], plan: Plan) -> tuple[Plan, Counts]:
+def find_groups(run: Run, shards: list[Shard], plan: Plan) -> tuple[Plan, DedupeCounts]:
     """The `columns` of the plan that is returned can then be read."""
     surveys = run("counting", _survey, [(shard, plan, -(-_SAMPLE // len(shards))) for shard in shards])
     starts = [0, *accumulate(count for count, *_ in surveys)]
@@ -85,7 +85,7 @@ def find_groups(run: Run, shards: list[Shard], plan: Plan) -> tuple[Plan, Counts
     run("partitioning", _send_shard, [(shard, plan, number) for number, shard in enumerate(shards)])
     for stage in range(1, plan.rounds + 1):
         counts = run(f"matching-{stage}", _match, [(plan, stage, partition) for partition in range(partitions)])
-    return plan, Counts(*map(sum, zip(*counts, strict=True)))
+    return plan, DedupeCounts(*map(sum, zip(*counts, strict=True)))
 
 
 def _survey(shard: Shard, plan: Plan, wanted: int) -> tuple[int, list[str], bool]:
@@ -153,7 +153,7 @@ def _send_shard(shard: Shard, plan: Plan, number: int) -> None:
     _send(plan.file(0, number), columns, partitions, plan.partitions)
 
 
-def _match(plan: Plan, stage: int, partition: int) -> Counts:
+def _match(plan: Plan, stage: int, partition: int) -> DedupeCounts:
     rows = plan.received(stage - 1, partition)
     positions = rows["position"].to_numpy()
     texts = rows["text"].to_pylist()
@@ -170,4 +170,4 @@ def _match(plan: Plan, stage: int, partition: int) -> Counts:
         columns |= {name: pa.array(cells, ARROW_TYPES.get(kind, pa.string())) for name, (kind, cells) in added.items()}
         readers = np.searchsorted(plan.starts, positions, "right") - 1
         _send(plan.file(stage, partition), columns, readers, len(plan.starts) - 1)
-    return Counts.of(found)
+    return DedupeCounts.of(found)

@@ -14,7 +14,7 @@ from ...tables.writer import output_name
 from ...tasks.check import report_html
 from .parts import Messages, languages_read, panel, paragraph, verbatim_box
 from .runs import IN_TURN, Stamp, clear_when_stale, stamp
-from .uploads import Reading, Upload, Values, names_of
+from .uploads import Upload, Uploaded, Values, names_of
 
 Outcome = tuple[str, Path]
 """HTML, and a file to download."""
@@ -23,7 +23,7 @@ Outcome = tuple[str, Path]
 def _offer(
     name: str, action: str, job: Callable[..., Outcome], uploads: Sequence[Upload], settings: Sequence[Any] = ()
 ) -> None:
-    """A button that calls `job` with a folder to write in, a `Reading` of each upload, and the settings' values."""
+    """A button that calls `job` with a folder to write in, an `Uploaded` for each upload, and the settings' values."""
     start = gr.Button(action, variant="primary")
     download = gr.File(label="Download", elem_id=f"{name}-download", interactive=False, visible=False)
     result = panel(f"{name}-result", min_height=40)
@@ -47,7 +47,7 @@ def _offer(
 
 
 def scoring_tab(scorer: Scorer) -> None:
-    def job(folder: Path, given: Reading, verbatim: bool) -> Outcome:
+    def job(folder: Path, given: Uploaded, verbatim: bool) -> Outcome:
         output = folder / f"scored-{output_name(given.paths[0])}"
         summary = score_file(
             given.paths[0], output, scorer=scorer, columns=given.columns, verbatim=verbatim, **given.options
@@ -62,7 +62,7 @@ def scoring_tab(scorer: Scorer) -> None:
 
 
 def checking_tab(scorer: Scorer) -> None:
-    def job(folder: Path, given: Reading) -> Outcome:
+    def job(folder: Path, given: Uploaded) -> Outcome:
         report = check(given.paths, scorer=scorer, columns=given.columns, **given.options)
         output = folder / f"suspects-{given.paths[-1].stem}.html"
         report_html.write_page(report, output)

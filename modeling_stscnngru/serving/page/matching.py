@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 
 from ...execution import align
-from ...execution.dedupe import Counts, DedupeJob
+from ...execution.dedupe import DedupeCounts, DedupeJob
 from ...execution.join import JoinInput, JoinJob
 from ...scoring.results import LIKELY, SURE
 from ...scoring.scorer import Scorer
@@ -22,7 +22,7 @@ from ...tasks.join import decision
 from ...tasks.review.pairs import Decisions
 from .parts import table, verbatim_box
 from .review import LISTED, ReviewedJob, Settle, Settled
-from .uploads import Documents, Reading, Upload
+from .uploads import DocumentUploads, Upload, Uploaded
 
 
 def _alone(what: str, header: list[str], rows: list[tuple[Any, ...]]) -> str:
@@ -32,7 +32,7 @@ def _alone(what: str, header: list[str], rows: list[tuple[Any, ...]]) -> str:
 
 
 def duplicates_tab(scorer: Scorer) -> None:
-    def job(given: Reading, by_score: bool, min_score: float, topics: bool) -> Settle:
+    def job(given: Uploaded, by_score: bool, min_score: float, topics: bool) -> Settle:
         rule = Rule.of(min_score, topics=topics) if by_score or topics else Rule.of()
         work = DedupeJob(rule, given.columns, ReadOptions(**given.options))
         rows = work.load(given.paths[0])
@@ -54,7 +54,7 @@ def duplicates_tab(scorer: Scorer) -> None:
                 [each for each in decided.questions(found, chosen, rows.texts, rows.numbers) if each[0] != each[1]]
                 for chosen in (found.is_likely, found.is_dropped)
             )
-            return Settled(f"{Counts.of(found).describe()}.", output, likely, dropped)
+            return Settled(f"{DedupeCounts.of(found).describe()}.", output, likely, dropped)
 
         return settle
 
@@ -73,7 +73,7 @@ def duplicates_tab(scorer: Scorer) -> None:
 
 
 def join_tab(scorer: Scorer) -> None:
-    def job(*given: Reading) -> Settle:
+    def job(*given: Uploaded) -> Settle:
         left, right = (JoinInput(each.paths[0], each.columns or (), (), ReadOptions(**each.options)) for each in given)
         compared = JoinJob(left, right).find(scorer)
 
@@ -100,7 +100,7 @@ def join_tab(scorer: Scorer) -> None:
 
 
 def align_tab(scorer: Scorer) -> None:
-    def job(given: Reading, lines: bool, *codes: str) -> Settle:
+    def job(given: Uploaded, lines: bool, *codes: str) -> Settle:
         languages = [code.strip() for code in codes] if all(code.strip() for code in codes) else None
         work = align.AlignJob(given.paths[0], given.paths[1], languages, lines, **given.options)
         pairing = work.find(scorer)
@@ -123,7 +123,7 @@ def align_tab(scorer: Scorer) -> None:
         endings = [("CSV", ".csv"), ("xlsx", ".xlsx"), ("TMX: only the sure and confirmed pairs", ".tmx")]
         return [gr.Radio(endings, value=".csv", label="Download as"), verbatim_box()]
 
-    documents = Documents("align", ["Source: plain text, Markdown, HTML or .docx", "Target: its translation"])
+    documents = DocumentUploads("align", ["Source: plain text, Markdown, HTML or .docx", "Target: its translation"])
     with gr.Row():
         codes = [gr.Textbox(label=f"{side} language", placeholder="en, de, …") for side in ("Source", "Target")]
     settings = [gr.Checkbox(label="Each line is a sentence"), *codes]

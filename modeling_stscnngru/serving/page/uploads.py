@@ -36,7 +36,7 @@ def _rows_html(shown: Preview, chosen: Sequence[int | None]) -> str:
     return table("The first rows, as they are read:", header, rows, [n for n, i in enumerate(places) if i in chosen])
 
 
-class Reading(NamedTuple):
+class Uploaded(NamedTuple):
     paths: list[Path]
     options: dict[str, Any]
     """Those of `ReadOptions`."""
@@ -44,7 +44,7 @@ class Reading(NamedTuple):
     """None for those that the reader finds by itself."""
 
 
-class Documents:
+class DocumentUploads:
     """Two files of running text."""
 
     def __init__(self, name: str, labels: Sequence[str]) -> None:
@@ -53,11 +53,11 @@ class Documents:
         self._encoding = gr.Dropdown(_ENCODINGS, value="utf-8", label="Encoding", allow_custom_value=True)
         self.inputs: list[Any] = [*self._files, self._encoding]
 
-    def reading(self, values: Values) -> Reading:
+    def reading(self, values: Values) -> Uploaded:
         if not all(values[file] for file in self._files):
             raise StsError("Choose both documents first.")
         paths = [Path(values[file]) for file in self._files]
-        return Reading(paths, {"encoding": values[self._encoding] or "utf-8"}, None)
+        return Uploaded(paths, {"encoding": values[self._encoding] or "utf-8"}, None)
 
     def names(self, values: Values) -> dict[Path, str]:
         files = zip((values[file] for file in self._files), ("source", "target"), strict=True)
@@ -101,7 +101,7 @@ class Upload:
         gr.on(new_files, lambda values: self._show(values, self._choices), inputs, outputs, **options)
         gr.on([control.input for control in self._choices], self._change, inputs, outputs, **options)
 
-    def reading(self, values: Values) -> Reading:
+    def reading(self, values: Values) -> Uploaded:
         paths = self._paths(values)
         options = self._options(values)
         chosen = [values[each] for each in self._columns]
@@ -115,7 +115,7 @@ class Upload:
             raise StsError(self._choose)
         # By number, as names may repeat or be blank, unless the number is itself a column's name.
         columns = [shown.columns[i] if str(i + 1) in shown.columns else str(i + 1) for i in chosen]
-        return Reading(paths, options, None if chosen == shown.chosen else columns)
+        return Uploaded(paths, options, None if chosen == shown.chosen else columns)
 
     def names(self, values: Values) -> dict[Path, str]:
         """What messages call each file. Two may well have one name."""
@@ -180,7 +180,7 @@ class Upload:
         return updates | {self._preview: html, self._last: [updates[control]["value"] for control in self._choices]}
 
 
-Source = Upload | Documents
+Source = Upload | DocumentUploads
 
 
 def names_of(sources: Sequence[Source], values: Values) -> dict[Path, str]:

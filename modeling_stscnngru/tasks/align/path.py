@@ -60,21 +60,21 @@ class Document(NamedTuple):
         return np.sqrt(np.maximum(squares, 1e-12))
 
 
-class Pairing(NamedTuple):
+class BestPath(NamedTuple):
     path: np.ndarray
     """(pairs, 4): the sentences passed on the left and on the right at each pair's end, and its size on each side."""
     leads: np.ndarray
     """(pairs,): what would be lost by pairing its sentences in the next best way, or not at all."""
 
 
-def best_pairing(left: Document, right: Document) -> Pairing:
+def best_pairing(left: Document, right: Document) -> BestPath:
     n, m = len(left.lengths), len(right.lengths)
     if not (n and m):
-        return Pairing(np.empty((0, 4), dtype=int), np.empty(0))
+        return BestPath(np.empty((0, 4), dtype=int), np.empty(0))
     blind = max(left.unread.mean(), right.unread.mean()) > 0.5
     anchors = _diagonal(left, right) if blind else _rough_path(left.vectors, right.vectors)
     if not len(anchors):
-        return Pairing(anchors, np.empty(0))
+        return BestPath(anchors, np.empty(0))
     firsts, seconds = anchors[:, 0] - 1, anchors[:, 1] - 1
     wrong = _cosines(left.vectors, right.vectors, *shuffled(firsts, seconds, n, m))
     lowest, low = np.quantile(wrong, [0.16, 0.5]) if len(wrong) else (0, 0)
@@ -102,7 +102,7 @@ def best_pairing(left: Document, right: Document) -> Pairing:
         lengths = misfit(_sums(left.lengths, down)[i], _sums(right.lengths, across)[j])
         row[cells] = meaning - _LEAST_GAIN - _LENGTH_WEIGHT * lengths + layout(i, j, down, across)
     path = band.best_path(gains)
-    return Pairing(path, band.leads(gains, path))
+    return BestPath(path, band.leads(gains, path))
 
 
 def shuffled(firsts: Sequence[int] | np.ndarray, seconds: Sequence[int] | np.ndarray, n: int, m: int) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from ...engines.numpy_engine import unit
 from ...engines.runner import Runner
 from .rules import frequencies
-from .signs import Words
+from .signs import TokenVectors
 
 _COMMON_WORDS = 15_000
 _AT_ONCE = 512
@@ -25,7 +25,7 @@ class Dictionary:
         ids = self._runner.told("en").read(common)[0].padded(np.arange(len(common)), 1)
         return unit(self._runner.engine.word_vectors(ids)[:, 0])
 
-    def nearest(self, texts: Sequence[Words]) -> list[np.ndarray]:
+    def nearest(self, texts: Sequence[TokenVectors]) -> list[np.ndarray]:
         """For each token, its cosine with the nearest common word of English."""
         if not texts:
             return []

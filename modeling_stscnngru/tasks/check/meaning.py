@@ -28,7 +28,7 @@ LIMITS = Path(__file__).with_name("limits.json")
 _CHUNK = 2048
 
 
-class Question(NamedTuple):
+class Suspicion(NamedTuple):
     """Whether an entry has one fault."""
 
     entry: int
@@ -55,7 +55,7 @@ class Meanings:
     scores: np.ndarray
     faults: list[Faults]
     unreadable: int
-    questions: list[Question]
+    questions: list[Suspicion]
     """Those that the scorer must answer."""
 
 
@@ -92,7 +92,7 @@ def measure(scorer: Scorer, dictionary: Dictionary, entries: Sequence[Entry], pa
     return result
 
 
-def _questions(sides: Sides, dictionary: Dictionary, asked: Sequence[_Asked]) -> Iterator[Question]:
+def _questions(sides: Sides, dictionary: Dictionary, asked: Sequence[_Asked]) -> Iterator[Suspicion]:
     sources = words_of(sides.source, [each.pair[0].text for each in asked])
     targets = words_of(sides.target, [each.pair[1].text for each in asked])
     labels = [n for n, each in enumerate(asked) if len(each.pair[0].words) < SENTENCE_WORDS]
@@ -100,7 +100,7 @@ def _questions(sides: Sides, dictionary: Dictionary, asked: Sequence[_Asked]) ->
     plain = [each.scored | shape_signs(*each.pair, targets[n], each.language) for n, each in enumerate(asked)]
     for n, each in enumerate(asked):
         more = label_signs(each.entry, each.pair, (sources[n], targets[n]), nearest[n]) if n in nearest else {}
-        yield Question(each.number, "label" if more else "sentence", "does not seem to mean the same", plain[n] | more)
+        yield Suspicion(each.number, "label" if more else "sentence", "does not seem to mean the same", plain[n] | more)
 
     made = [(n, edit) for n, each in enumerate(asked) for edit in edits(each.entry, *each.pair, each.language)]
     for start in range(0, len(made), _CHUNK):
@@ -117,7 +117,7 @@ def _questions(sides: Sides, dictionary: Dictionary, asked: Sequence[_Asked]) ->
             if kind == "opposite":
                 signs |= edit.signs | swap_signs(sources[n], words, targets[n])
                 kind += " label" * (n in nearest)
-            yield Question(asked[n].number, kind, edit.detail, signs, edit.texts[0])
+            yield Suspicion(asked[n].number, kind, edit.detail, signs, edit.texts[0])
 
 
 @cache

@@ -32,7 +32,7 @@ _SAME_WORD = 0.8
 """A cosine."""
 
 
-class Words(NamedTuple):
+class TokenVectors(NamedTuple):
     """A text's tokens."""
 
     ids: np.ndarray
@@ -42,7 +42,7 @@ class Words(NamedTuple):
     guessed: np.ndarray
 
 
-def words_of(runner: Runner, texts: Sequence[str]) -> list[Words]:
+def words_of(runner: Runner, texts: Sequence[str]) -> list[TokenVectors]:
     tokens = runner.read(texts)[0]
     limit = runner.settings.max_tokens
     found = {}
@@ -58,7 +58,7 @@ def words_of(runner: Runner, texts: Sequence[str]) -> list[Words]:
             kinds & (GUESSED | PIECE | UNKNOWN) > 0,
         )
         for at, text in enumerate(batch.tolist()):
-            found[text] = Words(*(part[at, : max(tokens.lengths[text], 1)] for part in parts))
+            found[text] = TokenVectors(*(part[at, : max(tokens.lengths[text], 1)] for part in parts))
     return [found[text] for text in range(len(texts))]
 
 
@@ -91,7 +91,7 @@ def _romanised(text: str) -> str:
     return re.sub("[^a-z]", "", anyascii(text[: 2 * _SPELT_LETTERS]).lower())[:_SPELT_LETTERS]
 
 
-def shape_signs(source: Message, target: Message, words: Words, language: str) -> Signs:
+def shape_signs(source: Message, target: Message, words: TokenVectors, language: str) -> Signs:
     """For every question. `words` and `language` are the translation's: a low score says less if it is badly read."""
     ends = [unicodedata.category(side.text[-1:] or " ") == "Po" for side in (source, target)]
     return {
@@ -103,7 +103,7 @@ def shape_signs(source: Message, target: Message, words: Words, language: str) -
     }
 
 
-def label_signs(entry: Entry, pair: Pair, words: tuple[Words, Words], nearest: np.ndarray) -> Signs:
+def label_signs(entry: Entry, pair: Pair, words: tuple[TokenVectors, TokenVectors], nearest: np.ndarray) -> Signs:
     """A right translation of jargon, a name or an abbreviation scores as low as a wrong one. These tell them apart.
 
     `nearest` is of the translation's tokens, from the `Dictionary`.
@@ -128,7 +128,7 @@ def label_signs(entry: Entry, pair: Pair, words: tuple[Words, Words], nearest: n
     }
 
 
-def swap_signs(source: Words, edited: Words, target: Words) -> Signs:
+def swap_signs(source: TokenVectors, edited: TokenVectors, target: TokenVectors) -> Signs:
     """Whether the translation holds the word that an edit puts in the source, and the one that it takes out.
 
     In a long sentence this shows what the score hardly does. A word that the rest of the source explains is no sign.

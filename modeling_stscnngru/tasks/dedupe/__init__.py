@@ -7,7 +7,7 @@ from typing import Any, TypedDict, Unpack, overload
 import numpy as np
 
 from ...retrieval.index import Index
-from ...retrieval.index_file import Contents, IndexRow
+from ...retrieval.index_contents import Contents, IndexRow
 from ...retrieval.ragged import Buckets
 from ...retrieval.ranker import ItemPairs, Ranker
 from ...scoring.documents import Shared, reads_passages

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import StsError
-from ...retrieval.index_file import Contents, IndexRow
+from ...retrieval.index_contents import Contents, IndexRow
 from ...scoring.scorer import Scorer
 from ..review.pairs import Decisions, Question, Verdict, key_of
 from .result import Duplicates, no_links

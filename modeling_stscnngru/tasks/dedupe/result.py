@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from ...errors import StsError
-from ...retrieval.index_file import Contents, IndexRow
+from ...retrieval.index_contents import Contents, IndexRow
 from ...retrieval.ragged import run_starts
 from ...scoring.documents import Shared
 from ...scoring.results import LIKELY, SURE

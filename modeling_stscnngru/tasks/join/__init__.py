@@ -10,9 +10,9 @@ from ...scoring.scorer import Scorer
 from ...storage import PathLike
 from ...tables.frames import AnyFrame, Frame, FrameT
 from ..review import Paths, Review
-from .candidates import Side, find_pairs
+from .candidates import JoinTable, find_pairs
 from .decided import decided
-from .decision import SIDES, Candidates, JoinRule, Match, choose, match_columns, positions, questions
+from .decision import SIDES, JoinRule, Match, Shortlist, choose, match_columns, positions, questions
 
 Names = str | int | Sequence[str | int | Sequence[str | int]] | None
 
@@ -60,7 +60,7 @@ def join(
         named = _column_pairs(on, "on") or [(lefts.text_column(None, "on"), rights.text_column(None, "on"))]
         groups = grouped(named)
         sides = [
-            Side.of(
+            JoinTable.of(
                 [list(map(frame.texts, group[place])) for group in groups],
                 [frame.cells(pair[place]) for pair in _column_pairs(equal, "equal")],
             )
@@ -69,7 +69,7 @@ def join(
     elif lefts or rights or on is not None or equal is not None:
         raise StsError("join takes two frames, or else two lists of texts and no names of columns")
     else:
-        sides = [Side.of([[checked_texts(left, "left")]]), Side.of([[checked_texts(right, "right")]])]
+        sides = [JoinTable.of([[checked_texts(left, "left")]]), JoinTable.of([[checked_texts(right, "right")]])]
     scorer = scorer or Scorer.from_pretrained()
     found = decided(sides[0], sides[1], candidates_of(sides[0], sides[1], k, scorer), rule, person.decisions, scorer)
     person.ask(questions(found, "review", sides, [range(len(side.keys)) for side in sides]), SIDES)
@@ -79,11 +79,11 @@ def join(
     return lefts.result(rows, match_columns(found, k, [str(group[0][0]) for group in groups]), (rights, others))
 
 
-def candidates_of(left: Side, right: Side, k: int, scorer: Scorer) -> Candidates:
-    return Candidates.of(left, right, *find_pairs(left, right, k, scorer))
+def candidates_of(left: JoinTable, right: JoinTable, k: int, scorer: Scorer) -> Shortlist:
+    return Shortlist.of(left, right, *find_pairs(left, right, k, scorer))
 
 
-def matches(left: Side, right: Side, rule: JoinRule, scorer: Scorer) -> list[Match]:
+def matches(left: JoinTable, right: JoinTable, rule: JoinRule, scorer: Scorer) -> list[Match]:
     return choose(candidates_of(left, right, rule.k, scorer), rule, {})
 
 

@@ -20,13 +20,13 @@ _NAMESAKES = 4
 """The right rows taken of those that share the main column's text. The whole rows' texts find the others."""
 
 
-class Side(NamedTuple):
+class JoinTable(NamedTuple):
     columns: list[list[str]]
     keys: list[tuple[str, ...]]
     """Each row's cells that must be equal."""
 
     @classmethod
-    def of(cls, on: Sequence[Sequence[Sequence[str]]], equal: Sequence[Sequence[Any]] = ()) -> "Side":
+    def of(cls, on: Sequence[Sequence[Sequence[str]]], equal: Sequence[Sequence[Any]] = ()) -> "JoinTable":
         """Each of `on` holds the table's columns that are compared as one."""
         from ...tables.cells import id_text
 
@@ -66,7 +66,7 @@ class Pairs(NamedTuple):
         return Pairs(*(each[chosen] for each in self))
 
 
-def find_pairs(left: Side, right: Side, k: int, scorer: Scorer) -> tuple[Pairs, np.ndarray]:
+def find_pairs(left: JoinTable, right: JoinTable, k: int, scorer: Scorer) -> tuple[Pairs, np.ndarray]:
     """Also, for each right row, the first that is read alike and has its keys; -1 if it can match nothing."""
     depth = max(_DEPTH, 2 * k)
     main = main_column(right.columns)
@@ -108,7 +108,7 @@ def _judged(items: Collection, lefts: np.ndarray, rights: np.ndarray, fully: boo
     return result
 
 
-def _keys(left: Side, right: Side) -> tuple[np.ndarray, np.ndarray]:
+def _keys(left: JoinTable, right: JoinTable) -> tuple[np.ndarray, np.ndarray]:
     """As in SQL, an empty cell equals nothing."""
     numbers: dict[tuple[str, ...], int] = {}
     lefts, rights = (

@@ -15,7 +15,7 @@ import numpy as np
 from ...retrieval.ragged import ranks, run_starts
 from ...scoring.results import SURE
 from . import columns
-from .candidates import Pairs, Side
+from .candidates import JoinTable, Pairs
 from .wording import WordEvidence, Wording, swapped
 
 WEIGHTS = Path(__file__).with_name("weights.json")
@@ -42,7 +42,7 @@ def fitted() -> Weights:
     return json.loads(WEIGHTS.read_text(encoding="utf-8"))
 
 
-def judge(left: Side, right: Side, pairs: Pairs, weights: Weights) -> Judged:
+def judge(left: JoinTable, right: JoinTable, pairs: Pairs, weights: Weights) -> Judged:
     if not len(pairs.left):
         return Judged(pairs.score, pairs.scores)
     main = columns.main_column(right.columns)

@@ -5,12 +5,12 @@ import numpy as np
 from ...errors import StsError
 from ...scoring.scorer import Scorer
 from ..review.pairs import Decisions
-from .candidates import Side
-from .decision import Candidates, JoinRule, Match, Weighed, choose
+from .candidates import JoinTable
+from .decision import JoinRule, Match, Shortlist, Weighed, choose
 
 
 def decided(
-    left: Side, right: Side, candidates: Candidates, rule: JoinRule, decisions: Decisions, scorer: Scorer
+    left: JoinTable, right: JoinTable, candidates: Shortlist, rule: JoinRule, decisions: Decisions, scorer: Scorer
 ) -> list[Match]:
     """A pair with a no is no candidate. One with a yes is matched, whether or not it was found."""
     if not decisions:

@@ -11,7 +11,7 @@ from ...retrieval.ragged import Buckets, ranks
 from ...scoring.results import LIKELY, check_threshold
 from ...tables.frames import Added
 from ..review.pairs import Question
-from .candidates import Pairs, Side
+from .candidates import JoinTable, Pairs
 from .confidence import fitted, judge
 
 Outcome = Literal["match", "review", "none"]
@@ -79,13 +79,13 @@ class Weighed(NamedTuple):
     """(pairs, columns)."""
 
 
-class Candidates(NamedTuple):
+class Shortlist(NamedTuple):
     pairs: Weighed
     left_originals: np.ndarray
     right_originals: np.ndarray
 
     @classmethod
-    def of(cls, left: Side, right: Side, pairs: Pairs, right_originals: np.ndarray) -> "Candidates":
+    def of(cls, left: JoinTable, right: JoinTable, pairs: Pairs, right_originals: np.ndarray) -> "Shortlist":
         """`pairs` and `right_originals` are what `find_pairs` gave, for the left table or for its parts in turn."""
         originals = left.originals()
         pairs = pairs.take(originals[pairs.left] == pairs.left)  # copies are no rivals
@@ -93,11 +93,11 @@ class Candidates(NamedTuple):
         return cls(weighed, originals, right_originals)
 
 
-def decide(left: Side, right: Side, pairs: Pairs, right_originals: np.ndarray, rule: JoinRule) -> list[Match]:
-    return choose(Candidates.of(left, right, pairs, right_originals), rule, {})
+def decide(left: JoinTable, right: JoinTable, pairs: Pairs, right_originals: np.ndarray, rule: JoinRule) -> list[Match]:
+    return choose(Shortlist.of(left, right, pairs, right_originals), rule, {})
 
 
-def choose(candidates: Candidates, rule: JoinRule, confirmed: Mapping[int, list[int]]) -> list[Match]:
+def choose(candidates: Shortlist, rule: JoinRule, confirmed: Mapping[int, list[int]]) -> list[Match]:
     """The `confirmed` pairs come first, each with the very right rows that a person said yes to."""
     pairs, originals, right_originals = candidates
     confidence, agreements = pairs.confidence, pairs.agreements
@@ -160,7 +160,7 @@ def _one_to_one(
 
 
 def questions(
-    found: Sequence[Match], outcome: Outcome, sides: Sequence[Side], numbers: Sequence[Sequence[int]]
+    found: Sequence[Match], outcome: Outcome, sides: Sequence[JoinTable], numbers: Sequence[Sequence[int]]
 ) -> Iterator[Question]:
     """The pairs with this outcome, a line to each column. `numbers` name the rows of each side."""
     for match in found:

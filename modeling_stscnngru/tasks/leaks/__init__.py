@@ -12,7 +12,7 @@ from ...text.runs import words_of
 from .items import Items, all_words
 from .meaning import Meaning
 from .result import KINDS, Finding, Leak, Leaks
-from .wording import Wording
+from .wording import CopyFinder
 
 log = logging.getLogger(__name__)
 _AT_ONCE = 1 << 17
@@ -34,7 +34,7 @@ class Finder:
             first = place(int(items.wordless[0]))
             log.warning("%d test items have no words and are not looked for, first at %s", len(items.wordless), first)
         words = all_words([target.text for target in items.targets])
-        self._wordings = [Wording(items, words, exact=exact) for exact in (True, False)]
+        self._wordings = [CopyFinder(items, words, exact=exact) for exact in (True, False)]
         self._meaning = Meaning(scorer, items, self._wordings[0].own_bytes)
 
     def add(self, found: Leaks, texts: Iterable[str], place: Place, *, likely: bool) -> Iterator[None]:

@@ -18,7 +18,7 @@ _FIELD_BYTES = 80
 """A shorter field, such as a label or one of the choices, is no leak by itself."""
 
 
-class Target(NamedTuple):
+class Sought(NamedTuple):
     item: int
     start: int
     """Where the text starts in its item."""
@@ -56,7 +56,7 @@ class Items:
         counts = np.bincount(words.owners, minlength=len(clauses.texts))
         sharing = self.sharing(text_keys(words, len(counts)), clauses.owners)
         bounds = clauses.owners.searchsorted(np.arange(len(items) + 1)).tolist()
-        self.targets: list[Target] = []
+        self.targets: list[Sought] = []
         for item, text, (first, after) in zip(items.tolist(), distinct, pairwise(bounds), strict=True):
             # Its rarest clauses, which as a rule are those that are no boilerplate.
             worded = first + np.flatnonzero(counts[first:after])
@@ -64,9 +64,9 @@ class Items:
             enough = rarest[counts[rarest].cumsum().searchsorted(_LEAST_WORDS) :][:1]
             own = worded[sharing[worded] <= sharing[enough[0]]] if len(enough) else worded
             if len(own) == len(worded):
-                self.targets.append(Target(item, 0, text, True))
+                self.targets.append(Sought(item, 0, text, True))
             else:
-                self.targets += [Target(item, 0, text, False), _blanked(item, text, clauses.spans[own].tolist())]
+                self.targets += [Sought(item, 0, text, False), _blanked(item, text, clauses.spans[own].tolist())]
             if FIELD in text:
                 self.targets += _fields(item, text, clauses.spans[own].tolist(), counts[own].tolist())
 
@@ -78,14 +78,14 @@ class Items:
         return counts * (counts >= self._shared_by)
 
 
-def _blanked(item: int, text: str, spans: Sequence[Span]) -> Target:
+def _blanked(item: int, text: str, spans: Sequence[Span]) -> Sought:
     parts = [text[slice(*spans[0])]]
     for (_, last), (start, end) in pairwise(spans):
         parts += [text[last:start] if text[last:start].isspace() else "\n" * (start - last), text[start:end]]
-    return Target(item, spans[0][0], "".join(parts), True)
+    return Sought(item, spans[0][0], "".join(parts), True)
 
 
-def _fields(item: int, text: str, spans: list[Span], counts: list[int]) -> list[Target]:
+def _fields(item: int, text: str, spans: list[Span], counts: list[int]) -> list[Sought]:
     """A question leaks without its answer. The first field is taken for the question."""
     ends = np.cumsum([len(field) + len(FIELD) for field in text.split(FIELD)])
     fields = ends.searchsorted([start for start, _ in spans], "right")

@@ -29,7 +29,7 @@ _OPENS = re.compile(r"""(?:\A|[\n\t.!?:"“„«(\[\]>)|*#。！？：「؟।]|
 _CLOSES = re.compile(r"""\s*(?:\Z|[\n\t!?"”“»()\[\]<|*#。！？：」؟।\u2063]|[.:'’](?!\w))""")
 
 
-class Wording:
+class CopyFinder:
     """With `exact`, whole and edited copies. Without, numbers and symbols are left out, and all the rest must agree."""
 
     def __init__(self, items: Items, words: Words, *, exact: bool) -> None:
