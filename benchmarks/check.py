@@ -208,7 +208,7 @@ def fit(scorer: Scorer) -> None:
         rows = np.array([[signs[name] for name in names] for signs in [*(signs for _, signs in good), *faulty]], float)
         model = LogisticRegression(C=10, solver="newton-cholesky")
         weights = model.fit(rows, np.arange(len(rows)) >= len(good)).coef_[0].round(3)
-        worst: dict[tuple[str, int], float] = defaultdict(lambda: -np.inf)
+        worst: dict[tuple[str, int | None], float] = defaultdict(lambda: -np.inf)
         for (entry, _), total in zip(good, rows @ weights, strict=False):
             worst[entry.language, entry.line] = max(worst[entry.language, entry.line], total)
         limit = sorted(worst.values())[-min(1 + round(share * len(sources)), len(worst) // 2)]

@@ -183,9 +183,10 @@ class Reader:
             others = codes[codes > 127]
             self._meet(set(others[self._tables.characters.take(others * EXPANSION) == 0].tolist()))
         most = int(np.minimum(sizes * (1 if joined.isascii() else EXPANSION), limit).sum())
-        of_tokens = (np.empty(most * each, dtype=np.int32) for each in (1, MARKS, 2, 1))
+        ids, marks, spans, spelt = (np.empty(most * each, dtype=np.int32) for each in (1, MARKS, 2, 1))
         columns = self._tables.columns
-        out = Output(*of_tokens, np.empty_like(sizes), np.empty(0 if limit else len(texts) * columns, np.int32))
+        votes = np.empty(0 if limit else len(texts) * columns, np.int32)
+        out = Output(ids, marks, spans, spelt, np.empty_like(sizes), votes)
         room = EXPANSION * int(sizes.max(initial=0)) + 40 + columns
         work = Work(*np.empty((len(Work._fields), room), dtype=np.int32))
         return out, loop(self._tables, codes, sizes, limit, work, out)

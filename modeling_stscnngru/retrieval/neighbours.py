@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..progress import progress
+from .highest import Highest
 from .ragged import Buckets, ranks, run_starts
 
 Spans = tuple[np.ndarray, np.ndarray]
@@ -131,7 +132,7 @@ class Neighbours:
         if not len(self.centres) and far.sum() >= _WORTH_CELLS:
             self.make_cells()
         far &= len(self.centres) > 0
-        best = _Best(len(queries), count)
+        best = Highest(len(queries), count)
         stages = [_span_tiles(np.flatnonzero(~far & (high > low)), low, high)]
         if far.any():
             # The nearest cells go first: they set a bar that few members of the others pass.
@@ -151,19 +152,16 @@ class Neighbours:
                 if (edge := members.searchsorted(highs.min())) < len(members):
                     np.copyto(cosines[:, edge:], -np.inf, where=members[edge:] >= highs)
                 best.offer(asking, members, cosines)
-            best.settle()
-        return best.positions
+        return best.positions()
 
     def _probes(self, queries: np.ndarray, reach: int) -> np.ndarray:
         """Each query's nearest cells, nearest first."""
         count = min(len(self.centres), max(_LEAST_PROBES, reach * len(self.centres) // len(self)))
-        probes = np.empty((len(queries), count), dtype=np.int32)
+        best = Highest(len(queries), count)
         for start in range(0, len(queries), _QUERIES):
-            distances = -queries[start : start + _QUERIES] @ self.centres.T
-            near = np.argpartition(distances, count - 1)[:, :count]
-            order = np.take_along_axis(distances, near, 1).argsort()
-            probes[start : start + _QUERIES] = np.take_along_axis(near, order, 1)
-        return probes
+            cosines = queries[start : start + _QUERIES] @ self.centres.T
+            best.offer(start + np.arange(len(cosines)), np.arange(len(self.centres)), cosines)
+        return best.positions()
 
     def _cell_tiles(self, asking: np.ndarray, probes: np.ndarray) -> Iterator[Tile]:
         """Cell by cell, so that all the queries which probe one share a matrix product."""
@@ -193,44 +191,3 @@ def _span_tiles(asking: np.ndarray, low: np.ndarray, high: np.ndarray) -> Iterat
         for first in range(low[part[0]], end, _MEMBERS):
             if len(inside := part[(low[part] < first + _MEMBERS) & (high[part] > first)]):
                 yield inside, np.arange(first, min(first + _MEMBERS, end))
-
-
-class _Best:
-    """The highest cosines that each query has met, in memory that does not grow with how many it meets."""
-
-    def __init__(self, queries: int, count: int) -> None:
-        self.positions = np.full((queries, count), -1)
-        self._count = count
-        self._bar = np.full(queries, -np.inf, dtype=np.float32)
-        self._held: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
-        self._size = 0
-
-    def offer(self, asking: np.ndarray, members: np.ndarray, cosines: np.ndarray) -> None:
-        over = cosines > self._bar[asking, None]
-        if np.count_nonzero(over) > 2 * self._count * len(asking):
-            top = np.argpartition(cosines, -self._count)[:, -self._count :]
-            places = (top + len(members) * np.arange(len(asking))[:, None]).ravel()
-            self._bar[asking] = np.maximum(self._bar[asking], cosines.take(places).reshape(top.shape).min(1))
-            places = places[over.take(places)]
-        else:
-            places = np.flatnonzero(over)
-        rows, columns = np.divmod(places, len(members))
-        self._held.append((asking[rows], members[columns], cosines.take(places)))
-        self._size += len(places)
-        if self._size > 2 * self.positions.size:
-            self.settle()
-
-    def settle(self) -> None:
-        """Drop all but each query's best, and raise its bar to the last of them."""
-        if not self._held:
-            return
-        asking, members, cosines = map(np.concatenate, zip(*self._held, strict=True))
-        order = np.argsort(4.0 * asking - cosines)  # by query, then by falling cosine
-        places = ranks(asking[order])
-        order, places = order[places < self._count], places[places < self._count]
-        asking, members, cosines = asking[order], members[order], cosines[order]
-        self.positions[asking, places] = members
-        last = places == self._count - 1
-        self._bar[asking[last]] = cosines[last]
-        self._held = [(asking, members, cosines)]
-        self._size = len(asking)

@@ -1,15 +1,19 @@
-"""Texts made ready for many comparisons: tokenised once, with repeats folded."""
+"""Texts made ready for many comparisons: tokenised, with repeats folded."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
+from ..engines.protocol import even_slices
 from ..model.settings import BINS, SAME
 from ..model.tokens import CUT, Tokens
 from . import facts
 from .results import Scores
 from .scorer import Scorer
+
+_MOST_HELD = 250_000
+"""Texts. Tokens take several times the memory of their text, so those of more are read again when they are needed."""
 
 
 class Collection:
@@ -19,17 +23,20 @@ class Collection:
         """Texts whose `keys` differ are never one item."""
         runner = self._runner = scorer.runner
         engine = runner.engine
+        self._texts = texts
+        holds = len(texts) <= _MOST_HELD or runner.reader is None or runner.translator is not None
         parts = dict[int, Tokens]()
         self.flags = np.empty(len(texts), dtype=np.int64)
         identity, fact_keys = np.empty((2, len(texts)), dtype=np.int64)
 
         def read_chunk(chunk: slice) -> None:
-            start = chunk.start
-            parts[start], self.flags[chunk] = runner.read(texts[chunk])
-            spelt = facts.spelt(runner, texts[chunk], parts[start])
+            tokens, self.flags[chunk] = runner.read(texts[chunk])
+            spelt = facts.spelt(runner, texts[chunk], tokens)
             beyond = facts.whole_text_keys(texts[chunk], self.flags[chunk] & CUT > 0)
             fact_keys[chunk] = facts.fact_keys(spelt) ^ beyond
-            identity[chunk] = facts.token_keys(parts[start]) ^ fact_keys[chunk]
+            identity[chunk] = facts.token_keys(tokens) ^ fact_keys[chunk]
+            if holds:
+                parts[chunk.start] = tokens
 
         engine.each(read_chunk, max(len(texts), 1), 2)
         identity ^= 0 if keys is None else keys
@@ -42,10 +49,17 @@ class Collection:
         """The first text of each item."""
         self.fact_keys = fact_keys[firsts]
         """For each item. Items whose keys differ never have the same facts."""
-        self._tokens = Tokens.joined([parts.pop(start) for start in sorted(parts)]).some(firsts)
+        self._held = Tokens.joined([parts.pop(start) for start in sorted(parts)]).some(firsts) if holds else None
 
     def __len__(self) -> int:
         return len(self.fact_keys)
+
+    def _tokens(self, *sides: np.ndarray) -> tuple[Tokens, list[np.ndarray]]:
+        """Those of some items, and the items' places among them."""
+        if self._held is not None:
+            return self._held, list(sides)
+        items, places = np.unique(np.stack(sides), return_inverse=True)
+        return self._runner.read([self._texts[row] for row in self.firsts[items].tolist()])[0], list(places)
 
     def embed(self, items: np.ndarray) -> np.ndarray:
         """The unit vectors of some items."""
@@ -54,7 +68,8 @@ class Collection:
         vectors = np.empty((len(items), width), dtype=np.float32)
 
         def embed_chunk(chunk: slice) -> None:
-            vectors[chunk] = engine.embed(self._tokens.some(items[chunk]))
+            tokens, (places,) = self._tokens(items[chunk])
+            vectors[chunk] = engine.embed(tokens.some(places))
 
         engine.each(embed_chunk, len(items), 2)
         return vectors
@@ -85,7 +100,8 @@ class Collection:
         scores, probabilities = np.empty((2, len(firsts)), dtype=np.float32)
 
         def score_chunk(part: slice) -> None:
-            outputs = engine.probabilities(self._tokens, firsts[part], seconds[part], same)
+            tokens, (ours, theirs) = self._tokens(firsts[part], seconds[part])
+            outputs = engine.probabilities(tokens, ours, theirs, same)
             scores[part], probabilities[part] = Scores.expected(outputs[:, :BINS]), outputs[:, SAME]
 
         engine.each(score_chunk, len(firsts))
@@ -98,6 +114,8 @@ class Collection:
     def same_facts(self, firsts: np.ndarray, seconds: np.ndarray, *, names: bool = True) -> np.ndarray:
         """For pairs of items, false if they differ in a number, code, date or sign, past the cut, or in `names`."""
         same = self.fact_keys[firsts] == self.fact_keys[seconds]
-        if names and self._tokens.marks is not None:
-            same[same] = facts.same_names(self._runner, self._tokens, firsts[same], seconds[same])
+        pairs = np.flatnonzero(same & names & (self._runner.reader is not None))
+        for part in even_slices(len(pairs), -(-len(pairs) // self._runner.engine.chunk_pairs)):
+            tokens, (ours, theirs) = self._tokens(firsts[pairs[part]], seconds[pairs[part]])
+            same[pairs[part]] = facts.same_names(self._runner, tokens, ours, theirs)
         return same

@@ -25,8 +25,8 @@ def recall(index, vectors, queries, **options):
 @pytest.fixture
 def compared(monkeypatch):
     monkeypatch.setattr(neighbours, "_SMALLEST_CELL", 8)
-    sizes, real = [], neighbours._Best.offer
-    monkeypatch.setattr(neighbours._Best, "offer", lambda *given: sizes.append(given[-1].size) or real(*given))
+    sizes, real = [], neighbours.Highest.offer
+    monkeypatch.setattr(neighbours.Highest, "offer", lambda *given: sizes.append(given[-1].size) or real(*given))
     return sizes
 
 

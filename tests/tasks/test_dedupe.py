@@ -49,6 +49,16 @@ def test_groups_cross_languages(bundled):
     assert dedupe([], scorer=bundled) == dedupe(["", ""], scorer=bundled) == []
 
 
+@pytest.mark.parametrize("options", [{}, {"min_score": 3.5}, {"topics": True}])
+def test_a_collection_too_large_to_hold_its_tokens_gives_the_same(bundled, monkeypatch, options):
+    texts = [f"{text} {name}" for name in ("", "Anna", "Boris", "7") for text in QUESTIONS] * 2
+    held, hits = dedupe(texts, scorer=bundled, **options), search(QUESTIONS, texts, scorer=bundled)
+    monkeypatch.setattr(collection, "_MOST_HELD", 3)
+    again = dedupe(texts, scorer=bundled, **options)
+    assert held.dropped and (again.dropped, again.likely) == (held.dropped, held.likely)
+    assert search(QUESTIONS, texts, scorer=bundled) == hits
+
+
 def test_copies_cost_no_more_than_one(bundled, scored_pairs):
     (group,) = dedupe(["Where is my parcel?"] * 1000 + ["Tea is ready"], scorer=bundled)
     assert group.duplicates == list(range(1, 1000)) and sum(scored_pairs) < 10

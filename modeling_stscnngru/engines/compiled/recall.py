@@ -72,8 +72,9 @@ def look_ahead(t: Tables, w: Any, size: int) -> None:
         found[run] = _line_of(m, found[run]) if ends[run + 1] - ends[run] <= _LONGEST else 0
 
 
-def gather(t: Tables, w: Any, size: int) -> tuple[int, int]:
-    count = codes = run = np.int64(0)
+def gather(t: Any, w: Any, size: int) -> tuple[int, int]:
+    count: Any = np.int64(0)
+    codes = run = count
     while w.ends[run] < size and count < identifying.MAX_VOTERS:
         entry = after(w.memory.lines, w.found[run] * LINE)
         has_room = count + _MOST_VOTERS < identifying.MAX_VOTERS
@@ -114,7 +115,7 @@ def _keep(m: Memory, entry: Any, out: Output, at: int, count: int, start: int, l
             token[i] = marks[i]
 
 
-def read_words(t: Tables, w: Any, out: Output, first: int, stop: int, size: int, language: int) -> int:
+def read_words(t: Any, w: Any, out: Any, first: int, stop: int, size: int, language: int) -> int:
     at = first
     run = 0
     while w.ends[run] < size and at < stop:

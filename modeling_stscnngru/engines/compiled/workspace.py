@@ -220,3 +220,14 @@ class PairBlock(Record):
             verdict_features=floats(rows, hidden + VERDICT_PAIR),
             verdict_hidden=floats(rows, verdict_hidden),
         )
+
+
+class Tile(Record):
+    cosines: Floats
+    """A row for each of `asking`, and a column for each of `members`."""
+    bits: Int32s
+    """The same memory."""
+    asking: Int64s
+    rows: int
+    members: Int64s
+    columns: int

@@ -156,7 +156,7 @@ class ReviewedJob:
 
         shown = [counts, pairs, rest, download, sheet]
         known = {*self._inputs, *self._live, self._verdicts, self._answers, self._run, self._seen}
-        in_turn = IN_TURN | {"concurrency_id": f"{name}-review"}
+        in_turn: dict[str, Any] = IN_TURN | {"concurrency_id": f"{name}-review"}
         running = start.click(self._start, set(self._inputs), self._run, show_progress_on=counts, **IN_TURN)
         changes = [onward.click, self._verdicts.change, *(control.change for control in self._live)]
         following = [

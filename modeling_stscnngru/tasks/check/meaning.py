@@ -115,7 +115,7 @@ def _questions(sides: Sides, dictionary: Dictionary, asked: Sequence[_Asked]) ->
             signs["score gained"] -= edit.doubt
             kind = edit.reason
             if kind == "opposite":
-                signs |= edit.signs | swap_signs(sources[n], words, targets[n])
+                signs |= {**edit.signs, **swap_signs(sources[n], words, targets[n])}
                 kind += " label" * (n in nearest)
             yield Suspicion(asked[n].number, kind, edit.detail, signs, edit.texts[0])
 

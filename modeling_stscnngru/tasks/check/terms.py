@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from typing import Any
 
 import regex
 
@@ -66,7 +67,7 @@ def _names(language: str) -> dict[tuple[str, ...], set[tuple[str, str]]]:
     """For the names of months, days, halves of the day, languages and countries, what each may stand for."""
     names = defaultdict(set)
     if known := locale(language):
-        tables = [("language", known.languages), ("country", known.territories)]
+        tables: list[tuple[str, Mapping[Any, str]]] = [("language", known.languages), ("country", known.territories)]
         for kind, contexts in (("month", known.months), ("day", known.days)):
             tables += [(kind, contexts[use][width]) for use in contexts for width in ("wide", "abbreviated")]
             # Programs cut names short in their own ways: "Thur", "Sept".
