@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model.marks import AHEAD, BEHIND, EXACT, KEY, KIND, KINDS, PAIRS
-from ..model.sameness import cosine_ceiling, endings, fact_ceiling
+from ..model.sameness import cosine_ceiling, endings, fact_ceiling, score_ceiling
 from ..model.settings import (
     BINS,
     COPIED,
@@ -170,7 +170,8 @@ class NumpyEngine(Engine):
             if same and self.settings.verdict_width:
                 ends = endings(*marks)
                 verdict = self._verdict(a, b, forward, backward, state, np.stack(ends, 1, dtype=f32))
-                ceiling = np.minimum(fact_ceiling(*marks), cosine_ceiling(cosine))
+                closeness = np.minimum(cosine_ceiling(cosine), score_ceiling(bins @ np.arange(BINS)))
+                ceiling = np.minimum(fact_ceiling(*marks), closeness)
                 return np.column_stack([bins, np.minimum(np.where(alike & ~ends[1], 1, verdict), ceiling)])
         return np.column_stack([bins, bins[:, -1]])
 

@@ -14,7 +14,7 @@ from .encoder import Encoded, SentenceEncoder
 from .head import Head, expected_score, kl_loss
 from .marks import KEY
 from .matching import Answers, Matcher, Matches
-from .sameness import IN_DOUBT, cosine_ceiling, endings, fact_ceiling
+from .sameness import IN_DOUBT, cosine_ceiling, endings, fact_ceiling, score_ceiling
 from .spelling import Lexicon
 from .tokens import CUT, UNKNOWN_ID, is_unknown, text_flags
 from .verdict import Evidence, Verdict
@@ -97,7 +97,7 @@ class StsCnnGruModel(PreTrainedModel):
         if marks is not None:
             probabilities = torch.where(_alike(ids, marks)[:, None], certain[-1], probabilities)
         probabilities = torch.where(blank[:, None], certain[0], probabilities)
-        same = self._same(ids, marks, matches, state, probabilities[:, -1]) * ~blank
+        same = self._same(ids, marks, matches, state, probabilities) * ~blank
         return StsCnnGruOutput(
             loss=None if labels is None else kl_loss(log_probabilities, labels),
             logits=expected_score(probabilities)[:, None],
@@ -123,13 +123,14 @@ class StsCnnGruModel(PreTrainedModel):
         return first, matches, log_probabilities, state
 
     def _same(
-        self, ids: Tensor, marks: Tensor | None, matches: Matches | None, state: Tensor, top_bin: Tensor
+        self, ids: Tensor, marks: Tensor | None, matches: Matches | None, state: Tensor, probabilities: Tensor
     ) -> Tensor:
         if self.verdict is None or matches is None or marks is None or self.training:
-            return top_bin
+            return probabilities[:, -1]
         found = self._evidence(ids, marks, matches, state)
         settled = _alike(ids, marks) & (found.endings[:, 1] == 0)
-        return torch.where(settled, 1, self.verdict(found, self.encoder.inputs_of).sigmoid()).minimum(found.ceiling)
+        ceiling = found.ceiling.minimum(score_ceiling(expected_score(probabilities)))
+        return torch.where(settled, 1, self.verdict(found, self.encoder.inputs_of).sigmoid()).minimum(ceiling)
 
     def _evidence(self, ids: Tensor, marks: Tensor, matches: Matches, state: Tensor) -> Evidence:
         return Evidence(

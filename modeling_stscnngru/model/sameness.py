@@ -1,4 +1,4 @@
-"""What the reader alone settles about whether two texts are the same, for tensors and arrays alike. No torch."""
+"""What bounds `same`, whatever the verdict says, for tensors and arrays alike. No torch."""
 
 from typing import Any
 
@@ -6,8 +6,9 @@ from .marks import AMBIGUOUS, ASKS, KEY, KIND, MIXED, NUMBER, STATES, UNREAD
 
 IN_DOUBT = 0.5
 """The most that `same` can be where a number is ambiguous, or a text was cut."""
-FAR_COSINE = 0.5
-"""Texts whose vectors are no closer than this are never the same, which spares the verdict's work."""
+FAR_COSINE, NEAR_COSINE = 0.5, 0.75
+FAR_SCORE, NEAR_SCORE = 2.0, 4.0
+"""The verdict learns from close pairs, and may be sure of any other. So its ceiling rises from 0 to 1 between these."""
 
 
 def fact_ceiling(a: Any, b: Any) -> Any:
@@ -27,8 +28,11 @@ def fact_ceiling(a: Any, b: Any) -> Any:
 
 
 def cosine_ceiling(cosine: Any) -> Any:
-    """It rises smoothly, so that engines agree."""
-    return (10 * (cosine - FAR_COSINE)).clip(0, 1)
+    return ((cosine - FAR_COSINE) / (NEAR_COSINE - FAR_COSINE)).clip(0, 1)
+
+
+def score_ceiling(score: Any) -> Any:
+    return ((score - FAR_SCORE) / (NEAR_SCORE - FAR_SCORE)).clip(0, 1)
 
 
 def endings(a: Any, b: Any) -> tuple[Any, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...model.marks import KEY, MARKS, PAIRS
-from ...model.sameness import FAR_COSINE
+from ...model.sameness import FAR_COSINE, FAR_SCORE, NEAR_COSINE, NEAR_SCORE
 from ...model.settings import BINS, OUTPUTS, SAME
 from . import verdict
 from .encoder import add_text, encode
@@ -82,7 +82,7 @@ def _score_block(
         result = after(out, place[0] * OUTPUTS)
         cosine = _cosine(w, b, place[1], place[2])
         x[FEATURES - 1] = 4 * cosine - 2
-        result[SAME] = min(result[SAME], max(10 * (cosine - FAR_COSINE), 0.0))
+        result[SAME] = min(result[SAME], max((cosine - FAR_COSINE) / (NEAR_COSINE - FAR_COSINE), 0.0))
         _features(w, memo, b, place, t, x, p.sides, result[SAME] > 0)
         if result[SAME] > 0:
             verdict.join_sides(p.sides, after(p.verdict_features, judged * w.verdict_hidden.inputs + w.hidden.outputs))
@@ -98,6 +98,10 @@ def _score_block(
         result = after(out, p.places[3 * i] * OUTPUTS)
         for k in range(0 if result[BINS - 1] else BINS):  # texts that are read alike have their 5 already
             result[k] = p.logits[i * W + k]
+        score = 0.0
+        for k in range(BINS):
+            score += k * result[k]
+        result[SAME] = min(result[SAME], max((score - FAR_SCORE) / (NEAR_SCORE - FAR_SCORE), 0.0))
     _judge(w, texts, p, judged, out)
 
 

@@ -13,12 +13,9 @@ from ...scoring.collection import Collection
 from .result import links_of
 from .rule import Rule, Verdicts
 
-_WAVES = (3, 8, 24, 96)
-"""Neighbours are scored up to each of these depths in turn, for as long as some score within the margin of
-close. The last wave takes one that is close."""
-_MARGIN = 0.75
-_CROWD = 6
-"""An item with this many repeats in the last wave may have many more."""
+_WAVES = {3: 1, 8: 1, 24: 3, 96: 6}
+"""Neighbours are scored up to each of these depths in turn, for as long as that many of the last were promising."""
+_FIRST_SEARCH = 24
 _REACH = 6144
 _SPELT = 2
 _SPELLING_REACH = 128
@@ -107,7 +104,7 @@ class Grouping:
 
     def _look(self, block: np.ndarray) -> tuple[_Found, set[int]]:
         """What some items match, and those of the items that may have many more repeats."""
-        near = self._nearest(block, _WAVES[-2])
+        near = self._nearest(block, _FIRST_SEARCH)
         spelt = self._spelling.nearest(
             [self._texts[position] for position in block.tolist()],
             _SPELT,
@@ -117,20 +114,14 @@ class Grouping:
         )
         parts = []
         seen = spelt[:, :0]
-        for depth in _WAVES:
-            near = self._nearest(block, depth) if depth == _WAVES[-1] else near
+        for number, (depth, enough) in enumerate(_WAVES.items()):
+            near = self._nearest(block, depth) if depth > _FIRST_SEARCH else near
             wave = _unseen(near[:, :depth], seen)
-            if depth == _WAVES[0]:
+            if number == 0:
                 wave = np.concatenate([wave, _unseen(spelt, wave)], 1)
             rows, verdicts, found = self._score(block, wave)
             parts.append(found)
-            if depth == _WAVES[-1]:
-                going = np.bincount(rows[verdicts.repeats], minlength=len(block)) >= _CROWD
-            else:
-                promising = verdicts.close
-                if depth != _WAVES[-2]:
-                    promising = promising | (verdicts.scores >= self._rule.close_score - _MARGIN)
-                going = np.bincount(rows[promising], minlength=len(block)) > 0
+            going = np.bincount(rows[self._rule.promising(verdicts, number)], minlength=len(block)) >= enough
             block = block[going]
             near = near[going]
             seen = np.concatenate([seen, wave], 1)[going]
@@ -139,7 +130,7 @@ class Grouping:
     def _exhaust(self, keeper: int) -> None:
         """Look ever deeper while that pays, so that a large group costs its size and not the square of it."""
         block = np.array([keeper])
-        depth = taken = _WAVES[-1]
+        depth = taken = max(_WAVES)
         while taken > depth // 16:
             depth *= 2
             found = self._score(block, self._nearest(block, depth))[2]

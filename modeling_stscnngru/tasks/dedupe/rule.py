@@ -11,6 +11,9 @@ from ...scoring.results import LIKELY, SURE, check_threshold
 
 _CLOSE = 4.0
 """The score of "mostly the same"."""
+_PROMISING = (0.15, 0.5)
+"""Of `same`. Behind many nearer texts that are not repeats, a pair is far less often one than its `same` says."""
+_MARGIN = 0.75
 _NOT_QUITE_SURE = SURE - 0.001
 """The most that a pair whose names differ can have: under `SURE` even when written to three decimals."""
 
@@ -24,8 +27,6 @@ class Verdicts(NamedTuple):
     """The second text joins the first one's group."""
     resembles: np.ndarray
     """It may repeat the first."""
-    close: np.ndarray
-    """The pair is near enough to make further candidates worth scoring."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,15 @@ class Rule:
             raise StsError(f"the minimum `same` must be from 0 to 1, not {min_same:g}")
         return cls(None, min_same, False)
 
-    @property
-    def close_score(self) -> float:
-        return _CLOSE if self.min_score is None else self.min_score
+    def promising(self, verdicts: Verdicts, wave: int) -> np.ndarray:
+        """Which pairs of a text's first, second or a later wave of candidates make the next worth scoring."""
+        if self.min_score is not None:
+            return verdicts.scores >= self.min_score - _MARGIN if wave < len(_PROMISING) else verdicts.repeats
+        return verdicts.same >= (_PROMISING[wave] if wave < len(_PROMISING) else SURE)
 
     def judge(self, items: Collection, firsts: np.ndarray, seconds: np.ndarray) -> Verdicts:
         scores, same = items.compare(firsts, seconds)
-        close = scores >= self.close_score
+        close = scores >= (_CLOSE if self.min_score is None else self.min_score)
         if self.min_score is None:
             close |= same >= SURE
         if not self.topics:
@@ -65,10 +68,10 @@ class Rule:
         copies = firsts == seconds
         same[copies] = 1
         if self.min_score is not None:
-            return Verdicts(scores, same, close | copies, close | copies, close)
+            return Verdicts(scores, same, close | copies, close | copies)
         # Groups are never made under SURE, so a lower line drops the very rows that the default marks.
         resembles = (same >= min(self.min_same, LIKELY)) & (items.fact_keys[firsts] == items.fact_keys[seconds])
-        return Verdicts(scores, same, same >= max(self.min_same, SURE), resembles, close)
+        return Verdicts(scores, same, same >= max(self.min_same, SURE), resembles)
 
     def strength(self, items: Collection, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
         """For choosing a text's best match; -1 for a pair that is none."""
