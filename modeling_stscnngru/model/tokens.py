@@ -1,5 +1,6 @@
 """Tokenised texts as flat arrays, their flags, and the reader that makes them. No torch."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -112,6 +113,23 @@ def _fixed(array: np.ndarray) -> np.ndarray:
     return view
 
 
+def _mended(joined: str, ends: list[int], signs: str, mend: Callable[[str], str]) -> str:
+    """Of texts that stand end to end, those that hold one of the signs are mended. That must keep their length."""
+    spans = set()
+    for sign in signs:
+        end = 0
+        while (place := joined.find(sign, end)) >= 0:
+            text = bisect(ends, place)
+            end = ends[text]
+            spans.add((ends[text - 1] if text else 0, end))
+    pieces = []
+    done = 0
+    for start, end in sorted(spans):
+        pieces += joined[done:start], mend(joined[start:end])
+        done = end
+    return "".join([*pieces, joined[done:]])
+
+
 class Reader:
     """Runs the rules of `scanning.py` with one model's tables. Safe to share among threads.
 
@@ -171,14 +189,12 @@ class Reader:
         return self._run(texts, 0, loop)[0].votes.reshape(len(texts), self._tables.columns) / 8
 
     def _run(self, texts: Sequence[str], limit: int, loop: Loop) -> tuple[Output, int]:
-        joined = "".join(texts)
-        if "*" in joined and self._tables.reads_facts:
-            texts = [without_emphasis(text) if "*" in text else text for text in texts]
-            joined = "".join(texts)
-        if "&" in joined or "<" in joined:
-            joined = "".join([without_markup(text) if "&" in text or "<" in text else text for text in texts])
-        codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype=np.int32)
         sizes = np.fromiter(map(len, texts), dtype=np.int64, count=len(texts))
+        joined = "".join(texts)
+        ends = sizes.cumsum().tolist()
+        joined = _mended(joined, ends, "*", without_emphasis) if self._tables.reads_facts else joined
+        joined = _mended(joined, ends, "&<", without_markup)
+        codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype=np.int32)
         if not joined.isascii():
             others = codes[codes > 127]
             self._meet(set(others[self._tables.characters.take(others * EXPANSION) == 0].tolist()))

@@ -25,6 +25,7 @@ FLAG_NAMES = [
     for flags in range(8)
 ]
 _BINS = np.arange(len(LEVELS), dtype=np.float32)
+_POWERS = np.stack([_BINS, _BINS**2])
 
 
 def check_threshold(min_score: float | None) -> None:
@@ -34,8 +35,8 @@ def check_threshold(min_score: float | None) -> None:
 
 def spread(probabilities: np.ndarray) -> np.ndarray:
     """The standard deviation of each row of bins, kept above zero."""
-    mean = (probabilities * _BINS).sum(1, keepdims=True)
-    return np.sqrt((probabilities * (_BINS - mean) ** 2).sum(1) + 0.01)
+    mean, square = np.einsum("nk,mk->mn", probabilities, _POWERS)
+    return np.sqrt(square - mean**2 + 0.01)
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ class Scores:
     def intervals(self) -> np.ndarray:
         """(n, 2), the range that should hold a human score 80% of the time."""
         half = self.interval_scale * spread(self.probabilities)
-        return np.stack([self.scores - half, self.scores + half], 1).clip(0, _BINS[-1])
+        scores = self.scores
+        return np.column_stack([np.maximum(scores - half, 0), np.minimum(scores + half, _BINS[-1])])
 
     @property
     def flags(self) -> list[list[str]]:

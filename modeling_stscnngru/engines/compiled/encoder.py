@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .lanes import WIDTH as W
-from .lanes import WORDS, after, full, helper, largest, load, load_words, maximum, prefetch, store, total
-from .layers import apply, sigmoid, tanh
+from .lanes import WORDS, after, exp, full, helper, largest, load, load_words, maximum, prefetch, store, total
+from .layers import apply, sigmoid
 from .records import Floats
 from .weights import Weights
 from .workspace import BLOCK_TEXTS, BLOCK_TOKENS, CONTEXT, LINE, PROJECTED, SENTENCE, TOGETHER, Block, Memo, TextRows
@@ -51,6 +51,9 @@ def _project(w: Weights, memo: Memo, rows: Any, count: int, x: Any) -> None:
     for i in range(count):
         word = after(w.table, rows[i] * width)
         scale = w.scale[rows[i]]
+        kept = after(memo.words, (first + i) * width)
+        for k in range(width):
+            kept[k] = word[k]
         squares = full(0.0)
         for k in range(0, width, W):
             squares += load(word, k) * load(word, k)
@@ -91,7 +94,6 @@ def add_text(memo: Memo, texts: TextRows, text: int, b: Block, count: int) -> No
     """To a block that holds `count` texts."""
     at = b.ends[count]
     for i in range(texts.ends[text], texts.ends[text + 1]):
-        b.rows[at] = texts.rows[i]
         b.slots[at] = memo.slot_of[texts.rows[i]]
         at += 1
     b.ends[count + 1] = at
@@ -114,6 +116,14 @@ def _convolve(memo: Memo, b: Block, count: int) -> None:
         store(b.sentences, text * SENTENCE, one)
         store(b.sentences, text * SENTENCE + W, two)
         store(b.sentences, text * SENTENCE + 2 * W, three)
+
+
+@helper
+def _next_state(x: Any, h: Any, state: Any) -> Any:
+    """The GRU's step. The candidate's tanh and the update gate's sigmoid share one division."""
+    candidate = exp(-2.0 * (load(x, 2 * W) + load(h, 2 * W) / (1.0 + exp(0.0 - load(x, 0) - load(h, 0)))))
+    update = exp(0.0 - load(x, W) - load(h, W))
+    return (update * (1.0 - candidate) + state * (1.0 + candidate)) / ((1.0 + candidate) * (1.0 + update))
 
 
 @helper
@@ -145,10 +155,10 @@ def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
                 x, h = after(memo.projected, b.slots[i] * PROJECTED + 6 * W), after(recalled, track * 3 * W)
                 for k in range(0, 6 * W, LINE):
                     prefetch(memo.projected, b.slots[i] * PROJECTED + k)
-                for k in range(0, w.width + 1, 4 * LINE):
-                    prefetch(w.table, b.rows[i] * w.width + k)
-                candidate = tanh(load(x, 2 * W) + sigmoid(load(x, 0) + load(h, 0)) * load(h, 2 * W))
-                state = candidate + sigmoid(load(x, W) + load(h, W)) * (load(states, track * W) - candidate)
+                prefetch(memo.words, b.slots[i] * w.width)
+                prefetch(memo.words, b.slots[i] * w.width + 4 * LINE)
+                prefetch(memo.sizes, 2 * b.slots[i])
+                state = _next_state(x, h, load(states, track * W))
                 store(states, track * W, state)
                 store(b.context, i * CONTEXT + W, state)
                 place[track], left = i + 1, left - 1
@@ -179,7 +189,7 @@ def _sum(w: Weights, memo: Memo, b: Block, text: int) -> None:
         weights += b.weight[i]
         local += b.weight[i] * load(b.context, i * CONTEXT)
         states += b.weight[i] * state
-        word = after(w.table, b.rows[i] * w.width)
+        word = after(memo.words, b.slots[i] * w.width)
         factor = b.weight[i] * memo.sizes[2 * b.slots[i]]
         for k in range(0, w.width, W):
             store(vector, k, load(vector, k) + factor * load(word, k))

@@ -42,7 +42,7 @@ class CompiledEngine(NumpyEngine):
         self._run = library.run
         self._laid_out = lay_out(settings, weights, library.target.panel_width)
         self._idle: list[Workspace] = []
-        self._memo = Memo.empty(len(self._laid_out.table), 0)
+        self._memo = Memo.empty(*self._laid_out.table.shape, 0)
 
     @staticmethod
     def fits(s: ModelSettings) -> bool:
@@ -88,13 +88,14 @@ class CompiledEngine(NumpyEngine):
         lengths.cumsum(out=ends[1:])
         marks = () if tokens.marks is None else tokens.marks
         texts = TextRows(len(order), tokens.ids, np.empty(ends[-1], dtype=np.int32), ends, marks, starts)
-        self._run("choose_rows", self._laid_out, texts, block)
+        brief = len(order) < 2 * _WORTH_A_THREAD
+        self._run("choose_rows", self._laid_out, texts, block, brief=brief)
         with _locks["memo"]:
             rows, needed = len(self._laid_out.table), int(self._memo.used[0]) + len(texts.rows)
             if min(needed, rows) > self._memo.room:  # other threads keep the old one until their calls end
-                self._memo = Memo.empty(rows, min(4 * needed, rows))
+                self._memo = Memo.empty(rows, self._laid_out.width, min(4 * needed, rows))
             memo = self._memo
-            self._run("project_new", self._laid_out, memo, texts, block)
+            self._run("project_new", self._laid_out, memo, texts, block, brief=brief)
         return memo, texts
 
     def _workspace(self) -> Workspace:

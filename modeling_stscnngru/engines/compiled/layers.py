@@ -10,24 +10,46 @@ from .workspace import TOGETHER
 
 def _applying(load: Any, lanes: int) -> Any:
     @helper
-    def run(layer: Layer, x: Any, rows: int, out: Any) -> None:
+    def four_rows(layer: Layer, panel: Any, x: Any, out: Any) -> None:
         inputs, outputs = layer.inputs, layer.outputs
-        for column in range(0, outputs, lanes):
-            panel = after(layer.panels, column * (inputs + 1))
-            for row in range(0, rows, TOGETHER):
-                a = b = c = d = load(panel, 0)
-                given = after(x, row * inputs)
-                place = row * outputs + column
-                for k in range(inputs):
-                    weights = load(panel, (k + 1) * lanes)
-                    a += given[k] * weights
-                    b += given[inputs + k] * weights
-                    c += given[2 * inputs + k] * weights
-                    d += given[3 * inputs + k] * weights
-                store(out, place, a)
-                store(out, place + outputs, b)
-                store(out, place + 2 * outputs, c)
-                store(out, place + 3 * outputs, d)
+        a = b = c = d = load(panel, 0)
+        for k in range(inputs):
+            weights = load(panel, (k + 1) * lanes)
+            a += x[k] * weights
+            b += x[inputs + k] * weights
+            c += x[2 * inputs + k] * weights
+            d += x[3 * inputs + k] * weights
+        for row, sums in enumerate((a, b, c, d)):
+            store(out, row * outputs, sums)
+
+    @helper
+    def eight_rows(layer: Layer, panel: Any, x: Any, out: Any) -> None:
+        inputs, outputs = layer.inputs, layer.outputs
+        a = b = c = d = e = f = g = h = load(panel, 0)
+        for k in range(inputs):
+            weights = load(panel, (k + 1) * lanes)
+            a += x[k] * weights
+            b += x[inputs + k] * weights
+            c += x[2 * inputs + k] * weights
+            d += x[3 * inputs + k] * weights
+            e += x[4 * inputs + k] * weights
+            f += x[5 * inputs + k] * weights
+            g += x[6 * inputs + k] * weights
+            h += x[7 * inputs + k] * weights
+        for row, sums in enumerate((a, b, c, d, e, f, g, h)):
+            store(out, row * outputs, sums)
+
+    @helper
+    def run(layer: Layer, x: Any, rows: int, out: Any) -> None:
+        for column in range(0, layer.outputs, lanes):
+            panel = after(layer.panels, column * (layer.inputs + 1))
+            row = 0
+            while lanes == W and row + TOGETHER < rows:  # only the widest target has the registers
+                eight_rows(layer, panel, after(x, row * layer.inputs), after(out, row * layer.outputs + column))
+                row += 2 * TOGETHER
+            while row < rows:
+                four_rows(layer, panel, after(x, row * layer.inputs), after(out, row * layer.outputs + column))
+                row += TOGETHER
 
     return run
 

@@ -67,12 +67,18 @@ def file_name(target: Target) -> str:
 class Library:
     def __init__(self, target: Target) -> None:
         self.target = target
-        self._loaded = ctypes.CDLL(str(FOLDER / file_name(target)))
+        path = str(FOLDER / file_name(target))
+        self._releasing = ctypes.CDLL(path)
+        self._holding = ctypes.PyDLL(path)
 
-    def run(self, kernel: str, *arguments: Record | np.ndarray | int) -> int:
-        """Without the GIL. As numba has it, a function first takes a place for its result and one for an error."""
+    def run(self, kernel: str, *arguments: Record | np.ndarray | int, brief: bool = False) -> int:
+        """Without the GIL, unless it is so `brief` that winning that back would take longer.
+
+        As numba has it, a function first takes a place for its result and one for an error.
+        """
+        function = getattr(self._holding if brief else self._releasing, PREFIX + kernel)
         result, error = ctypes.c_int64(), ctypes.c_void_p()
-        if getattr(self._loaded, PREFIX + kernel)(ctypes.byref(result), ctypes.byref(error), *map(_passed, arguments)):
+        if function(ctypes.byref(result), ctypes.byref(error), *map(_passed, arguments)):
             raise RuntimeError(f"the compiled loop {kernel} failed")
         return result.value
 

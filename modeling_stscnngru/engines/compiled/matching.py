@@ -73,7 +73,7 @@ def cosines(w: Weights, memo: Memo, b: Block, first: int, second: int, t: Matchi
         word = b.ends[first] + i if i < n else b.ends[second] + i - n
         t.to_unit[i] = memo.sizes[2 * b.slots[word]]
         for k in range(0, width, W):
-            widen(after(t.vectors, i * width), after(w.table, b.rows[word] * width), k)
+            widen(after(t.vectors, i * width), after(memo.words, b.slots[word] * width), k)
     for i in range(0, n, 2):
         for j in range(0, m, DOTS):
             products = dots(after(t.vectors, i * width), after(t.vectors, (n + j) * width), width)

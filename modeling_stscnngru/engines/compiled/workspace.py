@@ -7,7 +7,7 @@ import numpy as np
 from ...model.marks import MARKS
 from ...model.settings import ENDING_FACTS, SIDE_FACTS, SPELLING_FACTS, WORD_FACTS
 from .records import WIDTH as W
-from .records import WORDS, Bytes, Floats, Int16s, Int32s, Int64s, Record, floats
+from .records import WORDS, Bytes, Floats, Int8s, Int16s, Int32s, Int64s, Record, floats
 
 TOGETHER = 4
 """The rows that a layer works on at once."""
@@ -96,13 +96,14 @@ class Memo(Record):
     sizes: Floats
     """For each slot: what makes its row of the table a unit vector, and its word's length."""
     traits: Floats
+    words: Int8s
+    """Their rows of the table, where they lie on too many pages to be read quickly."""
 
     @classmethod
-    def empty(cls, rows: int, room: int) -> "Memo":
+    def empty(cls, rows: int, width: int, room: int) -> "Memo":
         """For `room` of a table's rows. The system gives the arrays memory only as words are met."""
-        return cls(
-            room, np.zeros(rows, np.int32), np.ones(1, np.int32), *(floats(room + 8, n) for n in (PROJECTED, 2, W))
-        )
+        projected, sizes, traits, words = (floats(room + 8, n) for n in (PROJECTED, 2, W, width // 4))
+        return cls(room, np.zeros(rows, np.int32), np.ones(1, np.int32), projected, sizes, traits, words.view(np.int8))
 
 
 class TextRows(Record):
@@ -120,7 +121,6 @@ class Block(Record):
     """One thread's arrays. Text k has the words from `ends[k]` to `ends[k + 1]`."""
 
     ends: Int64s
-    rows: Int32s
     slots: Int32s
     weight: Floats
     context: Floats
@@ -138,7 +138,6 @@ class Block(Record):
         texts = BLOCK_TEXTS + 2 * TOGETHER
         return cls(
             ends=np.zeros(texts, np.int64),
-            rows=np.zeros(words, np.int32),
             slots=np.zeros(words, np.int32),
             weight=floats(words),
             context=floats(words, CONTEXT),
