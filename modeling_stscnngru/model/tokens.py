@@ -122,7 +122,7 @@ def _mended(joined: str, ends: list[int], signs: str, mend: Callable[[str], str]
             text = bisect(ends, place)
             end = ends[text]
             spans.add((ends[text - 1] if text else 0, end))
-    pieces = []
+    pieces: list[str] = []
     done = 0
     for start, end in sorted(spans):
         pieces += joined[done:start], mend(joined[start:end])

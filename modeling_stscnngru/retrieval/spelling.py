@@ -82,6 +82,11 @@ class Spelling:
         postings.sort()
         return Spelling(postings, np.concatenate(sizes), self.thinning)
 
+    def without_common(self, most: int) -> "Spelling":
+        """Less the features that more than `most` texts have, which are much of the memory and are seldom read."""
+        sizes = np.diff(run_starts((self.postings >> 32).astype(np.uint32)), append=len(self.postings))
+        return Spelling(self.postings[np.repeat(sizes <= most, sizes)], self.sizes, self.thinning)
+
     def nearest(
         self,
         texts: Sequence[str],

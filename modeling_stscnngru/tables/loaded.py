@@ -1,6 +1,7 @@
 """A table's texts held whole, for the jobs that compare its rows, and those rows written back with our columns."""
 
 import logging
+from array import array
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -26,12 +27,12 @@ class LoadedTable:
         self.fields = table.fields(role)
         self.text_column = self.fields[0].column
         self.texts: list[str] = []
-        self.numbers: list[int] = []
+        self.numbers = array("q")
         """Where each row is in the file, counted from 1."""
         self._spool = Spool()
         for batch in table.batches():
             self.texts += table.row_texts(batch, self.fields)
-            self.numbers += batch.numbers
+            self.numbers.extend(batch.numbers)
             self._spool.add(batch, _HELD * sum(size_of(batch.columns[each.column]) for each in self.fields))
         if table.blank_rows:
             log.info("%s: %d blank rows skipped", table.name, table.blank_rows)
@@ -92,16 +93,15 @@ class LoadedTable:
             dropped = set(np.setdiff1d(every, chosen, assume_unique=True).tolist())
             if copy_without(output, self.table, self._in_order(chosen), self.numbers, dropped, verbatim=verbatim):
                 return
-        types, columns = _for_files(added)
 
         def batches() -> Iterator[Batch]:
             done = 0
             for batch in self._in_order(chosen) if (steps >= 0).all() else self._in_any_order(chosen.tolist()):
                 part = slice(done, done := done + len(batch.numbers))
-                yield Batch(batch.numbers, [*batch.columns, *(cells[part] for cells in columns)])
+                yield Batch(batch.numbers, [*batch.columns, *_for_files(added, part)])
 
         picked = not np.array_equal(chosen, every)
-        write_extended(output, self.table, types, batches(), picked=picked, verbatim=verbatim)
+        write_extended(output, self.table, _types(added), batches(), picked=picked, verbatim=verbatim)
 
 
 def _whole(parts: list[Column]) -> Column:
@@ -112,27 +112,32 @@ def _whole(parts: list[Column]) -> Column:
 
 def write_columns(output: PathLike | None, theirs: Added, added: Added, *, verbatim: bool = False) -> None:
     """For rows that come from no file."""
-    types, columns = _for_files(theirs | {free_name(name, theirs): column for name, column in added.items()})
-    write_table(output, list(types), [columns], types=list(types.values()), verbatim=verbatim)
+    both = theirs | {free_name(name, theirs): column for name, column in added.items()}
+    write_table(output, list(both), [_for_files(both)], types=list(_types(both).values()), verbatim=verbatim)
 
 
 def rounded(score: float | None) -> float | None:
     return None if score is None else round(score, 3)
 
 
-def _for_files(added: Added) -> tuple[dict[str, pa.DataType | None], list[Sequence[Any]]]:
-    """Each column's type, None for text, and its cells: scores to three decimals, and yes or no for true and false."""
-    types: dict[str, pa.DataType | None] = {}
-    columns = []
-    for name, (kind, cells) in added.items():
+def _for_files(added: Added, rows: slice = slice(None)) -> list[Sequence[Any]]:
+    """Scores to three decimals, and yes or no for true and false."""
+    columns: list[Sequence[Any]] = []
+    for kind, cells in added.values():
         if kind is bool:
-            kind = str
-            cells = ["yes" if cell else "no" for cell in cells]
-        elif kind is float:
-            cells = list(map(rounded, cells))
-        types[name] = kind if isinstance(kind, pa.DataType) else ARROW_TYPES.get(kind or _common_type(cells))
-        columns.append(cells)
-    return types, columns
+            columns.append(["yes" if cell else "no" for cell in cells[rows]])
+        else:
+            columns.append(list(map(rounded, cells[rows])) if kind is float else cells[rows])
+    return columns
+
+
+def _types(added: Added) -> dict[str, pa.DataType | None]:
+    """As `_for_files` gives the columns; None for text."""
+    types: dict[str, pa.DataType | None] = {}
+    for name, (kind, cells) in added.items():
+        written = str if kind is bool else kind or _common_type(cells)
+        types[name] = written if isinstance(written, pa.DataType) else ARROW_TYPES.get(written)
+    return types
 
 
 def _common_type(cells: Sequence[Any]) -> type:

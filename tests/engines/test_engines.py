@@ -14,7 +14,7 @@ from modeling_stscnngru.engines.compiled.reading import loop_of
 from modeling_stscnngru.engines.compiled.workspace import MEMORY_LINES
 from modeling_stscnngru.engines.numpy_engine import NumpyEngine
 from modeling_stscnngru.engines.torch_engines import PackedEngine, _linear
-from modeling_stscnngru.model.tokens import CUT
+from modeling_stscnngru.model.tokens import CUT, Tokens
 from modeling_stscnngru.scoring.documents import reads_passages
 from modeling_stscnngru.text.stock import without_surrogates
 
@@ -175,6 +175,22 @@ def test_cuda_agrees_with_the_cpu(any_preset, tmp_path):
 
 def test_a_missing_device_is_named(refused):
     assert "cannot use the device 'cuda:99'" in refused("score", "a", "b", "--device", "cuda:99")
+
+
+def test_the_memo_starts_again_when_it_has_too_many_words(monkeypatch):
+    pairs = [(" ".join(tiny.WORDS[k : k + 4]), " ".join(tiny.WORDS[k + 2 : k + 5])) for k in range(len(tiny.WORDS) - 5)]
+    expected = Scorer.from_pretrained().score(pairs)
+    monkeypatch.setattr(f"{CompiledEngine.__module__}._MOST_WORDS", 8)
+    scorer = Scorer.from_pretrained()
+    for pair, score in zip(pairs, expected, strict=True):
+        assert scorer.score([pair])[0] == score and scorer.runner.engine._memo.used[0] <= 8 + 2 * len(pair[0].split())
+
+
+@given(st.lists(st.lists(st.sampled_from(["*", "**", "a", " ", "&", "amp;", "<", "b>", "é"])).map("".join)))
+def test_markup_is_mended_within_each_text_alone(bundled, texts):
+    together = bundled.runner.tokenize(texts)
+    alone = Tokens.joined([bundled.runner.tokenize([]), *(bundled.runner.tokenize([text]) for text in texts)])
+    np.testing.assert_equal(vars(together), vars(alone))
 
 
 def test_the_readers_memory_changes_nothing_when_full_or_in_another_language(bundled):

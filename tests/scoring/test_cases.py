@@ -242,6 +242,25 @@ def test_one_thing_written_in_two_ways_is_the_same(bundled, pair):
     assert dedupe(pair, scorer=bundled).kept == [0]
 
 
+def test_same_is_never_sure_of_texts_that_are_far_apart(bundled, real_data):
+    strangers = [row[:2] for row in jobs.translation_pairs(real_data, "ntrex-ar") if not row[2]]
+    result = bundled.score_details(strangers)
+    assert result.same.max() < SURE and not result.same[result.scores <= 2].any()
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Babam hayatı boyunca hiç hastalanmadı.", "Babana söyleme."),
+        ("quanti anni ha antonello venditti", "深田恭子の年は"),
+        ("Том размораживает куриные крылья.", "Tom made a birdhouse."),
+        ("O, benden iki inç daha uzundur.", "He's two years older than me."),
+    ],
+)  # fmt: skip
+def test_a_low_score_or_cosine_overrules_the_verdict(bundled, pair):
+    assert dedupe(pair, scorer=bundled) == []
+
+
 def test_same_is_settled_by_the_facts():
     pairs = [("tea 15", "Tea fifteen."), ("tea 1 2", "tea 2 1"), ("1.250 g", "1250 g"), ("", ""), ("tea " * 300,) * 2]
     assert tiny.scorer("multilingual").score_details(pairs).same.tolist() == [1, 0, 0.5, 0, 1]

@@ -19,6 +19,8 @@ from .workspace import BLOCK_TOKENS, Block, Matching, Memo, PairBlock, TextRows
 
 _WORTH_A_THREAD = 256
 """Pairs."""
+_MOST_WORDS = 100_000
+"""The memo takes 1.4 KB for each, and starts again once it has more. One language seldom brings so many."""
 Workspace = tuple[Block, Matching, PairBlock]
 _locks = {"memo": threading.Lock()}
 if hasattr(os, "register_at_fork"):  # the thread that holds the lock does not exist in a child
@@ -42,7 +44,7 @@ class CompiledEngine(NumpyEngine):
         self._run = library.run
         self._laid_out = lay_out(settings, weights, library.target.panel_width)
         self._idle: list[Workspace] = []
-        self._memo = Memo.empty(*self._laid_out.table.shape, 0)
+        self._memo = Memo.empty(len(self._laid_out.table), settings.vector_width, 0)
 
     @staticmethod
     def fits(s: ModelSettings) -> bool:
@@ -91,9 +93,11 @@ class CompiledEngine(NumpyEngine):
         brief = len(order) < 2 * _WORTH_A_THREAD
         self._run("choose_rows", self._laid_out, texts, block, brief=brief)
         with _locks["memo"]:
-            rows, needed = len(self._laid_out.table), int(self._memo.used[0]) + len(texts.rows)
-            if min(needed, rows) > self._memo.room:  # other threads keep the old one until their calls end
-                self._memo = Memo.empty(rows, self._laid_out.width, min(4 * needed, rows))
+            rows, width = self._laid_out.table.shape
+            used = int(self._memo.used[0])
+            needed = used + len(texts.rows)
+            if used > _MOST_WORDS or min(needed, rows) > self._memo.room:
+                self._memo = Memo.empty(rows, width, min(4 * needed, rows))  # running calls keep the old one
             memo = self._memo
             self._run("project_new", self._laid_out, memo, texts, block, brief=brief)
         return memo, texts

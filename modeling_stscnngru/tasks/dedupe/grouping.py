@@ -55,12 +55,13 @@ class Grouping:
         sizes = sizes[sizes > 1]
         self._ends = np.repeat(np.cumsum(sizes), sizes)
         self._texts = [texts[item] for item in self._item.tolist()]
-        self._spelling = Spelling.of(self._texts, _THINNING)
-        if len(self._item) > _LARGEST_BLOCK:
-            return_freed_memory()
+        self._spelling = Spelling.of(self._texts, _THINNING).without_common(8 * _SPELLING_REACH)
+        self._trim()
         self._meaning = Neighbours.of(items.embed, self._item)
         if sizes.max(initial=0) > 4 * _REACH:
+            self._trim()
             self._meaning.make_cells()
+            self._trim()
         self._free = np.ones(len(self._item), dtype=bool)
 
     def run(self) -> None:
@@ -71,11 +72,16 @@ class Grouping:
         with progress("matching", count) as reached:
             while start < count:
                 self._settle(start + np.flatnonzero(self._free[start : start + size]))
+                self._trim()
                 start += size
                 # Large blocks search faster, but search for items that an earlier one in the block then takes.
                 size = min(4 * size, max(count // 8, 4096), _LARGEST_BLOCK)
                 reached(min(start, count))
         self._free_items[self._item] = self._free
+
+    def _trim(self) -> None:
+        if len(self._item) > 4 * _LARGEST_BLOCK:
+            return_freed_memory()
 
     def _settle(self, block: np.ndarray) -> None:
         found, crowded = self._look(block)

@@ -123,14 +123,13 @@ class Duplicates(list[Group[Kept, Given]]):
         """What a table gains. `numbers` are those by which `match_row` names its rows."""
         count = len(self.links)
         matches = self.links["match"].tolist()
-        groups: dict[int, int] = {}
-        leaders = self.leaders(self.is_dropped).tolist()
+        _, firsts, groups = np.unique(self.leaders(self.is_dropped), return_index=True, return_inverse=True)
 
         def where_matched(field: str) -> list[float | None]:
             return [None if at < 0 else value for at, value in zip(matches, self.links[field].tolist(), strict=True)]
 
         added: Added = {
-            "group": (int, [groups.setdefault(leader, len(groups) + 1) for leader in leaders]),
+            "group": (int, (firsts.argsort().argsort()[groups] + 1).tolist()),
             "keep": (bool, (~self.is_dropped).tolist()),
             "score": (float, where_matched("score")),
         }

@@ -11,8 +11,7 @@ from ...scoring.results import LIKELY, SURE, check_threshold
 
 _CLOSE = 4.0
 """The score of "mostly the same"."""
-_PROMISING = (0.15, 0.5)
-"""Of `same`. Behind many nearer texts that are not repeats, a pair is far less often one than its `same` says."""
+_EVEN = 0.5
 _MARGIN = 0.75
 _NOT_QUITE_SURE = SURE - 0.001
 """The most that a pair whose names differ can have: under `SURE` even when written to three decimals."""
@@ -50,9 +49,12 @@ class Rule:
 
     def promising(self, verdicts: Verdicts, wave: int) -> np.ndarray:
         """Which pairs of a text's first, second or a later wave of candidates make the next worth scoring."""
+        if wave > 1:
+            return verdicts.repeats if self.min_score is not None else verdicts.same >= SURE
         if self.min_score is not None:
-            return verdicts.scores >= self.min_score - _MARGIN if wave < len(_PROMISING) else verdicts.repeats
-        return verdicts.same >= (_PROMISING[wave] if wave < len(_PROMISING) else SURE)
+            return verdicts.scores >= self.min_score - _MARGIN
+        # Behind many nearer texts that are no repeats, a pair is far less often one than its `same` says.
+        return verdicts.same >= _EVEN if wave else verdicts.scores >= _CLOSE - _MARGIN
 
     def judge(self, items: Collection, firsts: np.ndarray, seconds: np.ndarray) -> Verdicts:
         scores, same = items.compare(firsts, seconds)
