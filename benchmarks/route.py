@@ -17,6 +17,7 @@ from modeling_stscnngru.markdown import markdown_table
 from modeling_stscnngru.tasks.route import MIN_CONFIDENCE, WEIGHTS, Router, signs
 
 from .common import parser_with_data
+from .systems import BASELINE
 
 _FOLDS = 5
 _LANGUAGES = ("de", "es", "fr", "ru", "tr", "zh", "ja", "ar")
@@ -105,16 +106,39 @@ def fit(scorer: Scorer, data_dir: Path) -> dict[str, float]:
     return dict(zip(rows[0], model.coef_[0].round(3).tolist(), strict=True))
 
 
+def _strict(trials: list[Outcomes]) -> str:
+    """The share of known questions that are routed rightly while 90% of the unknown are refused."""
+    bars = [np.quantile(each.confidence[~each.known], 0.9, method="higher") + 1e-6 for each in trials]
+    shares = [each.at(bar)["known_right"] for each, bar in zip(trials, bars, strict=True)]
+    return f"{np.mean(shares):.1%}" + f" ({min(shares):.0%} to {max(shares):.0%})" * (len(trials) > 1)
+
+
 def _figures(trials: list[Outcomes], *, pooled: bool) -> list[str]:
     whole = Outcomes(*map(np.concatenate, zip(*trials, strict=True)))
-    strict = [
-        each.at(np.quantile(each.confidence[~each.known], 0.9, method="higher") + 1e-6)["known_right"]
-        for each in ([whole] if pooled else trials)
-    ]
-    spread = "" if pooled else f" ({min(strict):.0%} to {max(strict):.0%})"
     default = whole.at(MIN_CONFIDENCE)
     shares = (default["known_right"], default["unknown_refused"], whole.at(0)["known_right"])
-    return [f"{np.mean(strict):.1%}{spread}", *(f"{share:.0%}" for share in shares)]
+    return [_strict([whole] if pooled else trials), *(f"{share:.0%}" for share in shares)]
+
+
+def _peer(data: Trial) -> str:
+    """Logistic regression on a transformer's vectors, at whichever strength of its penalty does best."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import normalize
+
+    from modeling_stscnngru.evaluation.encoders import embed
+
+    texts = list(dict.fromkeys(text for rows in data for _, text in rows))
+    vectors = dict(zip(texts, normalize(embed(texts, f"sentence-transformers/{BASELINE}")), strict=True))
+
+    def outcomes(trial: Trial, inverse_penalty: float) -> Outcomes:
+        model = LogisticRegression(C=inverse_penalty, max_iter=500)
+        model.fit([vectors[text] for _, text in trial.examples], [key for key, _ in trial.examples])
+        odds = model.predict_proba([vectors[text] for _, text in trial.questions])
+        keys = np.array([key for key, _ in trial.questions])
+        return Outcomes(odds.max(1), model.classes_[odds.argmax(1)] == keys, np.isin(keys, model.classes_))
+
+    results = [_strict([outcomes(trial, each) for trial in folds(data, None)]) for each in (1, 10, 100)]
+    return max(results, key=lambda result: float(result.partition("%")[0]))
 
 
 def main() -> None:
@@ -134,6 +158,8 @@ def main() -> None:
         for size, trials in choices.items():
             outcomes = [trial.outcomes(scorer) for trial in trials]
             rows.append([name, size, *_figures(outcomes, pooled=len(outcomes) > _FOLDS)])
+        if not name.startswith("HWU64"):  # the peer reads only English
+            rows.append([name, f"All, with `{BASELINE}` and logistic regression", _peer(data), "", "", ""])
     header = ["Right, with 90% of unknown refused", "Default: right", "Default: unknown refused", "Best guess right"]
     print(markdown_table(["Questions", "Examples", *header], rows))
 

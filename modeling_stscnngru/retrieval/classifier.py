@@ -2,7 +2,7 @@
 
 The regression is solved among each query's nearest examples, which is as accurate as one over all of them, and
 takes any number. Its output falls to 0 away from the examples, so it can tell a query of an unknown kind.
-Saved indexes hold the hashes of `_terms`, so any change to them needs a new index format.
+Saved indexes hold the hashes of `_terms` and sums of `_weights`, so any change to them needs a new index format.
 """
 
 import math
@@ -17,14 +17,15 @@ from xxhash import xxh3_64_intdigest
 
 from .neighbours import Neighbours
 from .ragged import Buckets, run_starts
+from .word_means import WordMeans
 
 NEIGHBOURS = 128
 _WORD, _PAIR, _RUN = range(3)
 """The kinds of term, in the two lowest bits of its hash."""
 _KIND_WEIGHTS = np.array([1, 0.5, 0.5], np.float32)
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_SHARPNESS = 4
 _RIDGE = 0.2
+_MANY_EXAMPLES = 300
 _PRIOR_EXAMPLES = 20
 """A label's rate of a term is drawn to the overall rate, as by this many more examples."""
 _CELLS = 1 << 22
@@ -75,8 +76,17 @@ def _terms(texts: Sequence[str]) -> Iterator[set[int]]:
 
 
 def _weights(keys: np.ndarray, holders: np.ndarray, examples: int) -> np.ndarray:
-    """IDF, by the kind of term."""
-    return (_KIND_WEIGHTS[keys & 3] * (np.log((1 + examples) / (1 + holders)) + 1)).astype(np.float32)
+    """The root of IDF, by the kind of term. Common words such as "when" and "how" often tell two labels apart."""
+    return (_KIND_WEIGHTS[keys & 3] * np.sqrt(np.log((1 + examples) / (1 + holders)) + 1)).astype(np.float32)
+
+
+def _by_meaning(of_vectors: np.ndarray, of_means: np.ndarray, examples: int) -> np.ndarray:
+    """The kernel's part for the cosines of `encode()` and of `WordMeans`.
+
+    Any two questions share small words, so it takes many examples to learn which of those matter.
+    """
+    trust = examples / (examples + _MANY_EXAMPLES)
+    return (1 - 0.4 * trust) * np.exp(4 * (of_vectors - 1)) + trust * np.exp(3 * (of_means - 1))
 
 
 class Classifier(NamedTuple):
@@ -135,20 +145,25 @@ class Classifier(NamedTuple):
             owners[holding.members],
         )
 
-    def guesses(self, texts: Sequence[str], vectors: np.ndarray, neighbours: int = NEIGHBOURS) -> Iterator[Guess]:
+    def guesses(
+        self, texts: Sequence[str], vectors: np.ndarray, means: WordMeans, neighbours: int = NEIGHBOURS
+    ) -> Iterator[Guess]:
         """There must be an example."""
         step = max(1, _CELLS // len(self.rows))
         parts = [slice(start, start + _EXAMPLES_AT_ONCE) for start in range(0, len(self.rows), _EXAMPLES_AT_ONCE)]
         for start in range(0, len(texts), step):
             block = vectors[start : start + step]
             cosines = np.hstack([block @ self._vectors(part).T for part in parts])
-            for terms, row in zip(_terms(texts[start : start + step]), cosines, strict=True):
-                yield self._guess(np.fromiter(terms, np.int64), row, neighbours)
+            part = texts[start : start + step]
+            for terms, row, mean in zip(_terms(part), cosines, means.of_texts(part), strict=True):
+                yield self._guess(np.fromiter(terms, np.int64), row, mean, means, neighbours)
 
     def _vectors(self, examples: np.ndarray | slice) -> np.ndarray:
         return self.codes[examples] * self.scales[examples, None]
 
-    def _guess(self, keys: np.ndarray, cosines: np.ndarray, neighbours: int) -> Guess:
+    def _guess(
+        self, keys: np.ndarray, cosines: np.ndarray, mean: np.ndarray, means: WordMeans, neighbours: int
+    ) -> Guess:
         total = len(self.rows)
         places = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
         seen = np.flatnonzero(self.keys[places] == keys)
@@ -157,18 +172,19 @@ class Classifier(NamedTuple):
         counts = np.bincount(sources, minlength=len(keys))
         weights = _weights(keys, counts, total)
         shared = np.bincount(holders, weights[sources] ** 2, total) / (self.lengths * np.linalg.norm(weights))
-        words = keys & 3 == _WORD
-        familiar = float(np.clip(2 * np.count_nonzero(counts[words]) / max(words.sum(), 1) - 0.5, 0, 1))
+        is_word = keys & 3 == _WORD
+        familiar = float(np.clip(2 * np.count_nonzero(counts[is_word]) / max(is_word.sum(), 1) - 0.5, 0, 1))
 
         closeness = cosines + familiar * shared
         near = np.argpartition(-closeness, min(neighbours, total) - 1)[:neighbours]
         vectors = self._vectors(near)
-        kernel = np.exp(_SHARPNESS * (vectors @ vectors.T - 1)) + familiar * self._shared_among(near)
+        words = means.of_rows(self.rows[near])
+        kernel = _by_meaning(vectors @ vectors.T, words @ words.T, total) + familiar * self._shared_among(near)
         kernel += np.diag(_RIDGE / self.copies[near])
-        shares = np.linalg.solve(kernel, np.exp(_SHARPNESS * (cosines[near] - 1)) + familiar * shared[near])
+        shares = np.linalg.solve(kernel, _by_meaning(cosines[near], words @ mean, total) + familiar * shared[near])
         labels, slots = np.unique(self.labels[near], return_inverse=True)
         fits = np.bincount(slots, shares)
-        best = fits.argmax()
+        best = (fits > fits.max() - 1e-5).argmax()  # the earlier label wins a tie, whatever the rounding
         own = near[slots == best]
 
         size = int(np.count_nonzero(self.labels == labels[best]))

@@ -14,6 +14,7 @@ from ..progress import progress
 from ..retrieval.classifier import NEIGHBOURS, Classifier, Guess
 from ..retrieval.documents import Reading, check_lengths, long_texts, read_openings, read_passages
 from ..retrieval.index import Index
+from ..retrieval.word_means import WordMeans
 from ..scoring.chunks import score_in_turn
 from ..scoring.collection import Collection
 from ..scoring.scorer import Scorer
@@ -95,11 +96,12 @@ class Router(NamedTuple):
         items = {query: item for query, item in zip(queries, asked.item_of.tolist(), strict=True) if item >= 0}
         distinct = list(items)
         found: dict[str, Guessed] = {}
+        means = WordMeans(self.scorer, lambda rows: [text for text, _ in self.examples(rows)])
         with progress("routing", len(distinct)) as reached:
             for start in range(0, len(distinct), _AT_ONCE):
                 part = distinct[start : start + _AT_ONCE]
                 vectors = _vectors(self.scorer, asked, queries, long, np.array([items[query] for query in part]))
-                guesses = list(self.classifier.guesses(part, vectors, neighbours))
+                guesses = list(self.classifier.guesses(part, vectors, means, neighbours))
                 texts, labels = zip(*self.examples([guess.row for guess in guesses]), strict=True)
                 # An index of an earlier release may hold an example that is past the limit.
                 pairs = [text[:MAX_CHARS] for pair in zip(part, texts, strict=True) for text in pair]

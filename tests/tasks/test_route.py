@@ -3,6 +3,7 @@ import io
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from modeling_stscnngru import Index, Scorer, StsError, search
 from modeling_stscnngru.retrieval import classifier
 from modeling_stscnngru.retrieval.classifier import Classifier
+from modeling_stscnngru.retrieval.word_means import WordMeans
 
 from ..retrieval.support import read
 from ..support import tiny
@@ -75,7 +77,7 @@ def test_a_minimum_that_is_given_decides(bundled):
 
 @settings(max_examples=15)
 @given(st.lists(st.tuples(st.text("ab 图", min_size=1, max_size=9), st.sampled_from("xyz")), min_size=1, max_size=12))
-def test_the_fit_is_that_of_scikit_learns_kernel_ridge(rows):
+def test_the_fit_is_that_of_scikit_learns_kernel_ridge(bundled, rows):
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.kernel_ridge import KernelRidge
     from sklearn.preprocessing import normalize
@@ -83,12 +85,18 @@ def test_the_fit_is_that_of_scikit_learns_kernel_ridge(rows):
     texts, labels = map(list, zip(*rows, strict=True))
     distinct, item_of = np.unique(texts, return_inverse=True)
     vectors = normalize(np.random.default_rng(0).normal(size=(len(distinct), 16))).astype(np.float32)
-    (guess,) = Classifier.learn(texts, labels, item_of, vectors.__getitem__).guesses(texts[:1], vectors[item_of[:1]])
+    means = WordMeans(bundled, lambda chosen: [texts[row] for row in chosen])
+    learnt = Classifier.learn(texts, labels, item_of, vectors.__getitem__)
+    with patch.object(classifier, "_MANY_EXAMPLES", len(set(rows))):
+        (guess,) = learnt.guesses(texts[:1], vectors[item_of[:1]], means)
     tfidf = TfidfVectorizer(analyzer=lambda text: next(classifier._terms([text])), norm=None)
     tfidf.fit([text for text, _ in set(rows)])
     kinds = classifier._KIND_WEIGHTS[np.array(sorted(tfidf.vocabulary_)) & 3]
-    terms = normalize(tfidf.transform(texts).toarray() * kinds)
-    kernel = np.exp(4 * (vectors[item_of] @ vectors[item_of].T - 1)) + guess.familiar * terms @ terms.T
+    terms = normalize(tfidf.transform(texts).toarray() * kinds / tfidf.idf_**0.5)
+    table = bundled.runner.weights["encoder.vectors.table"]
+    words = normalize([normalize(table[np.append(0, bundled.runner.tokenize([text]).ids)]).sum(0) for text in texts])
+    kernel = 0.8 * np.exp(4 * (vectors[item_of] @ vectors[item_of].T - 1)) + 0.5 * np.exp(3 * (words @ words.T - 1))
+    kernel += guess.familiar * terms @ terms.T
     targets = np.equal.outer(labels, sorted(set(labels))).astype(float)
     fits = KernelRidge(alpha=0.2, kernel="precomputed").fit(kernel, targets).predict(kernel[:1])[0]
     assert guess.fit == pytest.approx(fits.max(), abs=0.02)
