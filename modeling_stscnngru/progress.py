@@ -10,7 +10,8 @@ _QUIET_SECONDS = 2.0
 @contextmanager
 def progress(doing: str, total: int | None, unit: str = "rows") -> Iterator[Callable[[int], None]]:
     """Yields a function to tell how many are done. A short job shows nothing, and does not import tqdm."""
-    started, bar = time.monotonic(), None
+    started = time.monotonic()
+    bar = None
 
     def reached(done: int) -> None:
         nonlocal bar

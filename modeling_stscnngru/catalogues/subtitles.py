@@ -59,7 +59,8 @@ def _groups(sources: Cues, targets: Cues) -> Iterator[tuple[Cues, Cues]]:
                 )
                 first_i, first_j = i, j
             linked_i, linked_j = i, j
-        i, j = i + (a.end <= b.end), j + (b.end <= a.end)
+        i += a.end <= b.end
+        j += b.end <= a.end
     yield from _closed(sources[first_i:], targets[first_j:], linked_i + 1 - first_i, linked_j + 1 - first_j)
 
 

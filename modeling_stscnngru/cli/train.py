@@ -98,7 +98,8 @@ def _data(args: Namespace) -> tuple[Any, str]:
 
     if not args.train_file:
         return load_training_data(args.dataset or "stsb", args.data_dir), args.dataset or "stsb"
-    scale, options = label_options(args)["scale"], ReadOptions(**read_options(args))
+    scale = label_options(args)["scale"]
+    options = ReadOptions(**read_options(args))
     rows = read_labelled(args.train_file, args.columns, args.label_column, scale, options).rows
     train_rows, dev_rows = split_labelled(rows, args.train_file, args.seed)
     return DatasetDict(train=to_dataset(train_rows), dev=to_dataset(dev_rows)), PRIVATE_SOURCE

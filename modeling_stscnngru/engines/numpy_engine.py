@@ -38,7 +38,9 @@ def fits(s: ModelSettings) -> bool:
 
 def check_shapes(s: ModelSettings, weights: Arrays) -> None:
     """As torch does when it loads weights. The compiled loops would read past a short array."""
-    rows, inputs, gates = s.vocab_size + s.senses, s.vector_width + 1, 3 * s.gru_units
+    rows = s.vocab_size + s.senses
+    inputs = s.vector_width + 1
+    gates = 3 * s.gru_units
     layers = {
         **{f"encoder.convolutions.{k}": (s.kernels, window * inputs) for k, window in enumerate(s.windows)},
         **({"encoder.gate": (1, s.context_width)} if s.in_context else {}),
@@ -143,7 +145,8 @@ def _spelling_facts(found: Compared, marks: np.ndarray, other: int) -> np.ndarra
 
 class NumpyEngine(Engine):
     def __init__(self, settings: ModelSettings, weights: Arrays) -> None:
-        self.settings, self.weights = settings, weights
+        self.settings = settings
+        self.weights = weights
 
     def probabilities(self, tokens: Tokens, firsts: np.ndarray, seconds: np.ndarray, same: bool = True) -> np.ndarray:
         result = np.empty((len(firsts), OUTPUTS), dtype=f32)

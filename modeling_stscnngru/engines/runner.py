@@ -44,7 +44,8 @@ class Runner:
         self.settings: ModelSettings
         self.weights: Arrays
         if stored:
-            self.settings, self.weights = stored.settings, stored.weights
+            self.settings = stored.settings
+            self.weights = stored.weights
             if fits(self.settings):
                 with blaming(stored.folder / "model.safetensors"):
                     check_shapes(self.settings, self.weights)

@@ -104,7 +104,8 @@ class PackedEngine(PlainEngine):
         return F.normalize(self._sentences(tokens, np.arange(len(tokens.lengths))).float()).cpu().numpy()
 
     def _sentences(self, tokens: Tokens, texts: np.ndarray) -> Tensor:
-        encoder, config = self.model.encoder, self.model.config
+        encoder = self.model.encoder
+        config = self.model.config
         lengths = np.minimum(tokens.lengths[texts], self.max_tokens)
         order = np.argsort(-lengths, kind="stable")
         ids = np.pad(tokens.padded(texts[order], self.max_tokens), ((0, 0), (0, max(config.windows, default=1))))

@@ -66,11 +66,13 @@ class LeaksJob:
                 chosen = [] if top.dialect.lines else self._among(top.columns)
             table = load_table(against, _AGAINST.choosing(list(map(str, chosen))), options)
             chosen = chosen or [table.table.columns[table.text_column]]
-            tests, place = table.texts, table.place
+            tests = table.texts
+            place = table.place
         else:
             if not chosen and (frame := Frame.of(against, "against")):
                 chosen = self._among(frame.columns) or [frame.text_column(None, "against_column")]
-            tests, place = texts_of(against, "against", chosen or None, "against_column")[1], "against[{}]".format
+            tests = texts_of(against, "against", chosen or None, "against_column")[1]
+            place = "against[{}]".format
         settings = {
             "input": str(source) if _is_file(source) else None,
             "columns": _listed(self.column),
@@ -92,7 +94,8 @@ class LeaksJob:
         found.settings["columns"] = _listed(self.column) or [table.columns[fields[0].column]]
 
         def clean(batch: Batch) -> Batch:
-            first, known = found.rows, len(found.leaks)
+            first = found.rows
+            known = len(found.leaks)
             texts = table.row_texts(batch, fields)
             for _ in finder.add(found, texts, lambda at: table.place(batch.numbers[at - first]), likely=self.likely):
                 reached(found.rows)

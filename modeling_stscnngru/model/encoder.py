@@ -82,7 +82,8 @@ class WordVectors(nn.Module):
 class SentenceEncoder(nn.Module):
     def __init__(self, config: StsCnnGruConfig) -> None:
         super().__init__()
-        self.windows, self.unit_inputs = config.windows, config.unit_inputs
+        self.windows = config.windows
+        self.unit_inputs = config.unit_inputs
         width = config.vector_width + config.unit_inputs
         self.vectors = WordVectors(config)
         self.convolutions: Any = nn.ModuleList(nn.Linear(window * width, config.kernels) for window in config.windows)

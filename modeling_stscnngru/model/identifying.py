@@ -65,7 +65,9 @@ def gather_from(t: Tables, w: Work, count: int, i: int, size: int) -> tuple[int,
         own = class_of(chars[i])
         end = i + 1
         if own == UNSPACED:
-            w.row[count], w.step[count], w.cost[count] = _rarest_letter(t, w, i, end), 0, _WORD
+            w.row[count] = _rarest_letter(t, w, i, end)
+            w.step[count] = 0
+            w.cost[count] = _WORD
             count += 1
         elif own == LETTER:
             end = letters_end(t, chars, i)
@@ -91,10 +93,14 @@ def _add_word(t: Tables, w: Work, count: int, start: int, end: int) -> int:
             letters += class_of(chars[i]) == LETTER
     profile = usage_at(t, place_of(t, key)) >> PROFILE_SHIFT
     weight = _NAME if chars[start] & UPPER else _PART if _ties(chars[start - 1]) or _ties(chars[end]) else _WORD
-    w.row[count], w.step[count], w.cost[count] = profile, letters, weight
+    w.row[count] = profile
+    w.step[count] = letters
+    w.cost[count] = weight
     if profile != NO_VOTES:
         return count + 1
-    w.row[count + 1], w.step[count + 1], w.cost[count + 1] = _rarest_letter(t, w, start, end), 0, weight
+    w.row[count + 1] = _rarest_letter(t, w, start, end)
+    w.step[count + 1] = 0
+    w.cost[count + 1] = weight
     return count + 2
 
 
@@ -124,7 +130,8 @@ def identify(t: Tables, w: Work, size: int) -> int:
         return ENGLISH
     voters, codes = gather(t, w, size)
     other = t.columns - 1
-    votes, profiles = w.votes, t.profiles
+    votes = w.votes
+    profiles = t.profiles
     for k in range(other):
         votes[k] = profiles[PRIORS * t.columns + k]
     for i in range(voters):

@@ -45,7 +45,8 @@ LINK = 1000
 such as "and" has this instead."""
 PREFIXES = (-12, -9, -6, -3, -2, -1, 0, 2, 3, 6, 9, 12)
 """A unit's entry holds its power of ten, by its place here, and in place of a row the sign of its base unit."""
-_NO_NUMBER, _AND = -1, -2
+_NO_NUMBER = -1
+_AND = -2
 _MAX_DIGITS = 15
 _MAX_IN_WORDS = 10**9
 _LAST_NUMBER_ROW = FIRST_ROW + NUMBER_ROWS + len(LARGE) - 1
@@ -136,7 +137,8 @@ def _in_digits(w: Work, start: int, end: int) -> tuple[int, int]:
         if w.word[i] == DOT and not points:
             points = 1
         elif ZERO <= w.word[i] <= ZERO + 9 and size <= _MAX_DIGITS:
-            digits, power = 10 * digits + w.word[i] - ZERO, power - points
+            digits = 10 * digits + w.word[i] - ZERO
+            power -= points
         else:
             return _NO_NUMBER, 0
     return digits, power
@@ -167,7 +169,8 @@ def _number_at(t: Tables, w: Work, out: Output, token: int, stop: int) -> tuple[
         if not _is_multiplier(times):
             return digits, power, after
         while times > 1:
-            times, power = times // 10, power + 1
+            times //= 10
+            power += 1
         return digits, power, after + 1
     if _kind(out, token) & CONTINUES or (
         _numeral(out, token) == _NO_NUMBER and not _starts_number(t, w, out, token, stop)
@@ -191,7 +194,8 @@ def _ambiguity(chars: Any, start: int, end: int) -> int:
 def _write(word: Any, negative: bool, digits: int, power: int) -> int:
     """Spells digits x 10^power in its shortest form, and returns the size."""
     while digits and digits % 10 == 0:
-        digits, power = digits // 10, power + 1
+        digits //= 10
+        power += 1
     size = 0
     place = min(power, 0) if digits else 0
     while digits or place <= 0:  # from the last digit
@@ -201,7 +205,8 @@ def _write(word: Any, negative: bool, digits: int, power: int) -> int:
         word[size] = ZERO
         if place >= power:
             word[size], digits = ZERO + digits % 10, digits // 10
-        size, place = size + 1, place + 1
+        size += 1
+        place += 1
     if negative:
         word[size] = HYPHEN
         size += 1
@@ -236,7 +241,8 @@ def read_quantities(t: Tables, w: Work, out: Output, first: int, stop: int) -> i
             if at < token:
                 _copy(out, token, at)
             out.marks[at * MARKS + KIND] |= doubt
-            at, token = at + 1, token + 1
+            at += 1
+            token += 1
             continue
         power += PREFIXES[unit >> RARITY_SHIFT] if unit else 0
         size = _write(w.word, w.chars[start] & CODE == HYPHEN, digits, power)

@@ -40,11 +40,16 @@ _MAX_UNSPACED, _MAX_SPELT_OUT = 6, 20
 ENGLISH = 0
 _MAX_PIECES = 4
 _MIN_GUESSED = 4
-_NEVER, _FOREIGN = 1 << 40, 1 << 30
+_NEVER = 1 << 40
+_FOREIGN = 1 << 30
 _LIKELIER = 3 << RARITY_SHIFT
 """By chance, a wrong letter most often joins unrelated words, and a swap least often."""
 DOT, COMMA, _COLON, HYPHEN, SLASH, LOW_LINE, APOSTROPHE, _QUOTE, ZERO, _L, _N, _T, _X = b".,:-/_'\"0lntx"
-_MIDDLE_DOT, _CYRILLIC, _HEBREW, _ARABIC, _CHINESE = 0xB7, 0x400, 0x590, 0x600, 0x3000
+_MIDDLE_DOT = 0xB7
+_CYRILLIC = 0x400
+_HEBREW = 0x590
+_ARABIC = 0x600
+_CHINESE = 0x3000
 _UNITS = tuple(
     map(int.from_bytes, b"st nd rd th s e er am pm h min k m bn km cm mm ft in kg g mg lb lbs oz l ml mb gb tb".split())
 )
@@ -244,7 +249,8 @@ def _guess(t: Tables, word: Any, size: int, language: int, worst: int) -> int:
 
 def _split(t: Tables, w: Work, size: int, unspaced: bool, language: int) -> int:
     """Viterbi: few and common pieces. `w.step[i]` and `w.row[i]` are of the piece at i. Returns their number."""
-    word, cost = w.word, w.cost
+    word = w.word
+    cost = w.cost
     cost[size] = 0
     for start in range(size - 1, -1, -1):
         key = SEED
@@ -266,7 +272,8 @@ def _split(t: Tables, w: Work, size: int, unspaced: bool, language: int) -> int:
                 w.row[start] = found & ROW
     count = at = 0
     while at < size:
-        count, at = count + (1 if w.row[at] else _MAX_PIECES + 1), at + w.step[at]
+        count += 1 if w.row[at] else _MAX_PIECES + 1
+        at += w.step[at]
     return count
 
 
@@ -300,7 +307,8 @@ def read_word(
         spelt += 1
         kind = kind or (0 if as_written else GUESSED)
     kind |= CAPITAL if w.chars[start] & UPPER else 0
-    whole, place = not 0 < pieces <= _MAX_PIECES, 0
+    whole = not 0 < pieces <= _MAX_PIECES
+    place = 0
     while place < size and at < stop:
         emit(out, first, at, found & ROW if whole else w.row[place], kind, w.word, 0, spelt)
         out.spans[2 * at], out.spans[2 * at + 1] = start, end

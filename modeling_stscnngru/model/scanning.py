@@ -12,7 +12,8 @@ from .quantities import read_quantities
 from .reading import DOT, HYPHEN, Work, class_of, find_phrases, in_word, normalise, read_unspaced, read_word, word_at
 
 _BANG, _EQUALS, _QUESTION, _ARABIC_QUESTION, _CHINESE_STOP, _DANDA, _SEMICOLON = map(ord, "!=?؟。।;")
-_GREEK, _AFTER_GREEK = 0x370, 0x400
+_GREEK = 0x370
+_AFTER_GREEK = 0x400
 
 
 def look_ahead(t: Tables, w: Work, size: int) -> None:

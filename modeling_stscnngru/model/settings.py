@@ -110,7 +110,9 @@ class ModelSettings:
             )
         if self.comparison not in ("sum", "concatenate"):
             raise ValueError(f"comparison must be 'sum' or 'concatenate', not {self.comparison!r}")
-        self.languages, self.windows, self.trained_on = list(self.languages), list(self.windows), list(self.trained_on)
+        self.languages = list(self.languages)
+        self.windows = list(self.windows)
+        self.trained_on = list(self.trained_on)
         self.results = self.results or {}
 
     @classmethod

@@ -120,7 +120,8 @@ class Documents(NamedTuple):
             passages, vectors = read_passages(scorer, texts, np.flatnonzero(wanted & ~held))
         else:
             assert old is not None
-            passages, vectors = passages_of([]), old.meaning.vectors(places[:0])
+            passages = passages_of([])
+            vectors = old.meaning.vectors(places[:0])
         terms = Terms.of(texts)
         old = old or cls(owners, passages.spans[:0], Neighbours.among(vectors[:0]), Spelling.of([]), terms)
         return cls(

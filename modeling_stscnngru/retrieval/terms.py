@@ -11,7 +11,8 @@ import numpy as np
 from ..text.runs import Words, words_in_parts
 from .ragged import Check, ranges, run_starts
 
-_WORD_SHIFT, _TEXT_SHIFT = np.uint64(35), np.uint64(8)
+_WORD_SHIFT = np.uint64(35)
+_TEXT_SHIFT = np.uint64(8)
 _BELOW_WORD = np.uint64((1 << 35) - 1)
 _TITLE_CHARS = 80
 _TITLE_WEIGHT = 8

@@ -102,7 +102,8 @@ class Collection:
         def score_chunk(part: slice) -> None:
             tokens, (ours, theirs) = self._tokens(firsts[part], seconds[part])
             outputs = engine.probabilities(tokens, ours, theirs, same)
-            scores[part], probabilities[part] = Scores.expected(outputs[:, :BINS]), outputs[:, SAME]
+            scores[part] = Scores.expected(outputs[:, :BINS])
+            probabilities[part] = outputs[:, SAME]
 
         engine.each(score_chunk, len(firsts))
         return scores, probabilities

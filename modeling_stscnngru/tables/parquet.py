@@ -49,7 +49,8 @@ def _joined(steps: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for step in steps:
         if len(step):
             held.append(step)
-            rows, size = rows + len(step), size + _size(step)
+            rows += len(step)
+            size += _size(step)
         if held and (rows >= BATCH_ROWS or size >= BATCH_CHARS or not len(step)):
             yield pa.concat_batches(held)
             held = []

@@ -91,7 +91,8 @@ def piece_entry(spelling: str, rare: int, row: int) -> Entry:
 
 def numeral_entry(spelling: str, value: int | None) -> Entry:
     """A word that is a number only beside another or, with no value, that links a number's parts."""
-    digits, power = value or LINK, 0
+    digits = value or LINK
+    power = 0
     while value and digits >= LINK:
         digits //= 10
         power += 1
@@ -138,7 +139,8 @@ def lookup_table(*groups: Iterable[Entry] | np.ndarray) -> np.ndarray:
 
 def with_entries(tables: dict[str, np.ndarray], added: Iterable[Entry]) -> dict[str, np.ndarray]:
     """A reader's tables with more entries, which replace any of the same hash and keep their usage."""
-    old, new = tables["entries"], lookup_table(added)
+    old = tables["entries"]
+    new = lookup_table(added)
     both = np.concatenate([new, old])
     keys, firsts = np.unique(both >> HASH_SHIFT, return_index=True)
     if "usage" not in tables:

@@ -45,7 +45,8 @@ class Side:
     def span(self, first: int, after: int) -> Span:
         """In characters."""
         if not 0 <= first < after <= len(self._starts):
-            first, after = max(first, 0), min(after, len(self._starts))
+            first = max(first, 0)
+            after = min(after, len(self._starts))
         return (self._starts[first], self._ends[after - 1]) if first < after else (0, 0)
 
     @property

@@ -15,7 +15,8 @@ LONG_BYTES = 600
 """About a hundred words. Bytes of UTF-8 measure what a text says more evenly across scripts than characters do."""
 FIELD = "\u2063\n"
 """Stands between a row's columns, or a chat's turns, in the row's one text. It shows as a line break."""
-_LEAST, _MOST = 30, 450
+_LEAST = 30
+_MOST = 450
 _SIGN = re.compile(r"[^\w\s]")
 _BREAKS = (re.compile(r"[,;:，；、،]\s+|[，；、]"), re.compile(r"\s+"))
 _LINE = re.compile(r"(?:[^\n\r\u2063:：]+|:(?=\S))+[:：]?")
@@ -92,7 +93,8 @@ def _pieces(text: str, start: int, end: int) -> Iterator[Span]:
     for pattern in _BREAKS:
         if found := list(pattern.finditer(text, middle - reach, middle + reach)):
             nearest = min(found, key=lambda each: abs(each.start() - middle))
-            before, after = nearest.start() + len(nearest[0].rstrip()), nearest.end()
+            before = nearest.start() + len(nearest[0].rstrip())
+            after = nearest.end()
             break
     yield from _pieces(text, start, before)
     yield from _pieces(text, after, end)

@@ -35,7 +35,8 @@ def _typed() -> bytes:
         result = compiled(kernel)
         part = llvm.parse_assembly(result.library.get_llvm_str())
         entry = part.get_function(result.fndesc.llvm_func_name)
-        entry.name, entry.linkage = PREFIX + kernel.__name__, "external"
+        entry.name = PREFIX + kernel.__name__
+        entry.linkage = "external"
         module.link_in(part)
     return module.as_bitcode()
 
@@ -82,7 +83,8 @@ def build(targets: list[Target]) -> None:
         bitcode = _typed()
         with tempfile.TemporaryDirectory(prefix=".building-", dir=FOLDER) as scratch:
             for target in missing:
-                code, library = Path(scratch, f"{target.name}.o").absolute(), Path(scratch, names[target])
+                code = Path(scratch, f"{target.name}.o").absolute()
+                library = Path(scratch, names[target])
                 code.write_bytes(_object_code(bitcode, target))
                 _link(code, library)
                 if source_version() != VERSION:

@@ -18,7 +18,8 @@ def _replace_lowest(heap: Any, size: int, key: int) -> None:
         if heap[child] >= key:
             break
         heap[place] = heap[child]
-        place, child = child, 2 * child + 1
+        place = child
+        child = 2 * child + 1
     heap[place] = key
 
 

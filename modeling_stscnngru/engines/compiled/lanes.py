@@ -87,7 +87,8 @@ def _panel_width(typing: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         width = ir.GlobalVariable(builder.module, INT, "panel_width")
-        width.linkage, width.initializer = "weak", INT(0)
+        width.linkage = "weak"
+        width.initializer = INT(0)
         return builder.load(width)
 
     return types.int32(), generate

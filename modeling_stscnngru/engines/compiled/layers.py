@@ -11,7 +11,8 @@ from .workspace import TOGETHER
 def _applying(load: Any, lanes: int) -> Any:
     @helper
     def four_rows(layer: Layer, panel: Any, x: Any, out: Any) -> None:
-        inputs, outputs = layer.inputs, layer.outputs
+        inputs = layer.inputs
+        outputs = layer.outputs
         a = b = c = d = load(panel, 0)
         for k in range(inputs):
             weights = load(panel, (k + 1) * lanes)
@@ -24,7 +25,8 @@ def _applying(load: Any, lanes: int) -> Any:
 
     @helper
     def eight_rows(layer: Layer, panel: Any, x: Any, out: Any) -> None:
-        inputs, outputs = layer.inputs, layer.outputs
+        inputs = layer.inputs
+        outputs = layer.outputs
         a = b = c = d = e = f = g = h = load(panel, 0)
         for k in range(inputs):
             weights = load(panel, (k + 1) * lanes)

@@ -77,7 +77,8 @@ class Library:
         As numba has it, a function first takes a place for its result and one for an error.
         """
         function = getattr(self._holding if brief else self._releasing, PREFIX + kernel)
-        result, error = ctypes.c_int64(), ctypes.c_void_p()
+        result = ctypes.c_int64()
+        error = ctypes.c_void_p()
         if function(ctypes.byref(result), ctypes.byref(error), *map(_passed, arguments)):
             raise RuntimeError(f"the compiled loop {kernel} failed")
         return result.value

@@ -87,7 +87,9 @@ def cosines(w: Weights, memo: Memo, b: Block, first: int, second: int, t: Matchi
 @helper
 def _compare_spelling(t: Matching, own: int, others: int, m: int, similarity: Any, facts: Any) -> None:
     """Turns the cosines of the words from `own` into the better of meaning and spelling, and fills their facts."""
-    marks, words, stride = t.marks, t.words, t.stride
+    marks = t.marks
+    words = t.words
+    stride = t.stride
     per_letters, plain = load_words(t.per_letters, own), load_words(t.plain, own)
     best_meaning = best_spelt = best_same = best_shared = full_words(0.0)
     for j in range(m):

@@ -31,7 +31,8 @@ def _read(
     try:
         t, memory = idle.pop()
     except IndexError:
-        t, memory = Tables(**tables._asdict()), Memory.empty()
+        t = Tables(**tables._asdict())
+        memory = Memory.empty()
     ends, found = np.empty((2, len(work.chars)), np.int64)
     w = Work(**work._asdict(), memory=memory, ends=ends, found=found)
     count = library.run("read", t, codes, sizes, len(sizes), limit, w, Output(**out._asdict()))

@@ -55,7 +55,9 @@ def look_ahead(t: Tables, w: Any, size: int) -> None:
         m.used[0] = 1
         for slot in range(MEMORY_SLOTS):
             m.slots[slot] = 0
-    chars, ends, found = w.chars, w.ends, w.found
+    chars = w.chars
+    ends = w.ends
+    found = w.found
     multiplier = m.multiplier
     key = count = np.int64(0)
     for i in range(1, size):  # with no branch to mispredict
@@ -63,7 +65,9 @@ def look_ahead(t: Tables, w: Any, size: int) -> None:
         ends[count + 1], found[count] = i, key
         key = (key + chars[i]) * multiplier & is_space - 1
         count += is_space
-    ends[0], ends[count + 1], found[count] = 0, size, key
+    ends[0] = 0
+    ends[count + 1] = size
+    found[count] = key
     for run in range(count + 1):
         prefetch(m.slots, found[run] >> 40 & MEMORY_SLOTS - 1)
     for run in range(count + 1):
@@ -81,7 +85,9 @@ def gather(t: Any, w: Any, size: int) -> tuple[int, int]:
         if w.found[run] and entry[_VOTERS] != _NOT_YET and has_room:
             for k in range(entry[_VOTERS] & 255):
                 voter = entry[_VOTER + k]
-                w.row[count], w.step[count], w.cost[count] = voter >> 16, voter >> 8 & 255, voter & 255
+                w.row[count] = voter >> 16
+                w.step[count] = voter >> 8 & 255
+                w.cost[count] = voter & 255
                 count += 1
             codes += entry[_VOTERS] >> 8
         else:
@@ -90,7 +96,8 @@ def gather(t: Any, w: Any, size: int) -> tuple[int, int]:
                 entry[_VOTERS] = end - count | more << 8
                 for k in range(count, end):
                     entry[_VOTER + k - count] = w.row[k] << 16 | w.step[k] << 8 | w.cost[k]
-            count, codes = end, codes + more
+            count = end
+            codes += more
         run += 1
     return count, codes
 
@@ -105,11 +112,15 @@ def _keep(m: Memory, entry: Any, out: Output, at: int, count: int, start: int, l
     if m.used[0] + count // 2 >= MEMORY_LINES:
         m.used[0] = MEMORY_LINES
         return
-    entry[_TOKENS], entry[_MORE] = language << 8 | count, m.used[0]
+    entry[_TOKENS] = language << 8 | count
+    entry[_MORE] = m.used[0]
     m.used[0] += count // 2
     for k in range(at, at + count):
-        token, marks = _token_at(m, entry, k - at), after(out.marks, k * MARKS)
-        token[_ROW], token[_KEY], token[_KIND] = out.ids[k], marks[KEY], marks[KIND]
+        token = _token_at(m, entry, k - at)
+        marks = after(out.marks, k * MARKS)
+        token[_ROW] = out.ids[k]
+        token[_KEY] = marks[KEY]
+        token[_KIND] = marks[KIND]
         token[_PLACE] = out.sizes[k] << 16 | out.spans[2 * k] - start << 8 | out.spans[2 * k + 1] - start
         for i in range(PAIRS, MARKS):
             token[i] = marks[i]
@@ -123,8 +134,11 @@ def read_words(t: Any, w: Any, out: Any, first: int, stop: int, size: int, langu
         start = w.ends[run] + 1
         if w.found[run] and entry[_TOKENS] >> 8 == language:
             for k in range(min(entry[_TOKENS] & 255, stop - at)):
-                token, marks = _token_at(w.memory, entry, k), after(out.marks, at * MARKS)
-                place, key, kind = token[_PLACE], token[_KEY], token[_KIND]
+                token = _token_at(w.memory, entry, k)
+                marks = after(out.marks, at * MARKS)
+                place = token[_PLACE]
+                key = token[_KEY]
+                kind = token[_KIND]
                 pairs = token[PAIRS], token[PAIRS + 1], token[PAIRS + 2], token[PAIRS + 3]
                 out.ids[at] = token[_ROW]
                 out.spans[2 * at], out.spans[2 * at + 1] = start + (place >> 8 & 255), start + (place & 255)

@@ -13,7 +13,9 @@ TOGETHER = 4
 """The rows that a layer works on at once."""
 BLOCK_TEXTS, BLOCK_PAIRS, BLOCK_TOKENS = 64, 64, 512
 """A block is full once it has any of these."""
-PROJECTED, SENTENCE, CONTEXT = 9 * W, 4 * W, 2 * W
+PROJECTED = 9 * W
+SENTENCE = 4 * W
+CONTEXT = 2 * W
 SIDE = 2 * W + SIDE_FACTS
 FEATURES = 2 * SENTENCE + 2 * SIDE + 1
 TARGET, MATCHED, BEST, PER_MASS, _FACT_ROWS = range(WORD_FACTS + SPELLING_FACTS, WORD_FACTS + SPELLING_FACTS + 5)

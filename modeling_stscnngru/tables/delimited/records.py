@@ -113,7 +113,8 @@ def _quoted_row(line: str, source: Iterator[str], ahead: deque[str], width: int)
                 more = ahead[used - 1]
                 if not more:
                     return None
-                text, used = text + more, used + 1
+                text += more
+                used += 1
                 if not _INSIDE.match(more) or len(text) > MAX_CELL_CHARS * width:
                     break
         quoted = _QUOTED.match(text, at)

@@ -212,4 +212,5 @@ def _with_the_rest(left: list[Sentence], right: list[Sentence], pairs: list[Plac
         yield from (Pair([], [s.number], 0.0, "", s.text, "no partner", 0.0) for s in alone)
         if pair:
             yield pair
-        done_left, done_right = a.stop, max(done_right, b.stop)
+        done_left = a.stop
+        done_right = max(done_right, b.stop)

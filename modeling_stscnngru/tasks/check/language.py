@@ -13,7 +13,8 @@ from .markup import Message, Pair
 
 _ALIASES = {"no": "nb", "iw": "he", "in": "id"}
 """As Android and older programs name them."""
-_FEWEST_WORDS, _SENTENCE_WORDS = 3, 4
+_FEWEST_WORDS = 3
+_SENTENCE_WORDS = 4
 _LEAD, _LEAD_A_WORD, _SURELY_UNREAD = 2.5, 0.25, 4
 """In powers of ten: the odds for another language from which a translation is in that one."""
 

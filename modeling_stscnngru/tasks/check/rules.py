@@ -61,7 +61,8 @@ def _difference(lost: Iterable[str], added: Iterable[str]) -> str:
 
 
 def _placeholders(entry: Entry, source: Message, target: Message) -> str:
-    wanted, given = source.parsed.arguments, target.parsed.arguments
+    wanted = source.parsed.arguments
+    given = target.parsed.arguments
     allowed = wanted
     if entry.plural is not None and entry.plural != entry.source:
         general = placeholders.parse(entry.plural, placeholders.parsers_for(entry.plural, entry.syntaxes))[0].arguments

@@ -51,12 +51,14 @@ class Rows(Collection):
         self.is_long = long[self.firsts]
         """For each item."""
         if self._fields is not None:
-            self._starts, self._counts = starts[self.firsts], counts[self.firsts]
+            self._starts = starts[self.firsts]
+            self._counts = counts[self.firsts]
 
     def compare(self, firsts: np.ndarray, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         copies = firsts == seconds
         short = ~(self.is_long[firsts] | self.is_long[seconds])
-        scores, same = np.float32(5) * copies, copies.astype(np.float32)
+        scores = np.float32(5) * copies
+        same = copies.astype(np.float32)
         if self._fields is None:
             scores[short], same[short] = super().compare(firsts[short], seconds[short])
             return scores, same

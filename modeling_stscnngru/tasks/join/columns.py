@@ -29,7 +29,9 @@ def _date(cell: str) -> tuple[int, ...] | None:
     """Its parts in rising order, unless the year comes first: "01/02/2030" may be either day."""
     if not (found := _DATE.fullmatch(cell)) or 4 not in (len(found[1]), len(found[4])):
         return None
-    first, second, third = int(found[1]), int(found[3]), int(found[4])
+    first = int(found[1])
+    second = int(found[3])
+    third = int(found[4])
     return (first, second, third, 1) if len(found[1]) == 4 else (third, first, second, 0)
 
 

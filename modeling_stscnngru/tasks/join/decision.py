@@ -100,7 +100,8 @@ def decide(left: JoinTable, right: JoinTable, pairs: Pairs, right_originals: np.
 def choose(candidates: Shortlist, rule: JoinRule, confirmed: Mapping[int, list[int]]) -> list[Match]:
     """The `confirmed` pairs come first, each with the very right rows that a person said yes to."""
     pairs, originals, right_originals = candidates
-    confidence, agreements = pairs.confidence, pairs.agreements
+    confidence = pairs.confidence
+    agreements = pairs.agreements
     is_confirmed = np.isin(np.arange(len(confidence)), list(confirmed))
     allowed = (pairs.score >= (rule.min_score or 0)) | is_confirmed
     order = np.lexsort((pairs.right, -confidence, ~is_confirmed, ~allowed))

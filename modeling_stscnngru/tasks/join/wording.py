@@ -61,7 +61,8 @@ class Wording:
     def __init__(self, left: Sequence[str], right: Sequence[str], counted: np.ndarray | slice = slice(None)) -> None:
         """Only the `counted` left rows say what is common."""
         ids: dict[str, int] = {}
-        self._left, self._right = numbered(left, ids), numbered(right, ids)
+        self._left = numbered(left, ids)
+        self._right = numbered(right, ids)
         self._counted = np.unique(self._left[counted]), np.unique(self._right)
         self._written = list(ids)
         self._texts = [" ".join(words_of(text)) for text in ids]

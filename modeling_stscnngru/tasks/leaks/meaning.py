@@ -29,7 +29,8 @@ _STEPS = np.array([(0, 0), (-1, 0), (0, 1), (-2, 0), (0, 2), (-1, 1)])
 _NUDGES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
 _GROWING, _NUDGING = 16, 2
 """Rounds."""
-_PROMISING, _GAIN = 2.5, 0.05
+_PROMISING = 2.5
+_GAIN = 0.05
 _SIZES, _SCORES = (60, 130, 200), (4.4, 3.7, 3.3)
 """The score that a leak needs, at these bytes of an item's own words. A long item is hardly matched by chance."""
 _DOUBT = 0.5
@@ -99,7 +100,8 @@ class Meaning:
             others = self._scores(pairs(distinct))[slots.reshape(tried.shape[:2])]
             better = others.max(1) > scores[moving] + _GAIN
             moving = moving[better]
-            found[moving], scores[moving] = tried[better, others[better].argmax(1)], others[better].max(1)
+            found[moving] = tried[better, others[better].argmax(1)]
+            scores[moving] = others[better].max(1)
 
         found = np.unique(found[scores >= self._needed[found[:, 0]] - 2 * _DOUBT], axis=0)
         compared = pairs(found)
@@ -162,7 +164,8 @@ class Meaning:
             summed = unit((sums[tried[..., 2]] - sums[tried[..., 1]]).astype(np.float32))
             cosines = np.einsum("nw,nkw->nk", self._vectors[found[growing, 0]], summed)
             steps = cosines.argmax(1)
-            found[growing], best[growing] = tried[np.arange(len(growing)), steps], cosines.max(1)
+            found[growing] = tried[np.arange(len(growing)), steps]
+            best[growing] = cosines.max(1)
             if not len(growing := growing[steps > 0]):
                 break
         return np.unique(found[best >= _NEAR], axis=0)

@@ -31,7 +31,9 @@ def page(found: Leaks) -> str:
 
 
 def _row(leak: Leak) -> str:
-    item, start, end = leak.against_text, leak.against_start, leak.against_end
+    item = leak.against_text
+    start = leak.against_start
+    end = leak.against_end
     before = "…" * (leak.start > len(leak.before)) + leak.before
     ours = _cell(f"{leak.place}, characters {leak.start:,} to {leak.end:,}", before, leak.text, leak.after)
     theirs = _cell(leak.against_place, item[:start][-_SHOWN:], item[start:end], item[end:][:_SHOWN])

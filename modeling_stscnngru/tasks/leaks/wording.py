@@ -112,7 +112,8 @@ class CopyFinder:
         item = self._targets[target].text
         count = len(ours.hashes)
         size = self._word_bytes[target] * count
-        head, tail = item[: ours.starts[0]].lstrip(), item[ours.ends[-1] :].rstrip()
+        head = item[: ours.starts[0]].lstrip()
+        tail = item[ours.ends[-1] :].rstrip()
         wanted, among = ours.hashes.tobytes(), theirs.hashes.tobytes()
         at = -1
         while (at := among.find(wanted, at + 1)) >= 0:

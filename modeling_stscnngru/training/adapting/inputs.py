@@ -16,7 +16,9 @@ from ...tables.table import LABEL, PAIR, TEXT, Field, Role, Table
 from ...tasks.review.file import has_earlier_verdicts, is_review, read_decisions
 
 log = logging.getLogger(__name__)
-MIN_TEXTS, MAX_TEXTS, MAX_ROWS_READ = 50, 30_000, 5_000_000
+MIN_TEXTS = 50
+MAX_TEXTS = 30_000
+MAX_ROWS_READ = 5_000_000
 _MAX_CHARS = 1000
 _CATEGORY = Role("--label-column NAME", tuple((name,) for name in ("category", "intent", "class", "topic", "label")))
 

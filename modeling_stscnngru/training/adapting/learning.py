@@ -41,7 +41,8 @@ def learn(
     further: Domain | None = None,
 ) -> Scorer:
     """Changes the scorer's model, and returns a scorer of the result."""
-    model, tokenizer = scorer.model, scorer.tokenizer
+    model = scorer.model
+    tokenizer = scorer.tokenizer
     first_hits = _top_hits(scorer, texts)
     share = float((scorer.score_details(first_hits[0]).scores >= MATCH).mean()) if keep_scale else None
     if model.lexicon:  # the CNN and GRU serve every word, so only the domain's rows and the later layers learn
@@ -71,7 +72,8 @@ def lean_on_cosine(model: StsCnnGruModel, strength: float) -> None:
 
     The vectors learn a domain better than the head does from so few pairs.
     """
-    hidden, bins = model.head.hidden, model.head.bins
+    hidden = model.head.hidden
+    bins = model.head.bins
     with torch.no_grad():
         unit = (hidden.weight.norm(dim=1) * bins.weight.norm(dim=0)).argmin()
         bins.bias.add_(bins.weight[:, unit] * hidden.bias[unit].tanh())

@@ -32,7 +32,8 @@ FOR_PAIRS = Settings(epochs=8, batch_size=32, learning_rate=1e-3, l2=1e-5, sched
 FOR_TEXTS = Settings(epochs=1, batch_size=96, learning_rate=1.25e-4, l2=0, schedule="linear", group_by_length=True)
 MIN_PAIRS = 20
 _MIN_TRAINED = 12
-_PAIR_PACE, _TEXT_PACE = 0.5, 80.0
+_PAIR_PACE = 0.5
+_TEXT_PACE = 80.0
 _TEXT_STEPS, _TRAINED_CHARS = 500, 6_000_000
 """They bound the time, however large the file."""
 _HELD_OUT = 1000

@@ -18,7 +18,9 @@ from ...text.batches import by_length
 from ...text.lookup import with_entries
 from ..run import give_lexicon
 
-_SEEN, _NEW_WORDS, _RARITY = 3, 5000, 10
+_SEEN = 3
+_NEW_WORDS = 5000
+_RARITY = 10
 
 
 def add_words(scorer: Scorer, texts: Sequence[str]) -> None:
@@ -62,7 +64,8 @@ class _Moving(nn.Module):
 
     def __init__(self, frozen: WordVectors, rows: Tensor, pace: float) -> None:
         super().__init__()
-        self.frozen, self.pace = frozen, pace
+        self.frozen = frozen
+        self.pace = pace
         self.register_buffer("slots", torch.zeros(len(frozen.table), dtype=torch.int64))
         self.slots[rows] = torch.arange(1, len(rows) + 1)
         self.changes = nn.Embedding.from_pretrained(torch.zeros(len(rows) + 1, frozen.table.shape[1] + 1), False, 0)

@@ -15,8 +15,11 @@ from ..neighbourhoods import clusters, nearest, neighbourhood_loss
 
 TEACHER_BYTES = 480_000
 """The most that the teacher reads: about a minute on two cores. A Chinese character costs it several letters."""
-_TEACHER_TOKENS, _NEIGHBOURS = 128, 64
-_BATCH_TEXTS, _BATCH_TOKENS, _DROPPED = 384, 48, 0.1
+_TEACHER_TOKENS = 128
+_NEIGHBOURS = 64
+_BATCH_TEXTS = 384
+_BATCH_TOKENS = 48
+_DROPPED = 0.1
 _RESTRAINT = 1.6e-3
 
 
@@ -54,7 +57,11 @@ class Domain:
     """Texts with a target vector each. Called, it gives the loss by which `encode()` learns their neighbours."""
 
     def __init__(self, scorer: Scorer, texts: list[str], targets: np.ndarray, by_category: bool, seed: int) -> None:
-        self.scorer, self.texts, self.targets, self.by_category, self.seed = scorer, texts, targets, by_category, seed
+        self.scorer = scorer
+        self.texts = texts
+        self.targets = targets
+        self.by_category = by_category
+        self.seed = seed
         own = scorer.encode(texts)
         # Half of each text's neighbours are the right ones, and half those that the model takes for right.
         right = nearest(

@@ -75,7 +75,9 @@ SETTINGS = Settings(epochs=1, batch_size=256, learning_rate=4e-3, l2=3e-5, sched
 VECTORS = VectorSettings()
 _CARRIER_SIZE = 12_000
 _POLISHED = 0.9
-_TAUGHT_TEXTS, _TAUGHT_WEIGHT, _TAUGHT_TOKENS = 160, 0.1, 24
+_TAUGHT_TEXTS = 160
+_TAUGHT_WEIGHT = 0.1
+_TAUGHT_TOKENS = 24
 _VERDICT_WIDTH = 64
 _TRAIT_SLOTS = 8192
 # What each cached stage runs.

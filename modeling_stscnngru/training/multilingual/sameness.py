@@ -22,7 +22,8 @@ log = logging.getLogger(__name__)
 LABELS = {"teacher's": 20, "own": 40, "surest": 10}
 """In `pairs.UNIT`: the hits that are labelled in each round."""
 _RATE = 5e-3
-_SHARPNESS, _STRICTNESS = 1.3, 2.5
+_SHARPNESS = 1.3
+_STRICTNESS = 2.5
 _HIT_REPEATS, _FAR_REPEATS = 5, 3
 """In one pass. Generated pairs are many, and would drown the real ones."""
 _REORDERED = 0.68
@@ -44,7 +45,10 @@ def _stricter(rows: Iterable[Row]) -> list[Row]:
 
 def free_pairs(maker: PairMaker, scorer: Scorer) -> list[Row]:
     """Those whose label costs no teacher's time."""
-    unit, examples, contrasts, rng = pairs.UNIT, maker.examples, maker.contrasts, maker.examples.rng
+    unit = pairs.UNIT
+    examples = maker.examples
+    contrasts = maker.contrasts
+    rng = maker.examples.rng
     differences = Differences(contrasts, scorer.encode)
     edits = {
         differences.small_words: 55,
@@ -100,7 +104,8 @@ def _translated(maker: PairMaker, labelled: list[Row]) -> list[Row]:
 def learn_sameness(scorer: Scorer, maker: PairMaker, seed: int) -> int:
     """Trains the verdict of the scorer's model, and returns the number of pairs that the teacher labelled."""
     maker.examples.rng.seed(seed)
-    model, pools = scorer.model, maker.examples.pools
+    model = scorer.model
+    pools = maker.examples.pools
     seen: set[frozenset[str]] = set()
 
     def label(found: dict[str, list[hits.Hit]], which: str) -> list[Row]:

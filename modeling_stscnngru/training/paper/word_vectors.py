@@ -12,7 +12,8 @@ from ...text.words import nltk_words
 from ..projection import principal_components
 
 DEFAULT_CAP = 60_000
-_WIDTH, _MEAN_NORM = 300, 5.0
+_WIDTH = 300
+_MEAN_NORM = 5.0
 _NUMBERS = 2100
 
 

@@ -22,13 +22,17 @@ NEAR_COSINE = 0.65
 """Two texts that the sentence teacher puts further apart than this are not the same, and need no label."""
 SHARES = {"everyday": 0.42, "requests": 0.25, "labels": 0.15, "questions": 0.14, "captions": 0.02, "news": 0.02}
 """Of the labels, for each pool."""
-_HIT_SCORE, _CANDIDATES, _HITS_EACH = 3.6, 6, 3
+_HIT_SCORE = 3.6
+_CANDIDATES = 6
+_HITS_EACH = 3
 _CLOSE_COSINE = 0.78
 _MAX_WORDS = 30
 _ENTAILMENT_WEIGHT, _COSINE_WEIGHT, _OFFSET = 0.37, 10.7, -9.2
 """Of a logistic regression on the dev top hits. Together the two teachers judge as well as `nli-deberta-v3-base` does
 in both directions, at a quarter of its cost."""
-_SHORT_TEXTS, _SHORT_WORDS, _MIXED_TEXTS = 1800, 5, 20_000
+_SHORT_TEXTS = 1800
+_SHORT_WORDS = 5
+_MIXED_TEXTS = 20_000
 
 
 class Hit(NamedTuple):
@@ -115,5 +119,6 @@ def false_hits(scorer: Scorer, corpus: Corpus, pools: dict[str, Pool], seed: int
         groups.append((group, False, _HIT_SCORE))
     groups.append((rng.sample(short, min(_SHORT_TEXTS, len(short))), True, _HIT_SCORE - 1))
     for group, exhaustive, min_score in groups:
-        texts, vectors = [text for text, _ in group], np.array([vector for _, vector in group])
+        texts = [text for text, _ in group]
+        vectors = np.array([vector for _, vector in group])
         yield from (hit for hit in _best(scorer, texts, vectors, exhaustive, min_score) if hit.cosine < NEAR_COSINE)

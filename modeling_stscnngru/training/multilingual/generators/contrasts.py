@@ -13,7 +13,8 @@ from .noise import unknown_word
 from .opposites import opposites
 
 Edit = Callable[[Version, Version, float], list[Row]]
-_WORD, _NAME = re.compile(r"[a-z]+", re.IGNORECASE), re.compile(r"\b[A-Z][a-z]{2,}\b")
+_WORD = re.compile(r"[a-z]+", re.IGNORECASE)
+_NAME = re.compile(r"\b[A-Z][a-z]{2,}\b")
 _SWAPPED = [
     re.compile(each) for each in (r"\b[A-Z]\w+(?: [A-Z]\w+)*", r"\b\d+\b", r"(?<=the )[a-z]{3,}\b", r"\b[a-z]{6,}\b")
 ]

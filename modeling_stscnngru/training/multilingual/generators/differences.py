@@ -76,11 +76,14 @@ _REWORDINGS = [
 ]
 _QUESTION = re.compile(r"(?i)(what|who|where|when|why|how|which|is|are|can|could|do|does|did|will|would|should)\b")
 _STATEMENT = re.compile(r"(I|You|He|She|It|We|They|Tom|The|This|That|There)\b.*\.$")
-_ENGLISH_WORDS, _NEAR_WORDS = 14_000, 10
-_VOWELS, _CONSONANTS, _ACCENTED = "aeiou", "bdfghjklmnprstv", "åäöøæáàảãạăâêôơưừéíőűčšřžșț"
+_ENGLISH_WORDS = 14_000
+_NEAR_WORDS = 10
+_VOWELS = "aeiou"
+_CONSONANTS = "bdfghjklmnprstv"
+_ACCENTED = "åäöøæáàảãạăâêôơưừéíőűčšřžșț"
 
 
-def _replaced(text: str, found: re.Match[str], new: str) -> str:
+def _respaced(text: str, found: re.Match[str], new: str) -> str:
     return " ".join((text[: found.start()] + new + text[found.end() :]).split())
 
 
@@ -137,7 +140,7 @@ class Differences:
         if self.rng.random() ** 2 > _COMMON / word_frequency(word, "en"):  # or "is" and "to" would leave no room
             return []
         group = self.rng.choice([group for group in _CONTRASTS if word in group])
-        return [(_replaced(first[0], found, self.rng.choice([w for w in group if w != word])), second[0], DIFFERENT)]
+        return [(_respaced(first[0], found, self.rng.choice([w for w in group if w != word])), second[0], DIFFERENT)]
 
     def verbs(self, first: Version, second: Version, score: float) -> list[Row]:
         """A fact made a wish or a thing of the past."""
@@ -146,24 +149,25 @@ class Differences:
         verb = self._tenses[found[2]]
         if found[2] in self._past and self.rng.random() < 0.6:
             verb = f"{self.rng.choice(_ATTITUDES)} {found[2]}"
-        return [(_replaced(first[0], found, f"{found[1]} {verb}"), second[0], DIFFERENT)]
+        return [(_respaced(first[0], found, f"{found[1]} {verb}"), second[0], DIFFERENT)]
 
     def details(self, first: Version, second: Version, score: float) -> list[Row]:
         """One text says more: a word or a phrase is added or left out. It serves any language with spaces."""
-        text, kind = first[0], self.rng.random()
+        text = first[0]
+        kind = self.rng.random()
         if not (found := self._any([word for word in _WORD.finditer(text) if 4 < len(word[0]) < 20])):
             return []
         if first[1] != "en":
             other = self.examples.sentence_in(first[1])
             new = self._any([word for word in _WORD.finditer(other) if len(word[0]) > 4])
             changes = ["", f"{new[0]} {found[0]}", new[0], new[0]] if new and new[0] != found[0] else [""]
-            return [(_replaced(text, found, self.rng.choice(changes)), second[0], DIFFERENT)]
+            return [(_respaced(text, found, self.rng.choice(changes)), second[0], DIFFERENT)]
         if kind < 0.35:
             stem = text.rstrip(".?!")
             return [(stem + self.rng.choice(self._tails) + text[len(stem) :], second[0], DIFFERENT)]
         added = self.rng.choice([self.rng.choice(self.contrasts.plain_words[:4000])] * 5 + [invented_name(self.rng)])
         changes = [f"{added} {found[0]}", f"{found[0]} {added}", *[""] * (found[0].lower() in self._near)]
-        return [(_replaced(text, found, self.rng.choice(changes)), second[0], DIFFERENT)]
+        return [(_respaced(text, found, self.rng.choice(changes)), second[0], DIFFERENT)]
 
     def near_words(self, first: Version, second: Version, score: float) -> list[Row]:
         found = self._any([word for word in _WORD.finditer(first[0]) if word[0].lower() in self._near])
@@ -172,7 +176,7 @@ class Differences:
         other = self.rng.choice(self._near[found[0].lower()])
         if first == second and self.rng.random() < 0.15:
             return [(found[0], other, DIFFERENT)]
-        return [(_replaced(first[0], found, other), second[0], DIFFERENT)]
+        return [(_respaced(first[0], found, other), second[0], DIFFERENT)]
 
     def rewordings(self, first: Version, second: Version, score: float) -> list[Row]:
         rules = [rule for rule in _REWORDINGS if re.search(rule[0], first[0])] if first[1] == "en" else []
@@ -185,7 +189,7 @@ class Differences:
             return []
         typed = noise.mistyped(found[0], self.rng)
         is_word = typed != found[0] and first[1] == "en" and not words.is_rare(typed)
-        return [] if is_word else [(_replaced(first[0], found, typed), second[0], score)]
+        return [] if is_word else [(_respaced(first[0], found, typed), second[0], score)]
 
     def endings(self, count: int) -> Iterator[Row]:
         """A question mark turns a statement into a question. A question stays one without it."""
@@ -203,7 +207,8 @@ class Differences:
         for verb, *rest in self.rng.choices(labels, k=count) if labels else ():
             if self.rng.random() < 0.3:
                 verb = self.rng.choice(labels)[0]
-            thing, done = " ".join(rest), self._past[verb.lower()]
+            thing = " ".join(rest)
+            done = self._past[verb.lower()]
             results = [f"{thing} {done}", f"{done} {thing}", *[f"The {thing} has been {done}"] * bool(rest)]
             yield f"{verb} {thing}".strip(), self.rng.choice(results).strip(), DIFFERENT
             if rest and all(word.lower() in self._near for word in rest):
@@ -218,7 +223,8 @@ class Differences:
             cipher = str.maketrans(_VOWELS + _CONSONANTS, "".join(letters))
             own, spare = (self.examples.sentence(1)[0].lower().translate(cipher).split()[:3] for _ in range(2))
             place = rng.randrange(len(own))
-            word, at = own[place], rng.randrange(len(own[place]))
+            word = own[place]
+            at = rng.randrange(len(own[place]))
             changes = [
                 f"{rng.choice(spare)} {word}",
                 rng.choice(spare),

@@ -198,7 +198,8 @@ class Neighbours:
     """Labels pairs within a pool by the teacher's cosine, on the scale that the judge gave its pairs there."""
 
     def __init__(self, examples: Examples, judged: dict[str, list[Row]]) -> None:
-        self.pools, self.rng = examples.pools, examples.rng
+        self.pools = examples.pools
+        self.rng = examples.rng
         self._places = {kind: {text: i for i, text in enumerate(pool.texts)} for kind, pool in self.pools.items()}
         kinds = [kind for kind in judged if kind in self.pools]
         cosines = np.concatenate([self._cosines(kind, judged[kind]) for kind in kinds])

@@ -26,7 +26,8 @@ _TRANSLATED = 4
 """A family that the lexicons or the parallel text can teach counts as this many times as frequent."""
 _RAREST = 1e-7
 _SHORTEST_STEM = 3
-_COMPOUND_COUNT, _COMPOUND_DICE = 3, 0.05
+_COMPOUND_COUNT = 3
+_COMPOUND_DICE = 0.05
 
 
 class Vocabulary(NamedTuple):

@@ -27,7 +27,8 @@ from .links import KINDS, VIEW_WIDTH
 from .numerals import VALUES
 from .sparse import Corrections
 
-_MAX_TOKENS, _LANGUAGE_MARK = 40, 0.2
+_MAX_TOKENS = 40
+_LANGUAGE_MARK = 0.2
 _FAMILY_WEIGHTS = {
     "massive": 0.6,
     "tatoeba": 0.7,
@@ -108,7 +109,8 @@ class ForeignVectors(nn.Module):
         self.views = torch.from_numpy(known["views"])
         self.english = english
         self.project = project
-        self.fixed, self.stems = torch.from_numpy(known["english"]), torch.from_numpy(known["stem"])
+        self.fixed = torch.from_numpy(known["english"])
+        self.stems = torch.from_numpy(known["stem"])
         links, closeness = torch.from_numpy(known["links"]), torch.from_numpy(known["closeness"])
         pieces = torch.from_numpy(known["kind"] == KINDS.index("piece"))
         links = torch.where(pieces[:, None], torch.arange(len(links))[:, None], links)
@@ -119,7 +121,8 @@ class ForeignVectors(nn.Module):
         self.facts = _facts(
             known, 3 * closeness[:, 0] - 2, 2 * torch.from_numpy(known["dice"][:, 0]).sqrt(), self.prior
         )
-        self.trust, self.weigh = _weigher(self.facts.shape[1]), _weigher(self.facts.shape[1] + settings.width)
+        self.trust = _weigher(self.facts.shape[1])
+        self.weigh = _weigher(self.facts.shape[1] + settings.width)
         self.corrections = [Corrections(len(links), settings.width + 1, settings.foreign_rate) for _ in range(2)]
 
     def forward(self, rows: Tensor) -> Tensor:

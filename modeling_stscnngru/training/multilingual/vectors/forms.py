@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 RARITY = 14
 _UNACCENTED = 0.1
 """The weight of a spelling's claim where it is a word without its accents."""
-_WORTH_A_SENSE, _WORTH_UNACCENTED = 1e-6, 3e-6
+_WORTH_A_SENSE = 1e-6
+_WORTH_UNACCENTED = 3e-6
 
 
 class Claim(NamedTuple):
@@ -54,7 +55,8 @@ def _of_language(
     lexicon: "Lexicon", code: str, found: Vocabulary, glosses: dict[tuple[str, str], int]
 ) -> Iterator[Claim]:
     """A word with no row takes its family's, or else its gloss's."""
-    language, spell = LANGUAGES[code], lexicon.spell
+    language = LANGUAGES[code]
+    spell = lexicon.spell
     listed = set(found.listed)
     retyped = str.maketrans(language.retyped)
     rarities = lookup.rarities([found.frequencies[word] for word in found.listed])

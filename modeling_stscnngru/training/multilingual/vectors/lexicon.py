@@ -24,7 +24,10 @@ from .families import Vocabulary, vocabulary
 from .profiles import profiles
 
 CODES = list(LANGUAGES)
-_ENDINGS, _FRAGMENTS, _EXTRA_WORDS, _EXTRA_COUNT = 5000, 5000, 12_000, 5
+_ENDINGS = 5000
+_FRAGMENTS = 5000
+_EXTRA_WORDS = 12_000
+_EXTRA_COUNT = 5
 _RARE = 1e-7
 _ENGLISH_WORD = 1e-5
 _COMMON_WORD = 5e-4
@@ -189,7 +192,8 @@ class Lexicon:
             self.rows[symbol] = self.add(Entry(symbol, "symbol", parts(name), {"": 1e-4}))
         values = self._number_words(frequencies)
         for spelling in {**listers, **values}:
-            used, meant = frequencies[spelling], values.get(spelling, {})
+            used = frequencies[spelling]
+            meant = values.get(spelling, {})
             as_word = [code for code in listers.get(spelling, ()) if code not in meant]
             row = 0
             if as_word:

@@ -20,7 +20,8 @@ from .senses import add_senses, prefer_english
 
 VIEW_WIDTH = 192
 KINDS = ["marker", "hashed", "number", "symbol", "word", "piece", "phrase", "sense"]
-_TARGETS, _STEM = 26_000, 6
+_TARGETS = 26_000
+_STEM = 6
 
 
 def _partners(lexicon: Lexicon, corpus: Corpus, reader: Reader) -> dict[str, Partners]:

@@ -13,8 +13,12 @@ from ..data.corpus import Corpus
 from .alignment import bags, by_language, occurrences, partners
 from .lexicon import CODES, Entry, Lexicon, read_all
 
-_SEEN, _DICE, _GAIN, _EACH_LANGUAGE = 6, 0.35, 1.1, 700
-_ENGLISH, _LANGUAGES_AGREE = 1500, 4
+_SEEN = 6
+_DICE = 0.35
+_GAIN = 1.1
+_EACH_LANGUAGE = 700
+_ENGLISH = 1500
+_LANGUAGES_AGREE = 4
 _BITS = 19
 _SPACED_COMPOUNDS = ("es", "ar", "tr", "fr", "it", "pt", "pl", "ru")
 """Where these have one word for two English ones, it is not merely the two run together."""

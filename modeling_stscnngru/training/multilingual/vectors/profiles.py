@@ -18,14 +18,20 @@ from ....text import lookup
 from .families import Vocabulary
 
 _PROFILES = 8000
-_RAREST, _LEAST_VOTE, _STEP = 1e-8, 12, 4
+_RAREST = 1e-8
+_LEAST_VOTE = 12
+_STEP = 4
 _UNACCENTED = 0.02
 """How often a word is typed without its accents."""
 _WORTH_AN_ENTRY = 1e-6
-_LETTER_VOTE, _LETTER_SHARE = 20, 1e-4
+_LETTER_VOTE = 20
+_LETTER_SHARE = 1e-4
 # These were fitted with those of `model/identifying.py`.
 _UNREAD = 27
-_TELLING, _OTHER_ODDS, _POOLED_ODDS, _EXPLAINED = 1e-5, 0.13, 2.7, 2.2
+_TELLING = 1e-5
+_OTHER_ODDS = 0.13
+_POOLED_ODDS = 2.7
+_EXPLAINED = 2.2
 _SIBLING = 28
 """A word of one of our languages may also be its unread sibling's, with this many votes fewer."""
 _WORD = regex.compile(r"[\p{L}\p{M}--\p{Lu}]+", regex.V1)

@@ -6,7 +6,9 @@ from ....model.entries import FIRST_ROW
 from .alignment import Partners
 from .lexicon import CODES, Entry, Lexicon
 
-_DICE, _EVIDENCE, _VERY_COMMON = 0.12, 4, 3e-4
+_DICE = 0.12
+_EVIDENCE = 4
+_VERY_COMMON = 3e-4
 _COMMON, _COMMONER = 1e-5, 12
 """A word that is this common in a language, and this much commoner than where its row is from, is its own there."""
 
