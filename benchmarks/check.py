@@ -29,7 +29,7 @@ FALSE_ALARMS = {
     "opposite label": 0.0003,
     "opposite": 0.0014,
     "negation": 0.0008,
-    "incomplete": 0.0011,
+    "incomplete": 0.0008,
 }
 """The share of all good entries in those languages that `--fit` lets each question list."""
 _FOLDERS = {"zh": "zh_Hans"}

@@ -13,19 +13,20 @@ from .common import machine, measure_command, parser_with_data, use_threads
 from .dedupe import real_texts
 
 _K = 5
+_AT_ONCE = 100_000
 
 
 def recall(scorer: Scorer, index: Index, texts: list[str], queries: list[str]) -> float:
     """The share of hits that score as well as the fifth best of all the rows does."""
-    both = Collection(scorer, [*texts, *queries])
-    stored, asked = np.split(both.item_of, [len(texts)])
-    stored = stored[stored >= 0]
-    found = []
-    for item, hits in zip(asked, search(queries, index, _K), strict=True):
-        if item >= 0:
-            bar = np.sort(both.score(np.full_like(stored, item), stored))[-_K]
-            found.append(sum(hit.score >= bar - 1e-4 for hit in hits) / _K)
-    return float(np.mean(found))
+    best = np.zeros((len(queries), _K), np.float32)
+    for start in range(0, len(texts), _AT_ONCE):
+        both = Collection(scorer, [*queries, *texts[start : start + _AT_ONCE]])
+        asked, stored = np.split(both.item_of, [len(queries)])
+        stored = stored[stored >= 0]
+        for query in np.flatnonzero(asked >= 0):
+            best[query] = np.sort(np.append(best[query], both.score(np.full_like(stored, asked[query]), stored)))[-_K:]
+    found = zip(best[:, 0], search(queries, index, _K), strict=True)
+    return float(np.mean([sum(hit.score >= bar - 1e-4 for hit in hits) / _K for bar, hits in found if bar]))
 
 
 def main() -> None:

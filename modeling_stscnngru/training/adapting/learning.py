@@ -1,6 +1,8 @@
 """Training a scorer's model in place, so that a score of 4, and `same`, mean afterwards what they meant before."""
 
 import math
+import random
+from collections.abc import Iterator
 from contextlib import nullcontext
 
 import numpy as np
@@ -24,6 +26,7 @@ _SAMPLE = 3000
 _USUAL_COSINE = 0.8
 _LEANING = {False: 3.0, True: 1.5}
 """After a teacher, and after categories, which have already cost more outside the domain."""
+_SENTENCE_WORDS = range(3, 64)
 _VERDICT_STEPS = 400
 _VERDICT_RATE = 1e-3
 
@@ -63,7 +66,8 @@ def learn(
     if share is not None:
         _restore_scale(model, adapted.score_details(hits[0]).probabilities, share)
     if model.verdict:
-        _restore_verdict(scorer, adapted, [pair for pairs in (*first_hits, *hits) for pair in pairs], settings.seed)
+        close = [*first_hits, *hits, _shortened(texts[:_SAMPLE], settings.seed)]
+        _restore_verdict(scorer, adapted, [pair for pairs in close for pair in pairs], settings.seed)
     return Scorer(model, tokenizer)
 
 
@@ -91,6 +95,15 @@ def _top_hits(scorer: Scorer, texts: list[str]) -> list[list[tuple[str, str]]]:
     sample = texts[:_SAMPLE]
     found = list(zip(sample, search(sample, texts[:MAX_TEXTS], 3, scorer=scorer), strict=True))
     return [[(text, hits[rank].text) for text, hits in found if len(hits) > rank] for rank in (1, 2)]
+
+
+def _shortened(texts: list[str], seed: int) -> Iterator[tuple[str, str]]:
+    """Texts against themselves less a short word. Few top hits are the same, so alone they would teach only doubt."""
+    rng = random.Random(seed)
+    for text in texts * 2:
+        if len(words := text.split()) in _SENTENCE_WORDS:
+            del words[min(rng.sample(range(len(words)), 2), key=lambda at: len(words[at]))]
+            yield text, " ".join(words)
 
 
 def _restore_scale(model: StsCnnGruModel, probabilities: np.ndarray, share: float) -> None:
