@@ -38,7 +38,7 @@ def main() -> None:
     texts = [text for pair in pairs for text in pair]
     chunks = [texts[start : start + 2 * engine.chunk_pairs] for start in range(0, len(texts), 2 * engine.chunk_pairs)]
     read = [scorer.runner.read(chunk)[0] for chunk in chunks]
-    sides = [(tokens, *np.arange(len(tokens.lengths)).reshape(-1, 2).T) for tokens in read]
+    sides = [(tokens, np.arange(0, len(tokens.lengths), 2), np.arange(1, len(tokens.lengths), 2)) for tokens in read]
     square = np.ones((_SIDE, _SIDE), np.float32)
     jobs: list[Callable[[], object]] = [
         lambda: [scorer.runner.read(chunk)[1] for chunk in chunks],
