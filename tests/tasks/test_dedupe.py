@@ -316,3 +316,18 @@ def test_a_forked_child_repeats_its_parents_jobs(bundled, monkeypatch):
     finally:
         child.kill()
         child.join()
+
+
+def test_by_same_the_search_stops_behind_distinct_rows_and_by_the_score_it_goes_on(bundled, monkeypatch):
+    texts = [f"The {word} is here" for word in tiny.WORDS if word.isalpha()][:20]
+    vectors = bundled.encode(texts)
+    farthest = int((vectors @ vectors[0]).argmin())
+
+    def compare(items, firsts, seconds):
+        repeats = (firsts == 0) & (seconds == items.item_of[farthest])
+        return np.where(repeats, 5, 3.5).astype(np.float32), repeats.astype(np.float32)
+
+    monkeypatch.setattr(collection.Collection, "compare", compare)
+    monkeypatch.setattr(grouping, "_SPELT", 0)
+    assert dedupe(texts, scorer=bundled) == []
+    assert [group[:2] for group in dedupe(texts, topics=True, scorer=bundled)] == [(0, [farthest])]

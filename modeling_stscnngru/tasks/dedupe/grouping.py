@@ -13,9 +13,10 @@ from ...scoring.collection import Collection
 from .result import links_of
 from .rule import Rule, Verdicts
 
-_WAVES = {3: 1, 8: 1, 24: 3, 96: 6}
-"""Neighbours are scored up to each of these depths in turn, for as long as that many of the last were promising."""
-_FIRST_SEARCH = 24
+_WAVES = (3, 8, 24, 96)
+"""Neighbours are scored up to each of these depths in turn, for as long as the last were promising."""
+_CROWD = 6
+"""An item with this many repeats in the last wave may have many more."""
 _REACH = 6144
 _SPELT = 2
 _SPELLING_REACH = 128
@@ -110,7 +111,7 @@ class Grouping:
 
     def _look(self, block: np.ndarray) -> tuple[_Found, set[int]]:
         """What some items match, and those of the items that may have many more repeats."""
-        near = self._nearest(block, _FIRST_SEARCH)
+        near = self._nearest(block, _WAVES[-2])
         spelt = self._spelling.nearest(
             [self._texts[position] for position in block.tolist()],
             _SPELT,
@@ -120,14 +121,15 @@ class Grouping:
         )
         parts = []
         seen = spelt[:, :0]
-        for number, (depth, enough) in enumerate(_WAVES.items()):
-            near = self._nearest(block, depth) if depth > _FIRST_SEARCH else near
+        for number, depth in enumerate(_WAVES):
+            near = self._nearest(block, depth) if depth == _WAVES[-1] else near
             wave = _unseen(near[:, :depth], seen)
             if number == 0:
                 wave = np.concatenate([wave, _unseen(spelt, wave)], 1)
             rows, verdicts, found = self._score(block, wave)
             parts.append(found)
-            going = np.bincount(rows[self._rule.promising(verdicts, number)], minlength=len(block)) >= enough
+            promising, enough = self._rule.promising(verdicts, number)
+            going = np.bincount(rows[promising], minlength=len(block)) >= (_CROWD if depth == _WAVES[-1] else enough)
             block = block[going]
             near = near[going]
             seen = np.concatenate([seen, wave], 1)[going]
@@ -136,7 +138,7 @@ class Grouping:
     def _exhaust(self, keeper: int) -> None:
         """Look ever deeper while that pays, so that a large group costs its size and not the square of it."""
         block = np.array([keeper])
-        depth = taken = max(_WAVES)
+        depth = taken = _WAVES[-1]
         while taken > depth // 16:
             depth *= 2
             found = self._score(block, self._nearest(block, depth))[2]

@@ -11,7 +11,6 @@ from ...scoring.results import LIKELY, SURE, check_threshold
 
 _CLOSE = 4.0
 """The score of "mostly the same"."""
-_EVEN = 0.5
 _MARGIN = 0.75
 _NOT_QUITE_SURE = SURE - 0.001
 """The most that a pair whose names differ can have: under `SURE` even when written to three decimals."""
@@ -47,14 +46,14 @@ class Rule:
             raise StsError(f"the minimum `same` must be from 0 to 1, not {min_same:g}")
         return cls(None, min_same, False)
 
-    def promising(self, verdicts: Verdicts, wave: int) -> np.ndarray:
-        """Which pairs of a text's first, second or a later wave of candidates make the next worth scoring."""
-        if wave > 1:
-            return verdicts.repeats if self.min_score is not None else verdicts.same >= SURE
+    def promising(self, verdicts: Verdicts, wave: int) -> tuple[np.ndarray, int]:
+        """The pairs of a wave of candidates that make the next worth scoring, and how many of them a text needs."""
         if self.min_score is not None:
-            return verdicts.scores >= self.min_score - _MARGIN
+            return verdicts.scores >= self.min_score - _MARGIN if wave < 2 else verdicts.repeats, 1
+        if wave == 0:
+            return verdicts.scores >= _CLOSE - _MARGIN, 1
         # Behind many nearer texts that are no repeats, a pair is far less often one than its `same` says.
-        return verdicts.same >= _EVEN if wave else verdicts.scores >= _CLOSE - _MARGIN
+        return (verdicts.same >= 0.5, 1) if wave == 1 else (verdicts.same >= SURE, 3)
 
     def judge(self, items: Collection, firsts: np.ndarray, seconds: np.ndarray) -> Verdicts:
         scores, same = items.compare(firsts, seconds)
