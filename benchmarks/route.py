@@ -106,18 +106,21 @@ def fit(scorer: Scorer, data_dir: Path) -> dict[str, float]:
     return dict(zip(rows[0], model.coef_[0].round(3).tolist(), strict=True))
 
 
-def _strict(trials: list[Outcomes]) -> str:
-    """The share of known questions that are routed rightly while 90% of the unknown are refused."""
+def _strict(trials: list[Outcomes]) -> list[float]:
+    """For each, the share of known questions that are routed rightly while 90% of the unknown are refused."""
     bars = [np.quantile(each.confidence[~each.known], 0.9, method="higher") + 1e-6 for each in trials]
-    shares = [each.at(bar)["known_right"] for each, bar in zip(trials, bars, strict=True)]
-    return f"{np.mean(shares):.1%}" + f" ({min(shares):.0%} to {max(shares):.0%})" * (len(trials) > 1)
+    return [each.at(bar)["known_right"] for each, bar in zip(trials, bars, strict=True)]
+
+
+def _with_range(shares: list[float]) -> str:
+    return f"{np.mean(shares):.1%}" + f" ({min(shares):.0%} to {max(shares):.0%})" * (len(shares) > 1)
 
 
 def _figures(trials: list[Outcomes], *, pooled: bool) -> list[str]:
     whole = Outcomes(*map(np.concatenate, zip(*trials, strict=True)))
     default = whole.at(MIN_CONFIDENCE)
     shares = (default["known_right"], default["unknown_refused"], whole.at(0)["known_right"])
-    return [_strict([whole] if pooled else trials), *(f"{share:.0%}" for share in shares)]
+    return [_with_range(_strict([whole] if pooled else trials)), *(f"{share:.0%}" for share in shares)]
 
 
 def _peer(data: Trial) -> str:
@@ -138,7 +141,7 @@ def _peer(data: Trial) -> str:
         return Outcomes(odds.max(1), model.classes_[odds.argmax(1)] == keys, np.isin(keys, model.classes_))
 
     results = [_strict([outcomes(trial, each) for trial in folds(data, None)]) for each in (1, 10, 100)]
-    return max(results, key=lambda result: float(result.partition("%")[0]))
+    return _with_range(max(results, key=sum))
 
 
 def main() -> None:

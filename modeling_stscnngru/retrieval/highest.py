@@ -15,11 +15,13 @@ def _keys(cosines: np.ndarray, members: np.ndarray) -> np.ndarray:
     return (bits ^ bits >> 31 & 0x7FFFFFFF).astype(np.int64) << 32 | _POSITION - members
 
 
+_NO_KEY = _keys(np.full(1, _NONE), np.zeros(1, np.int64))[0]
+
+
 class Highest:
     def __init__(self, queries: int, count: int) -> None:
         self._bars = np.full(queries, _NONE)
-        self._none = _keys(np.full(1, _NONE), np.zeros(1, np.int64))[0]
-        self._heaps = np.full((queries, count), self._none)
+        self._heaps = np.full((queries, count), _NO_KEY)
 
     def offer(self, asking: np.ndarray, members: np.ndarray, cosines: np.ndarray) -> None:
         """No query may be offered a member twice. A cosine of minus infinity is no offer."""
@@ -35,4 +37,4 @@ class Highest:
     def positions(self) -> np.ndarray:
         """(queries, count), highest first, then -1."""
         keys = np.sort(self._heaps)[:, ::-1]
-        return np.where(keys > self._none, _POSITION - (keys & _POSITION), -1)
+        return np.where(keys > _NO_KEY, _POSITION - (keys & _POSITION), -1)

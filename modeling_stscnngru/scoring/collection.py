@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from ..engines.protocol import even_slices
 from ..model.settings import BINS, SAME
 from ..model.tokens import CUT, Tokens
 from . import facts
@@ -116,7 +115,10 @@ class Collection:
         """For pairs of items, false if they differ in a number, code, date or sign, past the cut, or in `names`."""
         same = self.fact_keys[firsts] == self.fact_keys[seconds]
         pairs = np.flatnonzero(same & names & (self._runner.reader is not None))
-        for part in even_slices(len(pairs), -(-len(pairs) // self._runner.engine.chunk_pairs)):
+
+        def compare_names(part: slice) -> None:
             tokens, (ours, theirs) = self._tokens(firsts[pairs[part]], seconds[pairs[part]])
             same[pairs[part]] = facts.same_names(self._runner, tokens, ours, theirs)
+
+        self._runner.engine.each(compare_names, len(pairs))
         return same
