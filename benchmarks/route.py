@@ -20,6 +20,7 @@ from .common import parser_with_data
 from .systems import BASELINE
 
 _FOLDS = 5
+_INTENTS = {"CLINC150": "clinc150-en", "Banking77": "banking77-en"}
 _LANGUAGES = ("de", "es", "fr", "ru", "tr", "zh", "ja", "ar")
 _UNKNOWN_SHARE = 0.25
 """Of the questions, as the confidence assumes."""
@@ -64,7 +65,8 @@ def draws(data: Trial, labels: int, each: int, count: int, seed: int = 0) -> Ite
 
 
 def _intents(data_dir: Path, name: str) -> Trial:
-    return Trial(keyed(data_dir, name) + keyed(data_dir, name, split="train"), keyed(data_dir, name, "queries"))
+    """The training file's examples, and every question of the two dev files."""
+    return Trial(keyed(data_dir, name, split="train"), keyed(data_dir, name, "queries") + keyed(data_dir, name))
 
 
 def _lines(path: Path) -> list[Keyed]:
@@ -85,7 +87,7 @@ def fit(scorer: Scorer, data_dir: Path) -> dict[str, float]:
     """On other questions than those that are measured, for examples from a handful to thousands."""
     from sklearn.linear_model import LogisticRegression
 
-    sets = [_intents(data_dir, name).examples for name in ("clinc150-en", "banking77-en")]
+    sets = [_intents(data_dir, name).examples for name in _INTENTS.values()]
     sets.append(_lines(data_dir / "text/english/intents-hwu64.tsv.gz"))
     mixed = [random.Random(1).sample(rows, len(rows)) for rows in sets]
     rows, targets, weights = [], [], []
@@ -123,8 +125,8 @@ def _figures(trials: list[Outcomes], *, pooled: bool) -> list[str]:
     return [_with_range(_strict([whole] if pooled else trials)), *(f"{share:.0%}" for share in shares)]
 
 
-def _peer(data: Trial) -> str:
-    """Logistic regression on a transformer's vectors, at whichever strength of its penalty does best."""
+def _peer(data: Trial) -> list[list[Outcomes]]:
+    """The folds of logistic regression on a transformer's vectors, for each strength of its penalty."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import normalize
 
@@ -140,8 +142,21 @@ def _peer(data: Trial) -> str:
         keys = np.array([key for key, _ in trial.questions])
         return Outcomes(odds.max(1), model.classes_[odds.argmax(1)] == keys, np.isin(keys, model.classes_))
 
-    results = [_strict([outcomes(trial, each) for trial in folds(data, None)]) for each in (1, 10, 100)]
-    return _with_range(max(results, key=sum))
+    return [[outcomes(trial, each) for trial in folds(data, None)] for each in (1, 3, 10, 100)]
+
+
+def _beside_peer(scorer: Scorer, data_dir: Path) -> str:
+    """With all the examples. The peer reads only English, and has its best penalty in each row."""
+    rows = []
+    for title, name in _INTENTS.items():
+        data = _intents(data_dir, name)
+        systems = [[trial.outcomes(scorer) for trial in folds(data, None)], *_peer(data)]
+        queries = len(keyed(data_dir, name, "queries"))
+        parts = {"both files": slice(None), "`queries` alone": slice(queries), "`corpus` alone": slice(queries, None)}
+        for files, part in parts.items():
+            ours, *theirs = (_strict([Outcomes(*(x[part] for x in fold)) for fold in each]) for each in systems)
+            rows.append([f"{title}, {files}", _with_range(ours), _with_range(max(theirs, key=sum))])
+    return markdown_table(["Right, with 90% of unknown refused", "stscnngru", f"`{BASELINE}`"], rows)
 
 
 def main() -> None:
@@ -153,18 +168,16 @@ def main() -> None:
     if args.fit:
         WEIGHTS.write_text(json.dumps(fit(scorer, args.data_dir), indent=2) + "\n", encoding="utf-8")
         return
-    sets = {"CLINC150": _intents(args.data_dir, "clinc150-en"), "Banking77": _intents(args.data_dir, "banking77-en")}
+    sets = {title: _intents(args.data_dir, name) for title, name in _INTENTS.items()}
     sets["HWU64, asked in other languages"] = _translated(args.data_dir, 0)
     rows = []
-    for name, data in sets.items():
+    for title, data in sets.items():
         choices = {"All": folds(data, None), "10 a label": folds(data, 10), "3 labels, 5 each": draws(data, 3, 5, 30)}
         for size, trials in choices.items():
             outcomes = [trial.outcomes(scorer) for trial in trials]
-            rows.append([name, size, *_figures(outcomes, pooled=len(outcomes) > _FOLDS)])
-        if not name.startswith("HWU64"):  # the peer reads only English
-            rows.append([name, f"All, with `{BASELINE}` and logistic regression", _peer(data), "", "", ""])
+            rows.append([title, size, *_figures(outcomes, pooled=len(outcomes) > _FOLDS)])
     header = ["Right, with 90% of unknown refused", "Default: right", "Default: unknown refused", "Best guess right"]
-    print(markdown_table(["Questions", "Examples", *header], rows))
+    print(markdown_table(["Questions", "Examples", *header], rows), _beside_peer(scorer, args.data_dir), sep="\n\n")
 
 
 if __name__ == "__main__":
