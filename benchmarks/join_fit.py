@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import nnls
 
-from modeling_stscnngru.retrieval.ragged import ranks, run_starts
+from modeling_stscnngru.ragged import ranks, run_starts
 from modeling_stscnngru.tasks.join.confidence import Terms, Weights, rival_terms, shares, weighed
 
 from .join_tasks import Task

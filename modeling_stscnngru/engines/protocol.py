@@ -20,6 +20,10 @@ class Engine(Protocol):
     def embed(self, tokens: Tokens) -> np.ndarray:
         """(texts, hidden_size) unit vectors."""
 
+    def embed_into(self, tokens: Tokens, vectors: np.ndarray) -> None:
+        """The same into whole rows of a float32 array."""
+        vectors[:] = self.embed(tokens)
+
     def word_vectors(self, ids: np.ndarray) -> np.ndarray:
         """(n, t) ids, filled with zeros, give (n, t, vector_width)."""
 

@@ -130,7 +130,7 @@ class Runner:
     def tokenize_all(self, texts: Sequence[str]) -> Tokens:
         """Any number of texts, with no translation: for training."""
         parts = ([text[:MAX_TEXT_CHARS] for text in texts[i : i + 4096]] for i in range(0, max(len(texts), 1), 4096))
-        return Tokens.joined(list(map(self.tokenize, parts)))
+        return Tokens.joined([self.tokenize(part).copied() for part in parts])
 
     def told(self, language: str) -> "Runner":
         """One that reads every text as in this language, if it can. A word or two seldom tell their own."""
@@ -147,10 +147,11 @@ class Runner:
 
     def flags(self, tokens: Tokens) -> np.ndarray:
         settings = self.settings
-        unknown = np.flatnonzero(is_unknown(tokens.ids, tokens.marks))
         kept = np.minimum(tokens.lengths, settings.max_tokens)
-        known = kept - (unknown.searchsorted(tokens.starts + kept) - unknown.searchsorted(tokens.starts))
-        return text_flags(tokens.lengths, kept, known, settings.min_known_share)
+        if (unknown := tokens.unknown) is None:
+            places = np.flatnonzero(is_unknown(tokens.ids, tokens.marks))
+            unknown = places.searchsorted(tokens.starts + kept) - places.searchsorted(tokens.starts)
+        return text_flags(tokens.lengths, kept, kept - unknown, settings.min_known_share)
 
     def read(self, texts: Sequence[str]) -> tuple[Tokens, np.ndarray]:
         """The tokens and flags of each text."""

@@ -31,6 +31,8 @@ class Output(NamedTuple):
     sizes: Any
     """The characters that each token was first spelt with."""
     lengths: Any
+    unknown: Any
+    """How many of each text's tokens are `UNKNOWN` or `UNREAD`, but for one that reaches the limit."""
     votes: Any
     """Each text's, for each language. Only where no tokens are asked for."""
 

@@ -86,9 +86,10 @@ def normalise(t: Tables, codes: Any, start: int, end: int, w: Work) -> int:
         first = codes[i] * EXPANSION
         for k in range(first, first + EXPANSION):
             packed = characters[k]
-            chars[size] = packed
-            origin[size] = i - start
-            size += packed >> CLASS_SHIFT & 7 != IGNORED
+            if class_of(packed) != IGNORED:
+                chars[size] = packed
+                origin[size] = i - start
+                size += 1
             if k + 1 == first + EXPANSION or not characters[k + 1]:
                 break
     chars[0] = chars[size] = chars[size + 1] = OTHER << CLASS_SHIFT

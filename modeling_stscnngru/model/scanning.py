@@ -4,14 +4,15 @@
 
 from typing import Any
 
-from .characters import ACCENT, CLASS_SHIFT, CODE, DIGIT, LETTER, SIGN, UNSPACED
+from .characters import ACCENT, CLASS_SHIFT, CODE, DIGIT, EXPANSION, LETTER, SIGN, UNSPACED
 from .entries import Tables
 from .identifying import identify
-from .marks import ASKS, KIND, MARKS, STATES, SYMBOL, UNREAD, Output
+from .marks import ASKS, KIND, MARKS, STATES, SYMBOL, UNKNOWN, UNREAD, Output
 from .quantities import read_quantities
 from .reading import DOT, HYPHEN, Work, class_of, find_phrases, in_word, normalise, read_unspaced, read_word, word_at
 
 _BANG, _EQUALS, _QUESTION, _ARABIC_QUESTION, _CHINESE_STOP, _DANDA, _SEMICOLON = map(ord, "!=?؟。।;")
+UNMET = -1
 _GREEK = 0x370
 _AFTER_GREEK = 0x400
 
@@ -60,7 +61,13 @@ def _ending(chars: Any, start: int, end: int) -> int:
 
 
 def read(t: Tables, codes: Any, sizes: Any, limit: int, w: Work, out: Output) -> int:
-    """Up to `limit` tokens of each text, whose code points follow one another in `codes`. Returns their number."""
+    """Up to `limit` tokens of each text, whose code points follow one another in `codes`.
+
+    Returns their number, or `UNMET` if `t.characters` lacks one of the codes.
+    """
+    for code in codes:
+        if not t.characters[code * EXPANSION]:
+            return UNMET
     at = done = 0
     for text in range(len(sizes)):
         size = normalise(t, codes, done, done + sizes[text], w)
@@ -75,10 +82,13 @@ def read(t: Tables, codes: Any, sizes: Any, limit: int, w: Work, out: Output) ->
             at = read_quantities(t, w, out, first, at)
             out.marks[(at - 1) * MARKS + KIND] |= _ending(w.chars, out.spans[2 * at - 1], size)
         find_phrases(t, out.ids, first, at)
+        unknown = 0
         for token in range(first, at):  # from places among the normalised characters to places in the text
             start, end = out.spans[2 * token], out.spans[2 * token + 1]
             out.spans[2 * token] = w.origin[start]
             out.spans[2 * token + 1] = max(w.origin[end], w.origin[end - 1] + 1)
             out.marks[token * MARKS + KIND] |= UNREAD if language == t.columns - 1 else 0
+            unknown += out.marks[token * MARKS + KIND] & (UNKNOWN | UNREAD) > 0 and token + 1 < first + limit
         out.lengths[text] = at - first
+        out.unknown[text] = unknown
     return at

@@ -1,6 +1,5 @@
 """Tokenised texts as flat arrays, their flags, and the reader that makes them. No torch."""
 
-from bisect import bisect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,7 @@ from .entries import BUCKET_SHIFT, BUCKETS, HASH_SHIFT, ROW, Tables
 from .identifying import CERTAIN, PRIORS
 from .marks import KEY, KEY_BITS, KIND, MARKS, UNKNOWN, UNREAD, Output
 from .reading import Work
-from .scanning import read
+from .scanning import UNMET, read
 
 UNKNOWN_ID = 3
 """Lower ids are padding and markers."""
@@ -48,6 +47,8 @@ class Tokens:
     lengths: np.ndarray
     marks: np.ndarray | None = None
     """(tokens, 8), their spelling, for a model that reads it."""
+    unknown: np.ndarray | None = None
+    """As in `Output`, for tokens straight from a `Reader`."""
 
     @classmethod
     def in_turn(cls, ids: np.ndarray, lengths: np.ndarray, marks: np.ndarray | None = None) -> "Tokens":
@@ -58,6 +59,10 @@ class Tokens:
         ids, lengths = np.concatenate([part.ids for part in parts]), np.concatenate([part.lengths for part in parts])
         marks = [part.marks for part in parts if part.marks is not None]
         return cls.in_turn(ids, lengths, np.concatenate(marks) if marks else None)
+
+    def copied(self) -> "Tokens":
+        """For keeping: those of a `Reader` lie in arrays with room for many more."""
+        return Tokens.joined([self])
 
     def some(self, texts: np.ndarray | slice) -> "Tokens":
         return Tokens(self.ids, self.starts[texts], self.lengths[texts], self.marks)
@@ -113,20 +118,24 @@ def _fixed(array: np.ndarray) -> np.ndarray:
     return view
 
 
-def _mended(joined: str, ends: list[int], signs: str, mend: Callable[[str], str]) -> str:
-    """Of texts that stand end to end, those that hold one of the signs are mended. That must keep their length."""
+def _mended(joined: str, sizes: np.ndarray, emphasis: bool) -> str:
+    """Texts that stand end to end, each without its markup and perhaps its emphasis. That keeps their lengths."""
+    signs = [sign for sign in ("*&<" if emphasis else "&<") if sign in joined]
+    ends = sizes.cumsum() if signs else sizes
     spans = set()
     for sign in signs:
         end = 0
         while (place := joined.find(sign, end)) >= 0:
-            text = bisect(ends, place)
-            end = ends[text]
-            spans.add((ends[text - 1] if text else 0, end))
+            number = ends.searchsorted(place, "right")
+            end = int(ends[number])
+            spans.add((end - int(sizes[number]), end))
     pieces: list[str] = []
     done = 0
     for start, end in sorted(spans):
-        pieces += joined[done:start], mend(joined[start:end])
-        done = end
+        text = joined[start:end]
+        if (plain := without_markup(without_emphasis(text) if emphasis else text)) != text:
+            pieces += joined[done:start], plain
+            done = end
     return "".join([*pieces, joined[done:]])
 
 
@@ -181,7 +190,8 @@ class Reader:
     def __call__(self, texts: Sequence[str], limit: int, loop: Loop = interpreted) -> tuple[Tokens, np.ndarray]:
         """Up to `limit` tokens of each text, and (tokens, 2), where each token's word starts and ends."""
         out, count = self._run(texts, limit, loop)
-        tokens = Tokens.in_turn(out.ids[:count].copy(), out.lengths, out.marks.reshape(-1, MARKS)[:count].copy())
+        marks = out.marks.reshape(-1, MARKS)[:count]
+        tokens = Tokens(out.ids[:count], out.lengths.cumsum() - out.lengths, out.lengths, marks, out.unknown)
         return tokens, out.spans.reshape(-1, 2)[:count]
 
     def votes(self, texts: Sequence[str], loop: Loop = interpreted) -> np.ndarray:
@@ -190,19 +200,15 @@ class Reader:
 
     def _run(self, texts: Sequence[str], limit: int, loop: Loop) -> tuple[Output, int]:
         sizes = np.fromiter(map(len, texts), dtype=np.int64, count=len(texts))
-        joined = "".join(texts)
-        ends = sizes.cumsum().tolist()
-        joined = _mended(joined, ends, "*", without_emphasis) if self._tables.reads_facts else joined
-        joined = _mended(joined, ends, "&<", without_markup)
+        joined = _mended("".join(texts), sizes, self._tables.reads_facts)
         codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype=np.int32)
-        if not joined.isascii():
-            others = codes[codes > 127]
-            self._meet(set(others[self._tables.characters.take(others * EXPANSION) == 0].tolist()))
         most = int(np.minimum(sizes * (1 if joined.isascii() else EXPANSION), limit).sum())
         ids, marks, spans, spelt = (np.empty(most * each, dtype=np.int32) for each in (1, MARKS, 2, 1))
         columns = self._tables.columns
         votes = np.empty(0 if limit else len(texts) * columns, np.int32)
-        out = Output(ids, marks, spans, spelt, np.empty_like(sizes), votes)
+        out = Output(ids, marks, spans, spelt, np.empty_like(sizes), np.empty_like(sizes), votes)
         room = EXPANSION * int(sizes.max(initial=0)) + 40 + columns
         work = Work(*np.empty((len(Work._fields), room), dtype=np.int32))
-        return out, loop(self._tables, codes, sizes, limit, work, out)
+        while (count := loop(self._tables, codes, sizes, limit, work, out)) == UNMET:
+            self._meet(set(codes[self._characters[codes, 0] == 0].tolist()))
+        return out, count

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from ..ragged import Buckets, run_starts
 from .neighbours import Neighbours
-from .ragged import Buckets, run_starts
 from .word_means import WordMeans
 
 NEIGHBOURS = 128

@@ -8,8 +8,8 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from ..errors import StsError
+from ..ragged import ranges
 from ..storage import Arrays
-from .ragged import ranges
 from .spelling import Spelling
 
 BLOCK_BYTES = 1 << 16

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..progress import progress
+from ..ragged import Buckets
 from ..scoring.collection import Collection
 from ..scoring.scorer import Scorer
 from ..text.batches import number_texts
@@ -18,7 +19,6 @@ from .documents import Reading, long_texts, read_openings, read_passages
 from .hits import best_rows, check_size
 from .index_contents import Contents
 from .pairing import PassageMatcher, Place
-from .ragged import Buckets
 from .ranker import DEPTH, Candidates, ItemPairs, Ranker
 
 _QUERIES_AT_ONCE = 64

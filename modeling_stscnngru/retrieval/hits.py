@@ -4,7 +4,7 @@ import numpy as np
 
 from ..errors import StsError
 from ..progress import progress
-from .ragged import ranges
+from ..ragged import ranges
 from .ranker import DEPTH, Candidates, Ranker
 
 MOST_HITS = 10_000_000

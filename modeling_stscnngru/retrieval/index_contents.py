@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import StsError
+from ..ragged import Buckets, Check
 from ..scoring.inputs import listing
 from ..text.passages import longer_than
 from .classifier import Classifier
 from .damage import Inspection, damaged
 from .documents import Documents
 from .neighbours import Neighbours
-from .ragged import Buckets, Check
 from .spelling import Spelling
 
 _read_cells = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name).decode

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from ..ragged import Buckets
 from ..scoring.collection import Collection
 from ..scoring.inputs import Place
 from ..scoring.scorer import Scorer
 from .documents import Documents, long_texts, read_openings
 from .index_contents import Contents, Header, Strings
 from .neighbours import Neighbours
-from .ragged import Buckets
 from .spelling import Spelling
 
 _PROBED = 64

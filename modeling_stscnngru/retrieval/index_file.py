@@ -20,6 +20,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from ..errors import StsError, first_line
+from ..ragged import Buckets
 from ..storage import Arrays, PathLike, atomic, digest
 from ..text.passages import LONG_BYTES
 from .classifier import Classifier
@@ -27,7 +28,6 @@ from .damage import Inspection, checksums, damaged
 from .documents import Documents
 from .index_contents import Contents, Header, Strings
 from .neighbours import Neighbours
-from .ragged import Buckets
 from .spelling import Spelling
 from .terms import Terms
 

@@ -1,24 +1,25 @@
-"""Candidates by meaning: the nearest vectors, in plain NumPy, which is safe to use after a fork."""
+"""Candidates by meaning: which stored vectors to compare a query with, so as to find the nearest."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
+from ..engines.threads import in_threads
 from ..progress import progress
-from .highest import Highest
-from .ragged import Buckets, ranks, run_starts
-
-Spans = tuple[np.ndarray, np.ndarray]
-"""For each query, the first position that it may find, and the one after the last."""
-Tile = tuple[np.ndarray, np.ndarray]
-"""Some queries, and the rising positions to compare them with."""
+from ..ragged import Buckets, ranks, run_starts
+from .nearest import Nearest, Spans, Tiles
 
 REACH = 150_000
 """Vectors compared with a query, unless told otherwise. That many cost about what scoring its candidates does."""
-_QUERIES = 512
-_MEMBERS = 2048
-"""The sides of a tile, whose cosines then stay in the processor's cache."""
+_TOGETHER = 256
+"""Queries whose spans start near each other."""
+_WORTH_A_THREAD = 1 << 20
+"""Cosines."""
+_LEAST_COST = 1024
+"""What a query costs, in cosines, however few it needs."""
+_MOST_QUERIES = 32_768
 _EMBEDDED = 16_384
 _WORTH_CELLS = 2048
 """Fewer queries than this are answered exactly in the time that making cells would take."""
@@ -26,6 +27,8 @@ _LEAST_PROBES = 24
 _FIRST_PROBES = 3
 _SMALLEST_CELL = 256
 """On average. Smaller ones would find more for the same reach, but make slow matrix products."""
+_CENTRES_A_CELL = 48
+_CENTRES_REACH = 512
 _SAMPLE_A_CELL = 32
 _LEAST_SAMPLE = 4096
 _ROUNDS = 4
@@ -83,8 +86,8 @@ class Neighbours:
             result.make_cells()
         return result
 
-    def make_cells(self) -> None:
-        centres = self.k_means(_cell_count(len(self)))
+    def make_cells(self, count: int | None = None) -> None:
+        centres = self.k_means(count or _cell_count(len(self)))
         self._fill_cells(centres, self._closest(np.arange(len(self)), centres))
 
     def k_means(self, count: int, seed: int = 0) -> np.ndarray:
@@ -99,18 +102,23 @@ class Neighbours:
         return centres
 
     def _closest(self, positions: np.ndarray, centres: np.ndarray) -> np.ndarray:
-        closest = np.empty(len(positions), dtype=np.int64)
-        for start in range(0, len(positions), _QUERIES):
-            part = slice(start, start + _QUERIES)
-            closest[part] = (self.vectors(positions[part]) @ centres.T).argmax(1)
-        return closest
+        """Many centres get cells of their own. A vector that then misses its closest one lies nearly as close."""
+        among = Neighbours.among(centres)
+        reach = len(among)
+        if reach > 2 * _CENTRES_REACH and len(positions) >= _WORTH_CELLS:
+            among.make_cells(len(among) // _CENTRES_A_CELL)
+            reach = _CENTRES_REACH
+        parts = np.array_split(positions, 1 + len(positions) // _EMBEDDED)
+        return np.concatenate([among.nearest(self.vectors(part), 1, reach=reach).ravel() for part in parts])
 
     def _fill_cells(self, centres: np.ndarray, cell_of: np.ndarray) -> None:
         """A cell that k-means could not split is cut up, or a heap of equal vectors would cost its square."""
         members = np.argsort(cell_of, kind="stable")
-        starts = np.flatnonzero(ranks(cell_of[members]) % (4 * len(self) // _cell_count(len(self))) == 0)
+        largest = 4 * len(self) // max(len(centres), _cell_count(len(self)))
+        starts = np.flatnonzero(ranks(cell_of[members]) % largest == 0)
         self.cells = Buckets(np.append(starts, len(self)), members)
         self.centres = centres[cell_of[members[starts]]]
+        self._of_centres = Neighbours.among(self.centres)
 
     def nearest(
         self,
@@ -132,62 +140,46 @@ class Neighbours:
         if not len(self.centres) and far.sum() >= _WORTH_CELLS:
             self.make_cells()
         far &= len(self.centres) > 0
-        best = Highest(len(queries), count)
-        stages = [_span_tiles(np.flatnonzero(~far & (high > low)), low, high)]
+        cells = np.empty((0, 0), np.int64)
         if far.any():
+            probes = max(min(_LEAST_PROBES, len(self.centres) // 8), reach * len(self.centres) // len(self), 1)
+            cells = self._of_centres.nearest(queries[far], probes, reach=len(self.centres))
+        probing = np.append(0, far.cumsum())
+        found = np.empty((len(queries), count), np.int64)
+
+        def search(part: slice) -> None:
+            best = Nearest(self.codes, self.scales, queries[part], count, (low[part], high[part]), alive)
+            best.compare(_span_tiles(np.flatnonzero(~far[part] & (high > low)[part]), low[part], high[part]))
             # The nearest cells go first: they set a bar that few members of the others pass.
-            asking = np.flatnonzero(far)
-            probes = self._probes(queries[asking], reach)
-            stages += [self._cell_tiles(asking, part) for part in np.split(probes, [_FIRST_PROBES], axis=1)]
-        for tiles in stages:
-            for asking, members in tiles:
-                lows, highs = low[asking, None], high[asking, None]
-                members = members[members.searchsorted(lows.min()) : members.searchsorted(highs.max())]
-                members = members if alive is None else members[alive[members]]
-                if not len(members):
-                    continue
-                cosines = queries.take(asking, 0) @ self.vectors(members).T
-                if edge := members.searchsorted(lows.max()):
-                    np.copyto(cosines[:, :edge], -np.inf, where=members[:edge] < lows)
-                if (edge := members.searchsorted(highs.min())) < len(members):
-                    np.copyto(cosines[:, edge:], -np.inf, where=members[edge:] >= highs)
-                best.offer(asking, members, cosines)
-        return best.positions()
+            for stage in np.split(cells[probing[part.start] : probing[part.stop]], [_FIRST_PROBES], axis=1):
+                best.compare(self._cell_tiles(np.flatnonzero(far[part]), stage))
+            found[part] = best.positions()
 
-    def _probes(self, queries: np.ndarray, reach: int) -> np.ndarray:
-        """Each query's nearest cells, nearest first."""
-        count = min(len(self.centres), max(_LEAST_PROBES, reach * len(self.centres) // len(self)))
-        best = Highest(len(queries), count)
-        for start in range(0, len(queries), _QUERIES):
-            cosines = queries[start : start + _QUERIES] @ self.centres.T
-            best.offer(start + np.arange(len(cosines)), np.arange(len(self.centres)), cosines)
-        return best.positions()
+        in_threads(search, len(queries), 1 + _WORTH_A_THREAD // max(min(reach, len(self)), _LEAST_COST), _MOST_QUERIES)
+        return found
 
-    def _cell_tiles(self, asking: np.ndarray, probes: np.ndarray) -> Iterator[Tile]:
+    @cached_property
+    def _of_centres(self) -> "Neighbours":
+        return Neighbours.among(self.centres)
+
+    def _cell_tiles(self, asking: np.ndarray, probes: np.ndarray) -> Tiles:
         """Cell by cell, so that all the queries which probe one share a matrix product."""
-        if probes.size < len(self.centres):  # too few to share anything
-            for place, cells in enumerate(probes):
-                members = np.sort(self.cells.expand(cells)[1])
-                for start in range(0, len(members), _MEMBERS):
-                    yield asking[place : place + 1], members[start : start + _MEMBERS]
-            return
         visits = Buckets.of(probes.ravel())
-        for cell in np.flatnonzero(visits.sizes).tolist():
-            visitors = asking[visits.members[visits.starts[cell] : visits.starts[cell + 1]] // probes.shape[1]]
-            members = self.cells.members[self.cells.starts[cell] : self.cells.starts[cell + 1]]
-            for start in range(0, len(visitors), 4 * _QUERIES):
-                yield visitors[start : start + 4 * _QUERIES], members
+        cells = np.flatnonzero(visits.sizes)
+        edges = [each.starts[cells + end] for each in (visits, self.cells) for end in (0, 1)]
+        return Tiles(np.column_stack(edges), asking[visits.members // max(probes.shape[1], 1)], self.cells.members)
 
 
 def _cell_count(vectors: int) -> int:
     return max(1, min(vectors // _SMALLEST_CELL, 3 * math.isqrt(vectors)))
 
 
-def _span_tiles(asking: np.ndarray, low: np.ndarray, high: np.ndarray) -> Iterator[Tile]:
+def _span_tiles(asking: np.ndarray, low: np.ndarray, high: np.ndarray) -> Tiles:
+    """A tile ends where the spans stop overlapping, so no query is compared with the long span of another key."""
     asking = asking[np.argsort(low[asking], kind="stable")]
-    for start in range(0, len(asking), _QUERIES):
-        part = asking[start : start + _QUERIES]
-        end = high[part].max()
-        for first in range(low[part[0]], end, _MEMBERS):
-            if len(inside := part[(low[part] < first + _MEMBERS) & (high[part] > first)]):
-                yield inside, np.arange(first, min(first + _MEMBERS, end))
+    low = low[asking]
+    high = high[asking]
+    apart = low >= np.maximum.accumulate(np.append(0, high[:-1]))
+    starts = np.flatnonzero(ranks(apart.cumsum()) % _TOGETHER == 0)
+    ends = np.append(starts[1:], len(asking))[: len(starts)]
+    return Tiles(np.column_stack([starts, ends, low[starts], np.maximum.reduceat(high, starts)]), asking)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..ragged import run_starts
 from ..scoring.documents import MATCHED
 from ..text.passages import Span
 from .documents import Reading
-from .ragged import run_starts
 
 _AT_ONCE = 1024
 _FEW_PASSAGES = 8

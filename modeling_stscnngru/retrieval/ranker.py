@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..progress import progress
+from ..ragged import Buckets, ranks, run_starts
 from ..scoring.collection import Collection
 from ..scoring.inputs import report_flags
 from ..scoring.scorer import Scorer
 from .index_contents import Contents
-from .neighbours import Neighbours, Spans
-from .ragged import Buckets, ranks, run_starts
+from .nearest import Spans
+from .neighbours import Neighbours
 from .spelling import Spelling
 
 DEPTH = 64

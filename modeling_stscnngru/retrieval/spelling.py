@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .neighbours import Spans
-from .ragged import Check, ranges, ranks, run_starts
+from ..ragged import Check, ranges, ranks, run_starts
+from .nearest import Spans
 
 _RUN = 4
 _READ_CHARS = 2000

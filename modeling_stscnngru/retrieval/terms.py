@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..ragged import Check, ranges, run_starts
 from ..text.runs import Words, words_in_parts
-from .ragged import Check, ranges, run_starts
 
 _WORD_SHIFT = np.uint64(35)
 _TEXT_SHIFT = np.uint64(8)

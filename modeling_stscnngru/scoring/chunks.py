@@ -30,6 +30,16 @@ def score_chunks(runner: Runner, count: int, texts_of: Callable[[slice], list[st
         flags[chunk] = of_text[firsts] | of_text[seconds]
 
     engine.each(score_chunk, count)
+    if flags.any():
+        _mend(runner, outputs, flags, texts_of, same)
+    bins, probability = np.ascontiguousarray(outputs[:, :BINS]), np.minimum(outputs[:, SAME], 1)
+    return Scores(bins, probability, flags, runner.settings.interval_scale)
+
+
+def _mend(
+    runner: Runner, outputs: np.ndarray, flags: np.ndarray, texts_of: Callable[[slice], list[str]], same: bool
+) -> None:
+    """The results of pairs with a text that is blank, long or cut."""
     outputs[flags & runner.settings.blank_flags != 0] = np.eye(OUTPUTS)[0]
     for pair, texts in _long(runner, flags, "pairs", lambda at: texts_of(slice(at, at + 1))):
         found = Comparison(runner, texts[0], texts[1])
@@ -37,8 +47,7 @@ def score_chunks(runner: Runner, count: int, texts_of: Callable[[slice], list[st
             found.probabilities - outputs[pair, :BINS]
         )
         outputs[pair, SAME] = found.same if same else 0
-    probability = np.minimum(outputs[:, SAME], np.where(flags & CUT, IN_DOUBT, 1), dtype=np.float32)
-    return Scores(np.ascontiguousarray(outputs[:, :BINS]), probability, flags, runner.settings.interval_scale)
+    np.minimum(outputs[:, SAME], IN_DOUBT, out=outputs[:, SAME], where=flags & CUT > 0)
 
 
 def score_in_turn(runner: Runner, texts: list[str]) -> Scores:
@@ -54,7 +63,7 @@ def encode_texts(runner: Runner, texts: Sequence[str]) -> tuple[np.ndarray, np.n
 
     def encode_chunk(chunk: slice) -> None:
         tokens, flags[chunk] = runner.read(texts[chunk])
-        vectors[chunk] = engine.embed(tokens)
+        engine.embed_into(tokens, vectors[chunk])
 
     engine.each(encode_chunk, len(texts), 2)
     for at, (text,) in _long(runner, flags, "texts", lambda at: [texts[at]]):

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from ..memory import return_freed_memory
 from ..model.settings import BINS, SAME
 from ..model.tokens import CUT, Tokens
 from . import facts
+from .packing import PackedTokens
 from .results import Scores
 from .scorer import Scorer
 
-_MOST_HELD = 250_000
-"""Texts. Tokens take several times the memory of their text, so those of more are read again when they are needed."""
+_MOST_UNPACKED = 250_000
+"""Texts. Tokens take several times the memory of their text, so those of more are packed."""
 
 
 class Collection:
@@ -22,10 +25,9 @@ class Collection:
         """Texts whose `keys` differ are never one item."""
         runner = self._runner = scorer.runner
         engine = runner.engine
-        self._texts = texts
-        holds = len(texts) <= _MOST_HELD or runner.reader is None or runner.translator is not None
-        parts = dict[int, Tokens]()
-        self.flags = np.empty(len(texts), dtype=np.int64)
+        packs = len(texts) > _MOST_UNPACKED and runner.reader is not None
+        parts = dict[int, Any]()
+        self.flags = np.empty(len(texts), dtype=np.int8)
         identity, fact_keys = np.empty((2, len(texts)), dtype=np.int64)
 
         def read_chunk(chunk: slice) -> None:
@@ -34,8 +36,7 @@ class Collection:
             beyond = facts.whole_text_keys(texts[chunk], self.flags[chunk] & CUT > 0)
             fact_keys[chunk] = facts.fact_keys(spelt) ^ beyond
             identity[chunk] = facts.token_keys(tokens) ^ fact_keys[chunk]
-            if holds:
-                parts[chunk.start] = tokens
+            parts[chunk.start] = PackedTokens.of(tokens) if packs else tokens.copied()
 
         engine.each(read_chunk, max(len(texts), 1), 2)
         identity ^= 0 if keys is None else keys
@@ -48,17 +49,19 @@ class Collection:
         """The first text of each item."""
         self.fact_keys = fact_keys[firsts]
         """For each item. Items whose keys differ never have the same facts."""
-        self._held = Tokens.joined([parts.pop(start) for start in sorted(parts)]).some(firsts) if holds else None
+        self._held = (PackedTokens if packs else Tokens).joined([parts.pop(at) for at in sorted(parts)]).some(firsts)
+        if packs:
+            return_freed_memory()
 
     def __len__(self) -> int:
         return len(self.fact_keys)
 
     def _tokens(self, *sides: np.ndarray) -> tuple[Tokens, list[np.ndarray]]:
         """Those of some items, and the items' places among them."""
-        if self._held is not None:
+        if isinstance(self._held, Tokens):
             return self._held, list(sides)
         items, places = np.unique(np.stack(sides), return_inverse=True)
-        return self._runner.read([self._texts[row] for row in self.firsts[items].tolist()])[0], list(places)
+        return self._held.unpacked(items), list(places)
 
     def embed(self, items: np.ndarray) -> np.ndarray:
         """The unit vectors of some items."""
@@ -68,7 +71,7 @@ class Collection:
 
         def embed_chunk(chunk: slice) -> None:
             tokens, (places,) = self._tokens(items[chunk])
-            vectors[chunk] = engine.embed(tokens.some(places))
+            engine.embed_into(tokens.some(places), vectors[chunk])
 
         engine.each(embed_chunk, len(items), 2)
         return vectors

@@ -3,7 +3,7 @@
 import time
 
 from .. import __version__
-from ..engines.compiled.engine import thread_count
+from ..engines.threads import thread_count
 from ..scoring.documents import reads_passages
 from ..scoring.scorer import Scorer
 from ..text.passages import MAX_CHARS

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from ..engines.compiled.engine import thread_count
+from ..engines.threads import thread_count
 from ..errors import StsError
 from ..scoring.scorer import Scorer
 from .fields import parse

@@ -47,15 +47,16 @@ def build_app(
     }
     model = about.model(scorer)
     gets = {
-        "/health": {"status": "ok", "preset": scorer.config.preset},
         "/info": about.info(scorer, max_queue),
         "/v1/models": {"object": "list", "data": [model]},
         f"/v1/models/{model['id']}": model,
     }
-    for path, value in gets.items():
-        app.add_route(path, partial(_constant, encoded(value)))
+    # Routes are tried in order, so the busy ones come first.
+    app.add_route("/health", partial(_constant, encoded({"status": "ok", "preset": scorer.config.preset})))
     for path, route in posts.items():
         app.add_route(path, partial(_endpoint, watch, queues.answer, route), ["POST"])
+    for path, value in gets.items():
+        app.add_route(path, partial(_constant, encoded(value)))
     if index is not None:
         for path, indexed in (("/search", routes.search), ("/route", routes.route)):
             app.add_route(path, partial(_endpoint, watch, queues.search, partial(indexed, index)), ["POST"])

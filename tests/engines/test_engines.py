@@ -157,6 +157,15 @@ def test_threads_get_their_own_scores(any_preset):
     np.testing.assert_allclose(together, [any_preset.score(job) for job in jobs], atol=1e-5)
 
 
+def test_new_readers_meet_new_characters_in_several_threads_at_once(bundled):
+    jobs = [[f"{a} {chr(0x4E00 + seed)} {b}" for a, b, _ in tiny.labelled(1500, seed)] for seed in range(4)]
+    expected = [vars(bundled.runner.tokenize(job)) for job in jobs]
+    for _ in range(30):
+        runner = through(next(iter(TARGETS)), bundled).runner
+        with ThreadPoolExecutor(len(jobs)) as pool:
+            np.testing.assert_equal([vars(tokens) for tokens in pool.map(runner.tokenize, jobs)], expected)
+
+
 def test_a_scorer_can_be_sent_to_a_worker():
     pairs = [("dog [SEP] cat", "the dog")]
     for scorer in (tiny.scorer("multilingual"), Scorer.from_pretrained(FORMAT_1), Scorer.from_pretrained()):
@@ -177,20 +186,45 @@ def test_a_missing_device_is_named(refused):
     assert "cannot use the device 'cuda:99'" in refused("score", "a", "b", "--device", "cuda:99")
 
 
-def test_the_memo_starts_again_when_it_has_too_many_words(monkeypatch):
-    pairs = [(" ".join(tiny.WORDS[k : k + 4]), " ".join(tiny.WORDS[k + 2 : k + 5])) for k in range(len(tiny.WORDS) - 5)]
-    expected = Scorer.from_pretrained().score(pairs)
-    monkeypatch.setattr(f"{CompiledEngine.__module__}._MOST_WORDS", 8)
-    scorer = Scorer.from_pretrained()
-    for pair, score in zip(pairs, expected, strict=True):
-        assert scorer.score([pair])[0] == score and scorer.runner.engine._memo.used[0] <= 8 + 2 * len(pair[0].split())
+@pytest.mark.parametrize("engine", TARGETS)
+@pytest.mark.parametrize("room", [0, 8])
+def test_words_that_find_no_room_in_the_memo_score_the_same(bundled, monkeypatch, engine, room):
+    jobs = [[row[:2] for row in tiny.labelled(150, seed)] + [("dog cat tea " * 40, "red " * 120)] for seed in range(40)]
+    roomy = through(engine, bundled)
+    expected = [(roomy.score_details(job).same, roomy.encode([a for a, _ in job])) for job in jobs]
+    monkeypatch.setattr(f"{CompiledEngine.__module__}._MOST_WORDS", room)
+    monkeypatch.setattr(f"{CompiledEngine.__module__}._BLOCKS", 1)
+    scorer = through(engine, bundled)
+    with ThreadPoolExecutor(8) as pool:
+        found = list(pool.map(lambda job: (scorer.score_details(job).same, scorer.encode([a for a, _ in job])), jobs))
+    np.testing.assert_equal(found, expected)
+    assert scorer.runner.engine._memo.used[0] <= room + 1
+
+
+def test_the_memo_starts_again_once_it_has_missed_many_words(bundled, monkeypatch):
+    monkeypatch.setattr(f"{CompiledEngine.__module__}._MOST_WORDS", 4)
+    monkeypatch.setattr(f"{CompiledEngine.__module__}._MOST_MISSED", 20)
+    scorer = through(next(iter(TARGETS)), bundled)
+    scorer.encode(["the dog runs home"])
+    scorer.encode(["der Hund schläft"] * 10)
+    assert scorer.runner.engine._memo.missed[0] > 20
+    scorer.encode(["der Hund schläft"] * 10)
+    assert scorer.runner.engine._memo.missed[0] == 0
+
+
+@given(texts=st.lists(st.one_of(st.text(TRICKY, max_size=30), SENTENCES), max_size=5))
+@example(texts=["ᚠ " * known + "dog " * 150 for known in range(0, 150, 7)] + ["dog " * 20 + "ᚠ " * 200])
+def test_the_readers_count_of_unknown_words_gives_the_same_flags_as_its_tokens(bundled, texts):
+    tokens = bundled.runner.tokenize(texts)
+    assert tokens.unknown is not None and tokens.copied().unknown is None
+    assert bundled.runner.flags(tokens).tolist() == bundled.runner.flags(tokens.copied()).tolist()
 
 
 @given(st.lists(st.lists(st.sampled_from(["*", "**", "a", " ", "&", "amp;", "<", "b>", "é"])).map("".join)))
 def test_markup_is_mended_within_each_text_alone(bundled, texts):
     together = bundled.runner.tokenize(texts)
     alone = Tokens.joined([bundled.runner.tokenize([]), *(bundled.runner.tokenize([text]) for text in texts)])
-    np.testing.assert_equal(vars(together), vars(alone))
+    np.testing.assert_equal(vars(together.copied()), vars(alone))
 
 
 def test_the_readers_memory_changes_nothing_when_full_or_in_another_language(bundled):

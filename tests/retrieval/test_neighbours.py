@@ -3,16 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from modeling_stscnngru.ragged import Buckets
 from modeling_stscnngru.retrieval import neighbours
 from modeling_stscnngru.retrieval.neighbours import Neighbours
-from modeling_stscnngru.retrieval.ragged import Buckets
 from modeling_stscnngru.retrieval.ranker import Ranker
 from modeling_stscnngru.retrieval.spelling import Spelling
 
 
 def clustered(count, seed=0, spread=0.5):
     rng = np.random.default_rng(seed)
-    vectors = np.random.default_rng(9).normal(size=(50, 24))[rng.integers(50, size=count)]
+    vectors = np.random.default_rng(9).normal(size=(50, 32))[rng.integers(50, size=count)]
     vectors += spread * rng.normal(size=vectors.shape)
     return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
 
@@ -25,8 +25,14 @@ def recall(index, vectors, queries, **options):
 @pytest.fixture
 def compared(monkeypatch):
     monkeypatch.setattr(neighbours, "_SMALLEST_CELL", 8)
-    sizes, real = [], neighbours.Highest.offer
-    monkeypatch.setattr(neighbours.Highest, "offer", lambda *given: sizes.append(given[-1].size) or real(*given))
+    sizes, real = [], neighbours.Nearest.compare
+
+    def compare(best, tiles):
+        first, last, start, end = tiles.bounds.T
+        sizes.append(int((last - first) @ (end - start)))
+        real(best, tiles)
+
+    monkeypatch.setattr(neighbours.Nearest, "compare", compare)
     return sizes
 
 
@@ -35,8 +41,8 @@ def test_exact_search_is_a_sort_of_the_allowed_cosines(count, asked, k, seed):
     rng, vectors, queries = np.random.default_rng(seed), clustered(count, seed), clustered(asked, seed + 1)
     (low, high), alive = np.sort(rng.integers(count + 1, size=(2, asked)), 0), rng.random(count) < 0.8
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(neighbours, "_MEMBERS", 32)
-        patch.setattr(neighbours, "_QUERIES", 7)
+        patch.setattr(neighbours, "_TOGETHER", 3)
+        patch.setattr(neighbours, "_MOST_QUERIES", 7)
         found = Neighbours.among(vectors).nearest(queries, k, spans=(low, high), alive=alive)
     assert found.shape == (asked, min(k, count))
     for query, row, first, last in zip(queries, found, low, high, strict=True):
@@ -49,11 +55,21 @@ def test_cells_find_the_nearest_for_a_part_of_the_work(compared):
     vectors, queries = clustered(6000), clustered(300, 1)
     index = Neighbours.among(vectors)
     index.make_cells()
+    compared.clear()
     assert recall(index, vectors, queries, reach=600) > 0.97 and sum(compared) < 0.2 * 6000 * 300
     assert (index.nearest(queries[:2], 5, reach=600) == index.nearest(queries, 5, reach=600)[:2]).all()
     spans, alive = (np.full(300, 1000), np.full(300, 4000)), np.arange(6000) % 2 == 0
     found = index.nearest(queries, 3, reach=600, spans=spans, alive=alive)
     assert found.min() >= 1000 and found.max() < 4000 and alive[found].all()
+
+
+def test_many_centres_are_searched_through_cells_of_their_own(compared):
+    vectors = clustered(20_000)
+    centres = vectors[:3000]
+    found = Neighbours.among(vectors)._closest(np.arange(3000, 20_000), centres)
+    cosines = vectors[3000:] @ centres.T
+    lost = cosines.max(1) - cosines[np.arange(len(found)), found]
+    assert np.quantile(lost, 0.99) < 0.01 and sum(compared) < 0.4 * cosines.size
 
 
 @pytest.mark.parametrize("added", [300, 5000])
@@ -63,6 +79,7 @@ def test_cells_follow_changes(monkeypatch, compared, added):
     first = Neighbours.among(vectors[:0]).changed(kept[:0], vectors)
     index, now = first.changed(kept, more), np.concatenate([vectors[kept], more])
     assert (len(index.centres) > len(first.centres)) == (added == 5000)
+    compared.clear()
     assert recall(index, now, clustered(200, 1)) > 0.97 and sum(compared) < 0.3 * len(now) * 200
 
 
@@ -70,6 +87,7 @@ def test_a_heap_of_equal_vectors_is_not_compared_all_with_all(compared):
     vectors = np.repeat(clustered(1), 20_000, 0)
     index = Neighbours.among(vectors)
     index.make_cells()
+    compared.clear()
     assert (index.nearest(vectors[:100], 4, reach=500) >= 0).all() and sum(compared) < 100 * 20_000 / 4
 
 

@@ -50,10 +50,10 @@ def test_groups_cross_languages(bundled):
 
 
 @pytest.mark.parametrize("options", [{}, {"min_score": 3.5}, {"topics": True}])
-def test_a_collection_too_large_to_hold_its_tokens_gives_the_same(bundled, monkeypatch, options):
+def test_a_collection_so_large_that_its_tokens_are_packed_gives_the_same(bundled, monkeypatch, options):
     texts = [f"{text} {name}" for name in ("", "Anna", "Boris", "7") for text in QUESTIONS] * 2
     held, hits = dedupe(texts, scorer=bundled, **options), search(QUESTIONS, texts, scorer=bundled)
-    monkeypatch.setattr(collection, "_MOST_HELD", 3)
+    monkeypatch.setattr(collection, "_MOST_UNPACKED", 3)
     again = dedupe(texts, scorer=bundled, **options)
     assert held.dropped and (again.dropped, again.likely) == (held.dropped, held.likely)
     assert search(QUESTIONS, texts, scorer=bundled) == hits

@@ -163,7 +163,6 @@ def test_bad_requests_are_refused(refused, files, bundled):
 def test_memory_does_not_grow_with_the_rows(bundled, monkeypatch):
     monkeypatch.setattr("modeling_stscnngru.tasks.leaks._AT_ONCE", 1 << 15)
     monkeypatch.setattr("modeling_stscnngru.progress._QUIET_SECONDS", 1e9)
-    leaks([NEWS], TESTS, scorer=bundled)
 
     def peak(count):
         tracemalloc.start()
@@ -174,4 +173,5 @@ def test_memory_does_not_grow_with_the_rows(bundled, monkeypatch):
         finally:
             tracemalloc.stop()
 
+    peak(1100)  # the engine makes its arrays for batches of this size
     assert peak(5000) < 1.1 * peak(1100)

@@ -6,11 +6,23 @@ from typing import Any
 import numpy as np
 
 from .lanes import WIDTH as W
-from .lanes import WORDS, after, exp, full, helper, largest, load, load_words, maximum, prefetch, store, total
-from .layers import apply, sigmoid
+from .lanes import WORDS, after, exp2, full, helper, largest, load, load_words, maximum, prefetch, store, total
+from .layers import apply, panel_at, sigmoid
 from .records import Floats
 from .weights import Weights
-from .workspace import BLOCK_TEXTS, BLOCK_TOKENS, CONTEXT, LINE, PROJECTED, SENTENCE, TOGETHER, Block, Memo, TextRows
+from .workspace import (
+    BLOCK_TEXTS,
+    BLOCK_TOKENS,
+    BYTE_LINE,
+    CONTEXT,
+    LINE,
+    PROJECTED,
+    SENTENCE,
+    TOGETHER,
+    Block,
+    Memo,
+    TextRows,
+)
 
 f32 = np.float32
 
@@ -45,8 +57,23 @@ def choose_rows(w: Weights, t: TextRows, b: Block) -> None:
 
 
 @helper
-def _project(w: Weights, memo: Memo, rows: Any, count: int, x: Any) -> None:
-    first = memo.used[0]
+def _open_gates(x: Any, h: Any) -> None:
+    """The first half of the GRU's step, from a word's part in the gates and the state's. It overwrites the latter."""
+    store(h, 2 * W, load(x, 2 * W) + load(h, 2 * W) / (1.0 + exp2(load(x, 0) + load(h, 0))))
+    store(h, W, exp2(load(x, W) + load(h, W)))
+
+
+@helper
+def _next_state(h: Any, state: Any) -> Any:
+    """The second half. The candidate's tanh and the update gate's sigmoid share one division."""
+    update, candidate = load(h, W), exp2(load(h, 2 * W))
+    divisor = (1.0 + candidate) * (1.0 + update)
+    return (update * (1.0 - candidate) + state * (1.0 + candidate)) / divisor
+
+
+@helper
+def _project(w: Weights, memo: Memo, rows: Any, count: int, first: int, x: Any) -> None:
+    """Fills the slots from `first` with some rows of the table."""
     width = w.width
     for i in range(count):
         word = after(w.table, rows[i] * width)
@@ -67,26 +94,38 @@ def _project(w: Weights, memo: Memo, rows: Any, count: int, x: Any) -> None:
     for i in range(count if w.traits.outputs else 0):
         place = (first + i) * W
         store(memo.traits, place, load(memo.traits, place) + load(w.own_traits, w.slots[rows[i]] * W))
+    for slot in range(first, first + count):
+        for k in range(0, 3 * W, WORDS):
+            store(x, k, load_words(panel_at(w.recurrent, k), 0))
+        _open_gates(after(memo.projected, slot * PROJECTED + 6 * W), x)
+        store(memo.openings, slot * W, _next_state(x, full(0.0)))
+
+
+@helper
+def _keep(w: Weights, memo: Memo, b: Block, count: int) -> None:
+    first = memo.used[0]
+    _project(w, memo, b.waiting, count, np.int64(first), b.spare)
     memo.used[0] = first + count
     for i in range(count):  # last, so that a process forked meanwhile finds no half-made slot
-        memo.slot_of[rows[i]] = first + i
+        memo.slot_of[b.waiting[i]] = first + i
 
 
 def project_new(w: Weights, memo: Memo, texts: TextRows, b: Block) -> None:
-    waiting = b.places
+    """As many as the memo has room for."""
+    waiting = b.waiting
     count = np.int64(0)
-    for i in range(texts.ends[texts.count]):
+    for i in range(texts.ends[texts.count] if memo.used[0] < memo.room else 0):
         row = texts.rows[i]
-        if not memo.slot_of[row]:
+        if not memo.slot_of[row] and memo.used[0] + count < memo.room:
             waiting[count] = row
             place = 0
             while waiting[place] != row:
                 place += 1
             count += place == count
-            if count == TOGETHER:
-                _project(w, memo, waiting, count, b.spare)
+            if count == 2 * TOGETHER:
+                _keep(w, memo, b, count)
                 count = np.int64(0)
-    _project(w, memo, waiting, count, b.spare)
+    _keep(w, memo, b, count)
 
 
 @helper
@@ -94,38 +133,35 @@ def add_text(memo: Memo, texts: TextRows, text: int, b: Block, count: int) -> No
     """To a block that holds `count` texts."""
     at = b.ends[count]
     for i in range(texts.ends[text], texts.ends[text + 1]):
-        b.slots[at] = memo.slot_of[texts.rows[i]]
+        b.slots[at] = memo.slot_of[texts.rows[i]] or -texts.rows[i]
         at += 1
     b.ends[count + 1] = at
 
 
 @helper
-def _convolve(memo: Memo, b: Block, count: int) -> None:
-    p = memo.projected
-    for text in range(count):
-        one = two = three = full(0.0)
-        end = b.ends[text + 1]
-        for i in range(b.ends[text], end):
-            here = b.slots[i] * PROJECTED
-            second, third = b.slots[i + 1] * PROJECTED * (i + 1 < end), b.slots[i + 2] * PROJECTED * (i + 2 < end)
-            c1 = maximum(load(p, here), 0.0)
-            c2 = maximum(load(p, here + W) + load(p, second + 2 * W), 0.0)
-            c3 = maximum(load(p, here + 3 * W) + load(p, second + 4 * W) + load(p, third + 5 * W), 0.0)
-            one = maximum(one, c1)
-            two = maximum(two, c2)
-            three = maximum(three, c3)
-            store(b.context, i * CONTEXT, c1 + c2 + c3)
-        store(b.sentences, text * SENTENCE, one)
-        store(b.sentences, text * SENTENCE + W, two)
-        store(b.sentences, text * SENTENCE + 2 * W, three)
+def _project_others(w: Weights, memo: Memo, b: Block, words: int) -> None:
+    """The block's words that found no room in the memo get the block's own slots."""
+    first = memo.room + 2 * TOGETHER + b.number * memo.area
+    count = 0
+    for i in range(words):
+        if b.slots[i] < 0:
+            b.waiting[count] = -b.slots[i]
+            b.slots[i] = first + count
+            count += 1
+    for i in range(0, count, BLOCK_TEXTS):
+        _project(w, memo, after(b.waiting, i), min(BLOCK_TEXTS, count - i), first + i, b.spare)
+    if count:
+        memo.missed[0] += count
 
 
 @helper
-def _next_state(x: Any, h: Any, state: Any) -> Any:
-    """The GRU's step. The candidate's tanh and the update gate's sigmoid share one division."""
-    candidate = exp(-2.0 * (load(x, 2 * W) + load(h, 2 * W) / (1.0 + exp(0.0 - load(x, 0) - load(h, 0)))))
-    update = exp(0.0 - load(x, W) - load(h, W))
-    return (update * (1.0 - candidate) + state * (1.0 + candidate)) / ((1.0 + candidate) * (1.0 + update))
+def _fetch(w: Weights, memo: Memo, slot: int, start: int) -> None:
+    """What the layers after the GRU need of a word: its part in the windows from `start`, and its vector."""
+    for k in range(start, 6 * W, LINE):
+        prefetch(memo.projected, slot * PROJECTED + k)
+    prefetch(memo.words, slot * w.width)
+    prefetch(memo.words, slot * w.width + BYTE_LINE)
+    prefetch(memo.sizes, 2 * slot)
 
 
 @helper
@@ -142,35 +178,64 @@ def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
         place[track] = end[track] = 0
     text = 0
     left = b.ends[count]
+    b.slots[left] = 0  # an idle track may stand there
     while left:
         for track in range(TOGETHER):
-            if place[track] == end[track] and text < count:
+            while place[track] == end[track] and text < count:
                 place[track], end[track] = b.ends[text], b.ends[text + 1]
-                store(states, track * W, full(0.0))
                 text += 1
+                if place[track] < end[track]:
+                    _fetch(w, memo, b.slots[place[track]], 0)
+                    state = load(memo.openings, b.slots[place[track]] * W)
+                    store(states, track * W, state)
+                    store(b.context, place[track] * CONTEXT + W, state)
+                    place[track], left = place[track] + 1, left - 1
+                    for k in range(0, W, LINE):
+                        prefetch(memo.openings, b.slots[b.ends[text]] * W + k)
             for k in range(6 * W, PROJECTED, LINE):
                 prefetch(memo.projected, b.slots[place[track]] * PROJECTED + k)
         apply(w.recurrent, states, TOGETHER, recalled)
+        for track in range(TOGETHER):  # half a step for all tracks, so that their long chains of operations overlap
+            word = after(memo.projected, b.slots[place[track]] * PROJECTED)
+            for k in range(0, 3 * W, LINE):
+                prefetch(word, k)
+            _open_gates(after(word, 6 * W), after(recalled, track * 3 * W))
         for track in range(TOGETHER):
             i = place[track]
             if i < end[track]:
-                x, h = after(memo.projected, b.slots[i] * PROJECTED + 6 * W), after(recalled, track * 3 * W)
-                for k in range(0, 6 * W, LINE):
-                    prefetch(memo.projected, b.slots[i] * PROJECTED + k)
-                prefetch(memo.words, b.slots[i] * w.width)
-                prefetch(memo.words, b.slots[i] * w.width + 4 * LINE)
-                prefetch(memo.sizes, 2 * b.slots[i])
-                state = _next_state(x, h, load(states, track * W))
+                _fetch(w, memo, b.slots[i], 3 * W)
+                state = _next_state(after(recalled, track * 3 * W), load(states, track * W))
                 store(states, track * W, state)
                 store(b.context, i * CONTEXT + W, state)
                 place[track], left = i + 1, left - 1
 
 
 @helper
+def _convolve(w: Weights, memo: Memo, b: Block, count: int) -> None:
+    """After `_recur`. It leaves the logit of each word's gate as its weight."""
+    p = memo.projected
+    for text in range(count):
+        one = two = three = full(0.0)
+        end = b.ends[text + 1]
+        for i in range(b.ends[text], end):
+            here = b.slots[i] * PROJECTED
+            second, third = b.slots[i + 1] * PROJECTED * (i + 1 < end), b.slots[i + 2] * PROJECTED * (i + 2 < end)
+            c1 = maximum(load(p, here), 0.0)
+            c2 = maximum(load(p, here + W) + load(p, second + 2 * W), 0.0)
+            c3 = maximum(load(p, here + 3 * W) + load(p, second + 4 * W) + load(p, third + 5 * W), 0.0)
+            one = maximum(one, c1)
+            two = maximum(two, c2)
+            three = maximum(three, c3)
+            local = c1 + c2 + c3
+            store(b.context, i * CONTEXT, local)
+            b.weight[i] = total(local * load(w.gate, 0) + load(b.context, i * CONTEXT + W) * load(w.gate, W))
+        store(b.sentences, text * SENTENCE, one)
+        store(b.sentences, text * SENTENCE + W, two)
+        store(b.sentences, text * SENTENCE + 2 * W, three)
+
+
+@helper
 def _weigh(w: Weights, memo: Memo, b: Block, words: int) -> None:
-    for i in range(words):
-        local, state = load(b.context, i * CONTEXT), load(b.context, i * CONTEXT + W)
-        b.weight[i] = total(local * load(w.gate, 0) + state * load(w.gate, W))
     for i in range(0, words, W):
         store(b.weight, i, 2.0 * sigmoid(load(b.weight, i) + w.gate[CONTEXT]))
     for i in range(words):
@@ -179,22 +244,28 @@ def _weigh(w: Weights, memo: Memo, b: Block, words: int) -> None:
 
 @helper
 def _sum(w: Weights, memo: Memo, b: Block, text: int) -> None:
+    """Four lanes of the vector at once, which is all of it as a rule. Those past its width are overwritten later."""
     start = b.ends[text]
     end = b.ends[text + 1]
     vector = after(b.vectors, text * w.width)
     local = states = state = squares = full(0.0)
     weights = f32(0)
-    for k in range(0, w.width, W):
-        store(vector, k, full(0.0))
-    for i in range(start, end):
-        state = load(b.context, i * CONTEXT + W)
-        weights += b.weight[i]
-        local += b.weight[i] * load(b.context, i * CONTEXT)
-        states += b.weight[i] * state
-        word = after(memo.words, b.slots[i] * w.width)
-        factor = b.weight[i] * memo.sizes[2 * b.slots[i]]
-        for k in range(0, w.width, W):
-            store(vector, k, load(vector, k) + factor * load(word, k))
+    for k in range(0, w.width, 4 * W):
+        local = states = one = two = three = four = full(0.0)
+        weights = f32(0)
+        for i in range(start, end):
+            state = load(b.context, i * CONTEXT + W)
+            weights += b.weight[i]
+            local += b.weight[i] * load(b.context, i * CONTEXT)
+            states += b.weight[i] * state
+            word = after(memo.words, b.slots[i] * w.width + k)
+            factor = b.weight[i] * memo.sizes[2 * b.slots[i]]
+            one += factor * load(word, 0)
+            two += factor * load(word, W)
+            three += factor * load(word, 2 * W)
+            four += factor * load(word, 3 * W)
+        for part, sums in enumerate((one, two, three, four)):
+            store(vector, k + part * W, sums)
     for k in range(0, w.width, W):
         squares += load(vector, k) * load(vector, k)
     store(b.sentences, text * SENTENCE + 3 * W, state)
@@ -207,8 +278,9 @@ def _sum(w: Weights, memo: Memo, b: Block, text: int) -> None:
 @helper
 def encode(w: Weights, memo: Memo, b: Block, count: int, vectors: Any) -> None:
     """Fills the block's arrays for its `count` texts, and `vectors` with their unit vectors."""
+    _project_others(w, memo, b, b.ends[count])
     _recur(w, memo, b, count)
-    _convolve(memo, b, count)
+    _convolve(w, memo, b, count)
     _weigh(w, memo, b, b.ends[count])
     for text in range(count):
         _sum(w, memo, b, text)

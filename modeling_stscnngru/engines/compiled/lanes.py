@@ -22,11 +22,13 @@ from numba.extending import (
     register_model,
 )
 
-from .records import WIDTH, WORDS, Record, element_of
+from .records import LOG2_E, WIDTH, WORDS, Record, element_of
 
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 FLOAT = ir.FloatType()
 INT = ir.IntType(32)
+_EXP2 = (0.00132647274, 0.00967151297, 0.0555073375, 0.240222421, 0.693146978, 1.0)
+"""From the fifth power down, with the least greatest error: 1e-7 of the result."""
 
 
 def compiled(kernel: Callable[..., Any]) -> Any:
@@ -234,20 +236,48 @@ def _fold(builder: Any, x: Any, combine: Callable[[Any, Any], Any]) -> Any:
     return builder.extract_element(x, INT(0))
 
 
-def _exp(builder: Any, x: Any) -> Any:
-    """e^x = 2^n e^r with |r| <= ln(2) / 2, and e^r by its series. The clamp keeps clear of slow subnormal numbers."""
+def _exp2(builder: Any, x: Any) -> Any:
+    """2^x = 2^n 2^r with |r| <= 1/2, and 2^r by a polynomial. The clamp keeps clear of slow subnormal numbers."""
     floats = x.type
     ints = ir.VectorType(INT, x.type.count)
-    x = _smaller(builder, _larger(builder, x, floats(-40.0)), floats(40.0))
+    x = _smaller(builder, _larger(builder, x, floats(-58.0)), floats(58.0))
     rounder = floats(1.5 * 2**23 + 127)  # adding it rounds to a whole number, and leaves 2^n's exponent in the low bits
-    rounded = builder.fadd(builder.fmul(x, floats(1.4426950408889634), flags=["contract"]), rounder, flags=["contract"])
-    n = builder.fsub(rounded, rounder)
-    r = builder.fsub(x, builder.fmul(n, floats(0.6931471805599453), flags=["contract"]), flags=["contract"])
-    series = floats(1 / 720)
-    for coefficient in (1 / 120, 1 / 24, 1 / 6, 0.5, 1.0, 1.0):
+    rounded = builder.fadd(x, rounder)
+    r = builder.fsub(x, builder.fsub(rounded, rounder))
+    series = floats(_EXP2[0])
+    for coefficient in _EXP2[1:]:
         series = builder.fadd(builder.fmul(series, r, flags=["contract"]), floats(coefficient), flags=["contract"])
     power = builder.shl(builder.bitcast(rounded, ints), ints(23))
-    return builder.fmul(series, builder.bitcast(power, floats))
+    return builder.fmul(series, builder.bitcast(power, floats), flags=["contract"])
+
+
+def _lanes_from(typing: Any, x: Any, least: Any) -> Any:
+    """A bit for each lane that is at least a number."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        passing = builder.fcmp_ordered(">=", args[0], repeated(builder, args[1], x.count))
+        return builder.zext(builder.bitcast(passing, ir.IntType(x.count)), ir.IntType(64))
+
+    return types.int64(x, types.float32), generate
+
+
+def _turn(typing: Any, source: Any, source_stride: Any, target: Any, target_stride: Any) -> Any:
+    """Transposes `WORDS` rows of `WORDS` floats, by interleaving the two halves of the rows again and again."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def row_at(pointer: Any, stride: Any, row: int) -> Any:
+            return builder.bitcast(builder.gep(pointer, [builder.mul(stride, stride.type(row))]), _words.as_pointer())
+
+        half = WORDS // 2
+        picks = [[start + lane // 2 + lane % 2 * WORDS for lane in range(WORDS)] for start in (0, half)]
+        orders = [ir.VectorType(INT, WORDS)(each) for each in picks]
+        rows = [builder.load(row_at(args[0], args[1], row), align=1) for row in range(WORDS)]
+        for _ in range(half.bit_length()):
+            rows = [builder.shuffle_vector(rows[i], rows[half + i], order) for i in range(half) for order in orders]
+        for row, values in enumerate(rows):
+            builder.store(values, row_at(args[2], args[3], row), align=1)
+
+    return types.void(source, types.intp, target, types.intp), generate
 
 
 _words = ir.VectorType(FLOAT, WORDS)
@@ -256,10 +286,16 @@ after: Any = intrinsic(lambda typing, pointer, index: (pointer(pointer, index), 
 sized: Any = intrinsic(_sized)
 prefetch: Any = intrinsic(_prefetch)
 store: Any = intrinsic(_store)
+turn: Any = intrinsic(_turn)
+lanes_from: Any = intrinsic(_lanes_from)
+lowest_bit: Any = intrinsic(
+    lambda typing, x: (x(x), lambda context, builder, _, args: builder.cttz(args[0], cgutils.true_bit))
+)
 load, load_words = loader(WIDTH), loader(WORDS)
 full, full_words = (_unary(lambda builder, x: x, count) for count in (WIDTH, WORDS))
 counting = _unary(lambda builder, start: builder.fadd(start, _words([float(lane) for lane in range(WORDS)])), WORDS)
-exp = _unary(_exp)
+exp2 = _unary(_exp2)
+exp = _unary(lambda builder, x: _exp2(builder, builder.fmul(x, x.type(LOG2_E))))
 root = _unary(lambda builder, x: call(builder, "sqrt", x))
 absolute = _unary(lambda builder, x: call(builder, "fabs", x))
 total = _unary(lambda builder, x: _fold(builder, x, builder.fadd), result=types.float32)

@@ -69,6 +69,13 @@ def apply(layer: Layer, x: Any, rows: int, out: Any) -> None:
 
 
 @helper
+def panel_at(layer: Layer, output: int) -> Any:
+    """Where an output's bias is. Its weights follow, each a panel's width after the last."""
+    lanes = panel_width()
+    return after(layer.panels, output // lanes * lanes * (layer.inputs + 1) + output % lanes)
+
+
+@helper
 def sigmoid(x: Any) -> Any:
     return 1.0 / (1.0 + exp(0.0 - x))
 

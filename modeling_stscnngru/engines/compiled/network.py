@@ -10,7 +10,7 @@ from ...model.settings import BINS, OUTPUTS, SAME
 from . import verdict
 from .encoder import add_text, encode
 from .lanes import WIDTH as W
-from .lanes import absolute, after, exp, full, helper, largest, load, store, total
+from .lanes import absolute, after, exp, full, helper, largest, load, prefetch, store, total
 from .layers import apply, tanh
 from .matching import add_marks, cosines, pool_side, prepare, spells
 from .records import Floats
@@ -20,6 +20,7 @@ from .workspace import (
     BLOCK_TEXTS,
     BLOCK_TOKENS,
     FEATURES,
+    LINE,
     SENTENCE,
     SIDE,
     VERDICT_SIDE,
@@ -46,6 +47,10 @@ def _features(w: Weights, memo: Memo, b: Block, place: Any, t: Matching, x: Any,
         u, v = load(b.sentences, first * SENTENCE + k), load(b.sentences, second * SENTENCE + k)
         store(x, k, absolute(u - v))
         store(x, SENTENCE + k, u * v)
+    for text in (first, second):
+        for i in range(b.ends[text], b.ends[text + 1] * judges):
+            for k in range(0, W, LINE):
+                prefetch(memo.traits, b.slots[i] * W + k)
     cosines(w, memo, b, first, second, t)
     for side in range(2):
         text, other = place[1 + side], place[2 - side]
@@ -137,11 +142,13 @@ def _settled(w: Weights, texts: TextRows, first: int, judges: bool, result: Any)
 def score_pairs(
     w: Weights, memo: Memo, texts: TextRows, b: Block, t: Matching, p: PairBlock, judges: int, out: Floats
 ) -> None:
-    """Pair p is texts 2p and 2p + 1. `out` starts as zeros."""
+    """Pair p is texts 2p and 2p + 1."""
     last = texts.count // 2 - 1
     count = pairs = np.int64(0)
     for pair in range(last + 1):
         first = 2 * pair
+        for k in range(OUTPUTS):
+            out[pair * OUTPUTS + k] = 0
         if not _settled(w, texts, first, judges > 0, after(out, pair * OUTPUTS)):
             place = after(p.places, 3 * pairs)
             for side in range(2):

@@ -10,7 +10,7 @@ from ...model.tokens import Loop, Reader, interpreted
 from .library import Library
 from .workspace import Memory, Output, Tables, Work
 
-_idle: WeakKeyDictionary[Reader, list[tuple[Tables, Memory]]] = WeakKeyDictionary()
+_idle: WeakKeyDictionary[Reader, list[tuple[Tables, Work]]] = WeakKeyDictionary()
 """What each reader has met. A call takes one memory for itself, so there are as many as calls have overlapped."""
 
 
@@ -20,7 +20,7 @@ def loop_of(library: Library | None, reader: Reader) -> Loop:
 
 def _read(
     library: Library,
-    idle: list[tuple[Tables, Memory]],
+    idle: list[tuple[Tables, Work]],
     tables: Any,
     codes: Any,
     sizes: Any,
@@ -29,12 +29,18 @@ def _read(
     out: Any,
 ) -> int:
     try:
-        t, memory = idle.pop()
+        t, w = idle.pop()
     except IndexError:
-        t = Tables(**tables._asdict())
-        memory = Memory.empty()
-    ends, found = np.empty((2, len(work.chars)), np.int64)
-    w = Work(**work._asdict(), memory=memory, ends=ends, found=found)
-    count = library.run("read", t, codes, sizes, len(sizes), limit, w, Output(**out._asdict()))
-    idle.append((t, memory))
+        t, w = Tables(**tables._asdict()), _like(work, Memory.empty())
+    if len(w.chars) < len(work.chars):
+        w = _like(work, w.memory)
+    count = library.run("read", t, codes, len(codes), sizes, len(sizes), limit, w, Output(**out._asdict()))
+    idle.append((t, w))
     return count
+
+
+def _like(work: Any, memory: Memory) -> Work:
+    """With arrays of its own: another thread gets it next, while the caller may pass `work` again."""
+    arrays = {name: np.empty_like(array) for name, array in work._asdict().items()}
+    ends, found = np.empty((2, len(work.chars)), np.int64)
+    return Work(**arrays, memory=memory, ends=ends, found=found)

@@ -85,6 +85,7 @@ def gather(t: Any, w: Any, size: int) -> tuple[int, int]:
         if w.found[run] and entry[_VOTERS] != _NOT_YET and has_room:
             for k in range(entry[_VOTERS] & 255):
                 voter = entry[_VOTER + k]
+                prefetch(t.profiles, (voter >> 16) * t.columns)
                 w.row[count] = voter >> 16
                 w.step[count] = voter >> 8 & 255
                 w.cost[count] = voter & 255

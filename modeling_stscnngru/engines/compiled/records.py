@@ -9,6 +9,7 @@ import numpy as np
 
 WIDTH, WORDS = 32, 16
 """The two sizes of lanes: a layer's units, and the words of a sentence that are matched at once."""
+LOG2_E = math.log2(math.e)
 Floats = Annotated[Any, np.float32]
 Bytes = Annotated[Any, np.uint8]
 Int8s = Annotated[Any, np.int8]

@@ -54,5 +54,6 @@ overload(identifying.gather, **_AS)(lambda t, w, size: recall.gather)
 overload(scanning.read_words, **_AS)(lambda t, w, out, first, stop, size, language: recall.read_words)
 
 
-def read(t: Tables, codes: Int32s, sizes: Int64s, count: int, limit: int, w: Work, out: Output) -> int:
-    return scanning.read(t, codes, sized(sizes, count), limit, w, out)  # type: ignore[arg-type]  # the same fields
+def read(t: Tables, codes: Int32s, size: int, sizes: Int64s, count: int, limit: int, w: Work, out: Output) -> int:
+    # The records have the same fields as the reader's own.
+    return scanning.read(t, sized(codes, size), sized(sizes, count), limit, w, out)  # type: ignore[arg-type]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...model.settings import BINS, WORD_FACTS, ModelSettings
+from .records import LOG2_E, WORDS, Bytes, Floats, Int8s, Int32s, Int64s, Record, floats
 from .records import WIDTH as W
-from .records import WORDS, Bytes, Floats, Int8s, Int32s, Int64s, Record, floats
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -35,6 +35,7 @@ class Weights(Record):
     projection: Layer
     """A word's part in the windows of 1, 2 and 3 words (1 + 2 + 3), and in the GRU's three gates."""
     recurrent: Layer
+    """In both, the gates are scaled so that a power of 2 gives the e^-x of a sigmoid, or the e^-2x of a tanh."""
     gate: Floats
     """Its weights, then its bias."""
     shift: Layer
@@ -94,7 +95,9 @@ def lay_out(s: ModelSettings, w: Arrays, panel_width: int) -> Weights:
     for k, window in enumerate(s.windows):  # a window's first word carries the bias
         blocks += np.split(w[f"encoder.convolutions.{k}.weight"], window, 1)
         biases += [w[f"encoder.convolutions.{k}.bias"], np.zeros((window - 1) * W)]
-    blocks, biases = [*blocks, w["encoder.gru.weight_ih_l0"]], [*biases, w["encoder.gru.bias_ih_l0"]]
+    powers = np.repeat([-LOG2_E, -LOG2_E, -2 * LOG2_E], W)
+    blocks.append(w["encoder.gru.weight_ih_l0"] * powers[:, None])
+    biases.append(w["encoder.gru.bias_ih_l0"] * powers)
     spare = (0, W - BINS)
     facts, context, rest = np.split(w["matcher.word.weight"], [WORD_FACTS, WORD_FACTS + 2 * W], 1)
     # Without these layers, zeros give each word its own weight and shift nothing.
@@ -107,7 +110,7 @@ def lay_out(s: ModelSettings, w: Arrays, panel_width: int) -> Weights:
         tokens=s.vocab_size,
         **_senses(s, w),
         projection=layer(np.concatenate(blocks), np.concatenate(biases)),
-        recurrent=layer(w["encoder.gru.weight_hh_l0"], w["encoder.gru.bias_hh_l0"]),
+        recurrent=layer(w["encoder.gru.weight_hh_l0"] * powers[:, None], w["encoder.gru.bias_hh_l0"] * powers),
         gate=gate,
         shift=layer(shift),
         own=layer(context, w["matcher.word.bias"]),

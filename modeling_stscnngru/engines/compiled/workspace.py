@@ -8,6 +8,7 @@ from ...model.marks import MARKS
 from ...model.settings import ENDING_FACTS, SIDE_FACTS, SPELLING_FACTS, WORD_FACTS
 from .records import WIDTH as W
 from .records import WORDS, Bytes, Floats, Int8s, Int16s, Int32s, Int64s, Record, floats
+from .weights import Layer
 
 TOGETHER = 4
 """The rows that a layer works on at once."""
@@ -26,6 +27,9 @@ VERDICT_PAIR = 5 * W + ENDING_FACTS
 """What the verdict's hidden layer reads, after the head's state."""
 LINE = 16
 """The values of 32 bits in a cache line."""
+BYTE_LINE = 4 * LINE
+SEARCHED_AT_ONCE = 256
+"""Queries, and stored vectors."""
 MEMORY_LINES, MEMORY_SLOTS = 1 << 16, 1 << 17
 
 
@@ -85,6 +89,7 @@ class Output(Record):
     spans: Int32s
     sizes: Int32s
     lengths: Int64s
+    unknown: Int64s
     votes: Int32s
 
 
@@ -92,20 +97,39 @@ class Memo(Record):
     """The projections of the words met so far, packed in order of appearance. Slot 0 is beyond a sentence's end."""
 
     room: int
+    blocks: int
+    area: int
+    """After its `room`, each of so many blocks has this many slots of its own."""
     slot_of: Int32s
     used: Int32s
+    missed: Int64s
+    """About how often a block has had to project a word for itself."""
     projected: Floats
     sizes: Floats
     """For each slot: what makes its row of the table a unit vector, and its word's length."""
+    openings: Floats
+    """The GRU's state after each, as a text's first word."""
     traits: Floats
     words: Int8s
     """Their rows of the table, where they lie on too many pages to be read quickly."""
 
     @classmethod
-    def empty(cls, rows: int, width: int, room: int) -> "Memo":
+    def empty(cls, rows: int, width: int, room: int, blocks: int, area: int) -> "Memo":
         """For `room` of a table's rows. The system gives the arrays memory only as words are met."""
-        projected, sizes, traits, words = (floats(room + 8, n) for n in (PROJECTED, 2, W, width // 4))
-        return cls(room, np.zeros(rows, np.int32), np.ones(1, np.int32), projected, sizes, traits, words.view(np.int8))
+        slots = room + 2 * TOGETHER + blocks * area
+        return cls(
+            room=room,
+            blocks=blocks,
+            area=area,
+            slot_of=np.zeros(rows, np.int32),
+            used=np.ones(1, np.int32),
+            missed=np.zeros(1, np.int64),
+            projected=floats(slots, PROJECTED),
+            sizes=floats(slots, 2),
+            openings=floats(slots, W),
+            traits=floats(slots, W),
+            words=floats(slots, width // 4).view(np.int8),
+        )
 
 
 class TextRows(Record):
@@ -122,8 +146,12 @@ class TextRows(Record):
 class Block(Record):
     """One thread's arrays. Text k has the words from `ends[k]` to `ends[k + 1]`."""
 
+    number: int
+    """Among the blocks of its engine."""
     ends: Int64s
     slots: Int32s
+    waiting: Int32s
+    """Rows of the table that are about to be projected."""
     weight: Floats
     context: Floats
     """For each word: the CNN's summed windows, and the GRU's state."""
@@ -136,11 +164,13 @@ class Block(Record):
     places: Int64s
 
     @classmethod
-    def empty(cls, words: int, width: int) -> "Block":
+    def empty(cls, number: int, words: int, width: int) -> "Block":
         texts = BLOCK_TEXTS + 2 * TOGETHER
         return cls(
+            number=number,
             ends=np.zeros(texts, np.int64),
             slots=np.zeros(words, np.int32),
+            waiting=np.zeros(words, np.int32),
             weight=floats(words),
             context=floats(words, CONTEXT),
             sentences=floats(texts, SENTENCE),
@@ -223,12 +253,31 @@ class PairBlock(Record):
         )
 
 
-class Tile(Record):
+class Search(Record):
+    """Of `nearest.py`: the stored vectors, the queries and what they have found, and one thread's arrays."""
+
+    codes: Int8s
+    scales: Floats
+    masked: bool
+    alive: Bytes
+    queries: Floats
+    low: Int64s
+    high: Int64s
+    size: int
+    heaps: Int64s
+    bars: Floats
+    layer: Layer
+    chosen: Int64s
+    """The stored vectors of a tile that some query may find."""
+    rows: Floats
     cosines: Floats
-    """A row for each of `asking`, and a column for each of `members`."""
-    bits: Int32s
-    """The same memory."""
+
+
+class Tiling(Record):
+    """As `Tiles` in `retrieval/nearest.py`."""
+
+    count: int
+    bounds: Int64s
     asking: Int64s
-    rows: int
+    listed: bool
     members: Int64s
-    columns: int

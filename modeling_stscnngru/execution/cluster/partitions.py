@@ -16,8 +16,8 @@ import numpy as np
 import pyarrow as pa
 from safetensors.numpy import load_file, save_file
 
+from ...ragged import Buckets
 from ...retrieval.neighbours import Neighbours
-from ...retrieval.ragged import Buckets
 from ...scoring.collection import Collection
 from ...scoring.inputs import report_flags
 from ...storage import atomic

@@ -6,9 +6,9 @@ from typing import Any, TypedDict, Unpack, overload
 
 import numpy as np
 
+from ...ragged import Buckets
 from ...retrieval.index import Index
 from ...retrieval.index_contents import Contents, IndexRow
-from ...retrieval.ragged import Buckets
 from ...retrieval.ranker import ItemPairs, Ranker
 from ...scoring.documents import Shared, reads_passages
 from ...scoring.inputs import place_of, report_flags
@@ -128,7 +128,7 @@ def find_duplicates(
         _link_stored(scorer, items, texts, index, rule, links, free)
     shared = _link_documents(scorer, items, distinct, index, rule, links, free)
     short = free & ~items.is_long
-    before = links["match"].copy()
+    before = dict(zip(shared, links["match"][list(shared)].tolist(), strict=True))
     Grouping(items, distinct, rule, links, short).run()
     shared = {item: each for item, each in shared.items() if links["match"][item] == before[item]}
     free = np.where(items.is_long, free, short)

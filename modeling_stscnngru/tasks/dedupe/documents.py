@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...progress import progress
+from ...ragged import ranges, ranks, run_starts
 from ...retrieval.neighbours import Neighbours
-from ...retrieval.ragged import ranges, ranks, run_starts
 from ...scoring.collection import Collection
 from ...scoring.documents import Comparison, Shared
 from ...scoring.results import LIKELY, SURE

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...memory import return_freed_memory
 from ...progress import progress
+from ...ragged import run_starts
 from ...retrieval.neighbours import Neighbours
-from ...retrieval.ragged import run_starts
 from ...retrieval.spelling import Spelling
 from ...scoring.collection import Collection
 from .result import links_of
@@ -22,7 +22,8 @@ _SPELT = 2
 _SPELLING_REACH = 128
 _THINNING = 3
 _FIRST_BLOCK = 256
-_LARGEST_BLOCK = 49_152
+_LARGEST_BLOCK = 32_768
+_SCORED_AT_ONCE = 4096
 
 
 class _Found(NamedTuple):
@@ -55,8 +56,8 @@ class Grouping:
         """At each position. An item alone with its key has nothing to match."""
         sizes = sizes[sizes > 1]
         self._ends = np.repeat(np.cumsum(sizes), sizes)
-        self._texts = [texts[item] for item in self._item.tolist()]
-        self._spelling = Spelling.of(self._texts, _THINNING).without_common(8 * _SPELLING_REACH)
+        self._texts = texts
+        self._spelling = Spelling.of(self._texts_at(slice(None)), _THINNING).without_common(8 * _SPELLING_REACH)
         self._trim()
         self._meaning = Neighbours.of(items.embed, self._item)
         if sizes.max(initial=0) > 4 * _REACH:
@@ -72,7 +73,11 @@ class Grouping:
         size = _FIRST_BLOCK
         with progress("matching", count) as reached:
             while start < count:
-                self._settle(start + np.flatnonzero(self._free[start : start + size]))
+                block = start + np.flatnonzero(self._free[start : start + size])
+                near = self._nearest(block, _WAVES[-2])
+                self._trim()
+                for at in range(0, len(block), _SCORED_AT_ONCE):
+                    self._settle(block[at : at + _SCORED_AT_ONCE], near[at : at + _SCORED_AT_ONCE])
                 self._trim()
                 start += size
                 # Large blocks search faster, but search for items that an earlier one in the block then takes.
@@ -80,12 +85,19 @@ class Grouping:
                 reached(min(start, count))
         self._free_items[self._item] = self._free
 
+    def _texts_at(self, positions: np.ndarray | slice) -> list[str]:
+        return [self._texts[item] for item in self._item[positions].tolist()]
+
     def _trim(self) -> None:
         if len(self._item) > 4 * _LARGEST_BLOCK:
             return_freed_memory()
 
-    def _settle(self, block: np.ndarray) -> None:
-        found, crowded = self._look(block)
+    def _settle(self, block: np.ndarray, near: np.ndarray) -> None:
+        """Of items and their neighbours, those that were taken since the search are not scored."""
+        near = near[self._free[block]]
+        near[~self._free[near]] = -1
+        near = np.take_along_axis(near, np.argsort(near < 0, kind="stable"), 1)
+        found, crowded = self._look(block[self._free[block]], near)
         repeats = np.flatnonzero(found.repeats)
         repeats = repeats[np.argsort(found.firsts[repeats], kind="stable")]
         keepers, seconds = found.firsts[repeats], found.seconds[repeats]
@@ -109,11 +121,10 @@ class Grouping:
         better = (self._links["match"][items] < 0) | (found.links["same"][pairs] > self._links["same"][items])
         self._links[items[better]] = found.links[pairs[better]]
 
-    def _look(self, block: np.ndarray) -> tuple[_Found, set[int]]:
+    def _look(self, block: np.ndarray, near: np.ndarray) -> tuple[_Found, set[int]]:
         """What some items match, and those of the items that may have many more repeats."""
-        near = self._nearest(block, _WAVES[-2])
         spelt = self._spelling.nearest(
-            [self._texts[position] for position in block.tolist()],
+            self._texts_at(block),
             _SPELT,
             reach=_SPELLING_REACH,
             spans=(block + 1, self._ends[block]),

@@ -7,8 +7,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from ...errors import StsError
+from ...ragged import run_starts
 from ...retrieval.index_contents import Contents, IndexRow
-from ...retrieval.ragged import run_starts
 from ...scoring.documents import Shared
 from ...scoring.results import LIKELY, SURE
 from ...tables.frames import Added

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...retrieval.ragged import ranges
+from ...ragged import ranges
 from ...scoring.collection import Collection
 from ...scoring.scorer import Scorer
 from ...text.batches import number_texts

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...retrieval.ragged import ranks, run_starts
+from ...ragged import ranks, run_starts
 from ...scoring.results import SURE
 from . import columns
 from .candidates import JoinTable, Pairs

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ...errors import StsError
-from ...retrieval.ragged import Buckets, ranks
+from ...ragged import Buckets, ranks
 from ...scoring.results import LIKELY, check_threshold
 from ...tables.frames import Added
 from ..review.pairs import Question

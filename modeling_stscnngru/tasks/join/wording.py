@@ -11,7 +11,7 @@ import numpy as np
 import regex
 from scipy.sparse import csr_array, vstack
 
-from ...retrieval.ragged import ranges
+from ...ragged import ranges
 
 _UNWRITTEN = regex.compile(r"[\p{M}\p{Cf}'’]|(?<=\b\p{L})\.(?=\p{L}\b)")
 """Accents, and what "O'Neil" and "K.L.T." are also written without."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...retrieval.ragged import Buckets
+from ...ragged import Buckets
 from ...text.batches import number_texts
 from ...text.passages import FIELD, Span, clause_spans, passages_of, size_of
 from ...text.runs import Words, words_in_parts, words_of

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from ...retrieval.ragged import ranges, run_starts
+from ...ragged import ranges, run_starts
 from ...text.overlap import Overlap, Side
 from ...text.passages import FIELD, Span, size_of
 from ...text.runs import Words

@@ -60,7 +60,7 @@ def read_all(reader: Reader, texts: Sequence[str], limit: int = 64) -> Tokens:
     """Their rows, without their spelling."""
     read = loop_of(fastest(), reader)
     parts = (reader(texts[start : start + 8192], limit, read)[0] for start in range(0, max(len(texts), 1), 8192))
-    return Tokens.joined([Tokens.in_turn(part.ids, part.lengths) for part in parts])
+    return Tokens.joined([Tokens.in_turn(part.ids.copy(), part.lengths) for part in parts])
 
 
 class Lexicon:

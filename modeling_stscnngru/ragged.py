@@ -37,7 +37,8 @@ class Buckets(NamedTuple):
     def of(cls, labels: np.ndarray) -> "Buckets":
         """Positions labelled -1 go in no bucket."""
         sizes = np.bincount(labels[labels >= 0])
-        return cls(np.append(0, np.cumsum(sizes)), np.argsort(labels, kind="stable")[len(labels) - sizes.sum() :])
+        keys = labels.astype(np.int16) if len(sizes) < 1 << 15 else labels  # NumPy sorts those in linear time
+        return cls(np.append(0, np.cumsum(sizes)), np.argsort(keys, kind="stable")[len(labels) - sizes.sum() :])
 
     @property
     def sizes(self) -> np.ndarray:

@@ -1,0 +1,30 @@
+"""Threads for the compiled loops, which release the GIL."""
+
+import os
+import sys
+from collections.abc import Callable
+
+from .protocol import even_slices
+
+
+def thread_count() -> int:
+    """As torch is set, if the program uses it; or else as OMP_NUM_THREADS says; or else one for each usable CPU."""
+    if count := getattr(sys.modules.get("torch"), "get_num_threads", None):
+        return count()
+    if (stated := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return int(stated)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_threads(work: Callable[[slice], None], count: int, least: int, most: int) -> None:
+    """Run `work` on even slices of up to `most`. A thread is started for `least` or more, and each gets as many."""
+    threads = max(min(thread_count(), count // least), 1) if count >= 2 * least else 1
+    parts = even_slices(count, threads * -(-count // (threads * most)))
+    if threads == 1:
+        for part in parts:
+            work(part)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:  # none outlives the call, so a fork is safe
+        list(pool.map(work, parts))
