@@ -94,10 +94,14 @@ def find_word(t: Tables, key: int, language: int) -> tuple[int, int]:
     return sense or entry_at(t, place), usage
 
 
+def passes_sieve(t: Tables, key: int) -> bool:
+    bucket = key >> BUCKET_SHIFT
+    return t.sieve[bucket >> 3] >> (bucket & 7) & 1 > 0
+
+
 def find_quickly(t: Tables, key: int) -> int:
     """For entries of rarity 0. Most hashes are turned away by a table that stays in the processor's cache."""
-    bucket = key >> BUCKET_SHIFT
-    return find(t, key) if t.sieve[bucket >> 3] >> (bucket & 7) & 1 else 0
+    return find(t, key) if passes_sieve(t, key) else 0
 
 
 def find_unit(t: Tables, chars: Any, start: int, end: int) -> int:

@@ -17,10 +17,6 @@ _GREEK = 0x370
 _AFTER_GREEK = 0x400
 
 
-def look_ahead(t: Tables, w: Work, size: int) -> None:
-    """Compiled, this looks up a text's words in a memory, for `gather` and `read_words`."""
-
-
 def read_words(t: Tables, w: Work, out: Output, first: int, stop: int, size: int, language: int) -> int:
     return read_words_from(t, w, out, first, first, stop, 1, size, language)
 
@@ -60,6 +56,37 @@ def _ending(chars: Any, start: int, end: int) -> int:
     return ending
 
 
+def read_text(t: Tables, w: Work, size: int, limit: int, out: Output, text: int, first: int) -> int:
+    """The tokens of the normalised text in `w`, from `first`. Returns where they end."""
+    language = identify(t, w, size)
+    for k in range(0 if limit else t.columns):
+        out.votes[text * t.columns + k] = w.votes[k]
+    at = read_words(t, w, out, first, first + limit, size, language)
+    if t.reads_facts and first < at < first + limit:  # a text that is cut keeps its length, which says so
+        at = read_quantities(t, w, out, first, at)
+        out.marks[(at - 1) * MARKS + KIND] |= _ending(w.chars, out.spans[2 * at - 1], size)
+    find_phrases(t, out.ids, first, at)
+    unknown = 0
+    for token in range(first, at):  # from places among the normalised characters to places in the text
+        start, end = out.spans[2 * token], out.spans[2 * token + 1]
+        out.spans[2 * token] = w.origin[start]
+        out.spans[2 * token + 1] = max(w.origin[end], w.origin[end - 1] + 1)
+        out.marks[token * MARKS + KIND] |= UNREAD if language == t.columns - 1 else 0
+        unknown += out.marks[token * MARKS + KIND] & (UNKNOWN | UNREAD) > 0 and token + 1 < first + limit
+    out.lengths[text] = at - first
+    out.unknown[text] = unknown
+    return at
+
+
+def read_texts(t: Tables, codes: Any, sizes: Any, limit: int, w: Work, out: Output) -> int:
+    """Compiled, this also looks up each text's words in a memory, for `gather` and `read_words`."""
+    at = done = 0
+    for text in range(len(sizes)):
+        at = read_text(t, w, normalise(t, codes, done, done + sizes[text], w), limit, out, text, at)
+        done += sizes[text]
+    return at
+
+
 def read(t: Tables, codes: Any, sizes: Any, limit: int, w: Work, out: Output) -> int:
     """Up to `limit` tokens of each text, whose code points follow one another in `codes`.
 
@@ -68,27 +95,4 @@ def read(t: Tables, codes: Any, sizes: Any, limit: int, w: Work, out: Output) ->
     for code in codes:
         if not t.characters[code * EXPANSION]:
             return UNMET
-    at = done = 0
-    for text in range(len(sizes)):
-        size = normalise(t, codes, done, done + sizes[text], w)
-        done += sizes[text]
-        look_ahead(t, w, size)
-        language = identify(t, w, size)
-        for k in range(0 if limit else t.columns):
-            out.votes[text * t.columns + k] = w.votes[k]
-        first = at
-        at = read_words(t, w, out, first, first + limit, size, language)
-        if t.reads_facts and first < at < first + limit:  # a text that is cut keeps its length, which says so
-            at = read_quantities(t, w, out, first, at)
-            out.marks[(at - 1) * MARKS + KIND] |= _ending(w.chars, out.spans[2 * at - 1], size)
-        find_phrases(t, out.ids, first, at)
-        unknown = 0
-        for token in range(first, at):  # from places among the normalised characters to places in the text
-            start, end = out.spans[2 * token], out.spans[2 * token + 1]
-            out.spans[2 * token] = w.origin[start]
-            out.spans[2 * token + 1] = max(w.origin[end], w.origin[end - 1] + 1)
-            out.marks[token * MARKS + KIND] |= UNREAD if language == t.columns - 1 else 0
-            unknown += out.marks[token * MARKS + KIND] & (UNKNOWN | UNREAD) > 0 and token + 1 < first + limit
-        out.lengths[text] = at - first
-        out.unknown[text] = unknown
-    return at
+    return read_texts(t, codes, sizes, limit, w, out)

@@ -6,8 +6,22 @@ from typing import Any
 import numpy as np
 
 from .lanes import WIDTH as W
-from .lanes import WORDS, after, exp2, full, helper, largest, load, load_words, maximum, prefetch, store, total
-from .layers import apply, panel_at, sigmoid
+from .lanes import (
+    WORDS,
+    after,
+    exp2,
+    full,
+    helper,
+    largest,
+    load,
+    load_words,
+    maximum,
+    panel_width,
+    prefetch,
+    store,
+    total,
+)
+from .layers import apply, apply_part, panel_at, sigmoid
 from .records import Floats
 from .weights import Weights
 from .workspace import (
@@ -165,6 +179,29 @@ def _fetch(w: Weights, memo: Memo, slot: int, start: int) -> None:
 
 
 @helper
+def _convolve(w: Weights, memo: Memo, b: Block, text: int) -> None:
+    """For a text that has its states. It leaves the logit of each word's gate as its weight."""
+    p = memo.projected
+    one = two = three = full(0.0)
+    end = b.ends[text + 1]
+    for i in range(b.ends[text], end):
+        here = b.slots[i] * PROJECTED
+        second, third = b.slots[i + 1] * PROJECTED * (i + 1 < end), b.slots[i + 2] * PROJECTED * (i + 2 < end)
+        c1 = maximum(load(p, here), 0.0)
+        c2 = maximum(load(p, here + W) + load(p, second + 2 * W), 0.0)
+        c3 = maximum(load(p, here + 3 * W) + load(p, second + 4 * W) + load(p, third + 5 * W), 0.0)
+        one = maximum(one, c1)
+        two = maximum(two, c2)
+        three = maximum(three, c3)
+        local = c1 + c2 + c3
+        store(b.context, i * CONTEXT, local)
+        b.weight[i] = total(local * load(w.gate, 0) + load(b.context, i * CONTEXT + W) * load(w.gate, W))
+    store(b.sentences, text * SENTENCE, one)
+    store(b.sentences, text * SENTENCE + W, two)
+    store(b.sentences, text * SENTENCE + 2 * W, three)
+
+
+@helper
 def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
     """A step must wait for the last, so several texts go abreast. Whichever track is free takes the next text.
 
@@ -176,10 +213,10 @@ def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
     end = after(b.places, TOGETHER)
     for track in range(TOGETHER):
         place[track] = end[track] = 0
-    text = 0
-    left = b.ends[count]
-    b.slots[left] = 0  # an idle track may stand there
-    while left:
+    lanes = np.int64(panel_width())
+    text = done = np.int64(0)
+    b.slots[b.ends[count]] = 0  # an idle track may stand there
+    while done < count:
         for track in range(TOGETHER):
             while place[track] == end[track] and text < count:
                 place[track], end[track] = b.ends[text], b.ends[text + 1]
@@ -189,49 +226,36 @@ def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
                     state = load(memo.openings, b.slots[place[track]] * W)
                     store(states, track * W, state)
                     store(b.context, place[track] * CONTEXT + W, state)
-                    place[track], left = place[track] + 1, left - 1
+                    place[track] += 1
                     for k in range(0, W, LINE):
                         prefetch(memo.openings, b.slots[b.ends[text]] * W + k)
-            for k in range(6 * W, PROJECTED, LINE):
-                prefetch(memo.projected, b.slots[place[track]] * PROJECTED + k)
-        apply(w.recurrent, states, TOGETHER, recalled)
+                    for k in range(6 * W, PROJECTED, LINE):
+                        prefetch(memo.projected, b.slots[b.ends[text] + 1] * PROJECTED + k)
+        for first in range(0, 3 * W, lanes):
+            for track in range(TOGETHER):
+                here, ahead = b.slots[place[track]] * PROJECTED, b.slots[place[track] + 1] * PROJECTED
+                for k in range(0, lanes, LINE):
+                    prefetch(memo.projected, here + first + k)
+                    prefetch(memo.projected, here + 3 * W + first + k)
+                    prefetch(memo.projected, ahead + 6 * W + first + k)
+            apply_part(w.recurrent, states, TOGETHER, recalled, first, first + lanes)
         for track in range(TOGETHER):  # half a step for all tracks, so that their long chains of operations overlap
             word = after(memo.projected, b.slots[place[track]] * PROJECTED)
-            for k in range(0, 3 * W, LINE):
-                prefetch(word, k)
             _open_gates(after(word, 6 * W), after(recalled, track * 3 * W))
         for track in range(TOGETHER):
             i = place[track]
             if i < end[track]:
-                _fetch(w, memo, b.slots[i], 3 * W)
+                _fetch(w, memo, b.slots[i], 6 * W)
                 state = _next_state(after(recalled, track * 3 * W), load(states, track * W))
                 store(states, track * W, state)
                 store(b.context, i * CONTEXT + W, state)
-                place[track], left = i + 1, left - 1
-
-
-@helper
-def _convolve(w: Weights, memo: Memo, b: Block, count: int) -> None:
-    """After `_recur`. It leaves the logit of each word's gate as its weight."""
-    p = memo.projected
-    for text in range(count):
-        one = two = three = full(0.0)
-        end = b.ends[text + 1]
-        for i in range(b.ends[text], end):
-            here = b.slots[i] * PROJECTED
-            second, third = b.slots[i + 1] * PROJECTED * (i + 1 < end), b.slots[i + 2] * PROJECTED * (i + 2 < end)
-            c1 = maximum(load(p, here), 0.0)
-            c2 = maximum(load(p, here + W) + load(p, second + 2 * W), 0.0)
-            c3 = maximum(load(p, here + 3 * W) + load(p, second + 4 * W) + load(p, third + 5 * W), 0.0)
-            one = maximum(one, c1)
-            two = maximum(two, c2)
-            three = maximum(three, c3)
-            local = c1 + c2 + c3
-            store(b.context, i * CONTEXT, local)
-            b.weight[i] = total(local * load(w.gate, 0) + load(b.context, i * CONTEXT + W) * load(w.gate, W))
-        store(b.sentences, text * SENTENCE, one)
-        store(b.sentences, text * SENTENCE + W, two)
-        store(b.sentences, text * SENTENCE + 2 * W, three)
+                place[track] = i + 1
+        reached = b.ends[text]
+        for track in range(TOGETHER):
+            reached = min(reached, place[track] if place[track] < end[track] else reached)
+        while done < text and b.ends[done + 1] <= reached:
+            _convolve(w, memo, b, done)
+            done += 1
 
 
 @helper
@@ -244,28 +268,26 @@ def _weigh(w: Weights, memo: Memo, b: Block, words: int) -> None:
 
 @helper
 def _sum(w: Weights, memo: Memo, b: Block, text: int) -> None:
-    """Four lanes of the vector at once, which is all of it as a rule. Those past its width are overwritten later."""
+    """Two lanes at once, which fill half of AVX2's registers. Any past the vector's width is overwritten later."""
     start = b.ends[text]
     end = b.ends[text + 1]
     vector = after(b.vectors, text * w.width)
     local = states = state = squares = full(0.0)
     weights = f32(0)
-    for k in range(0, w.width, 4 * W):
-        local = states = one = two = three = four = full(0.0)
-        weights = f32(0)
+    for i in range(start, end):
+        state = load(b.context, i * CONTEXT + W)
+        weights += b.weight[i]
+        local += b.weight[i] * load(b.context, i * CONTEXT)
+        states += b.weight[i] * state
+    for k in range(0, w.width, 2 * W):
+        one = two = full(0.0)
         for i in range(start, end):
-            state = load(b.context, i * CONTEXT + W)
-            weights += b.weight[i]
-            local += b.weight[i] * load(b.context, i * CONTEXT)
-            states += b.weight[i] * state
             word = after(memo.words, b.slots[i] * w.width + k)
             factor = b.weight[i] * memo.sizes[2 * b.slots[i]]
             one += factor * load(word, 0)
             two += factor * load(word, W)
-            three += factor * load(word, 2 * W)
-            four += factor * load(word, 3 * W)
-        for part, sums in enumerate((one, two, three, four)):
-            store(vector, k + part * W, sums)
+        store(vector, k, one)
+        store(vector, k + W, two)
     for k in range(0, w.width, W):
         squares += load(vector, k) * load(vector, k)
     store(b.sentences, text * SENTENCE + 3 * W, state)
@@ -280,7 +302,6 @@ def encode(w: Weights, memo: Memo, b: Block, count: int, vectors: Any) -> None:
     """Fills the block's arrays for its `count` texts, and `vectors` with their unit vectors."""
     _project_others(w, memo, b, b.ends[count])
     _recur(w, memo, b, count)
-    _convolve(w, memo, b, count)
     _weigh(w, memo, b, b.ends[count])
     for text in range(count):
         _sum(w, memo, b, text)

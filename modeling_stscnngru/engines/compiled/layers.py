@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from .lanes import WIDTH as W
 from .lanes import WORDS, after, exp, helper, load, load_words, panel_width, store
 from .weights import Layer
@@ -42,8 +44,8 @@ def _applying(load: Any, lanes: int) -> Any:
             store(out, row * outputs, sums)
 
     @helper
-    def run(layer: Layer, x: Any, rows: int, out: Any) -> None:
-        for column in range(0, layer.outputs, lanes):
+    def run(layer: Layer, x: Any, rows: int, out: Any, first: int, last: int) -> None:
+        for column in range(first, last, lanes):
             panel = after(layer.panels, column * (layer.inputs + 1))
             row = 0
             while lanes == W and row + TOGETHER < rows:  # only the widest target has the registers
@@ -60,12 +62,18 @@ _wide, _narrow = _applying(load, W), _applying(load_words, WORDS)
 
 
 @helper
+def apply_part(layer: Layer, x: Any, rows: int, out: Any, first: int, last: int) -> None:
+    """For the outputs from `first` to `last`, which are whole panels."""
+    if panel_width() == W:
+        _wide(layer, x, rows, out, first, last)
+    else:
+        _narrow(layer, x, rows, out, first, last)
+
+
+@helper
 def apply(layer: Layer, x: Any, rows: int, out: Any) -> None:
     """`x` and `out` hold one row after another, and have room for a whole number of `TOGETHER` rows."""
-    if panel_width() == W:
-        _wide(layer, x, rows, out)
-    else:
-        _narrow(layer, x, rows, out)
+    apply_part(layer, x, rows, out, np.int64(0), layer.outputs)
 
 
 @helper

@@ -8,9 +8,9 @@ import numpy as np
 
 from ...model.tokens import Loop, Reader, interpreted
 from .library import Library
-from .workspace import Memory, Output, Tables, Work
+from .workspace import RECENT, Memory, Output, Tables, Work, Works
 
-_idle: WeakKeyDictionary[Reader, list[tuple[Tables, Work]]] = WeakKeyDictionary()
+_idle: WeakKeyDictionary[Reader, list[tuple[Tables, Works]]] = WeakKeyDictionary()
 """What each reader has met. A call takes one memory for itself, so there are as many as calls have overlapped."""
 
 
@@ -20,7 +20,7 @@ def loop_of(library: Library | None, reader: Reader) -> Loop:
 
 def _read(
     library: Library,
-    idle: list[tuple[Tables, Work]],
+    idle: list[tuple[Tables, Works]],
     tables: Any,
     codes: Any,
     sizes: Any,
@@ -31,16 +31,21 @@ def _read(
     try:
         t, w = idle.pop()
     except IndexError:
-        t, w = Tables(**tables._asdict()), _like(work, Memory.empty())
-    if len(w.chars) < len(work.chars):
-        w = _like(work, w.memory)
+        t = Tables(**tables._asdict(), recent=np.full(RECENT, -1))
+        w = _like(work, Memory.empty())
+    if len(w.one.chars) < len(work.chars):
+        w = _like(work, w.one.memory)
     count = library.run("read", t, codes, len(codes), sizes, len(sizes), limit, w, Output(**out._asdict()))
     idle.append((t, w))
     return count
 
 
-def _like(work: Any, memory: Memory) -> Work:
-    """With arrays of its own: another thread gets it next, while the caller may pass `work` again."""
-    arrays = {name: np.empty_like(array) for name, array in work._asdict().items()}
-    ends, found = np.empty((2, len(work.chars)), np.int64)
-    return Work(**arrays, memory=memory, ends=ends, found=found)
+def _like(work: Any, memory: Memory) -> Works:
+    """With arrays of their own: another thread gets them next, while the caller may pass `work` again."""
+
+    def one() -> Work:
+        arrays = {name: np.empty_like(array) for name, array in work._asdict().items()}
+        ends, found = np.empty((2, len(work.chars)), np.int64)
+        return Work(**arrays, memory=memory, ends=ends, found=found)
+
+    return Works(one(), one())

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ...model import identifying, scanning
+from ...model import identifying, reading, scanning
 from ...model.characters import CLASS_SHIFT, OTHER
-from ...model.entries import HASH_MASK, MULTIPLIER, SEED
+from ...model.entries import HASH_MASK, HASH_SHIFT, MULTIPLIER, SEED, find, passes_sieve
 from ...model.marks import AHEAD, BEHIND, KEY, KIND, MARKS, PAIRS, key_of, link
 from .lanes import after, helper, prefetch
-from .workspace import LINE, MEMORY_LINES, MEMORY_SLOTS, Memory, Output, Tables
+from .workspace import LINE, MEMORY_LINES, MEMORY_SLOTS, RECENT, Memory, Output, Work
 
 _SPACE = ord(" ") | OTHER << CLASS_SHIFT
 _LONGEST = 24
@@ -29,12 +29,17 @@ _POWERS = np.array([pow(MULTIPLIER, size, HASH_MASK + 1) for size in range(_LONG
 
 
 @helper
+def _slot_of(key: int) -> int:
+    return key >> 40 & MEMORY_SLOTS - 1
+
+
+@helper
 def _line_of(m: Memory, key: int) -> int:
     """That of a run's hash, which is made if there is none. 0 if the memory is full."""
-    slot = key >> 40 & MEMORY_SLOTS - 1
+    slot = _slot_of(key)
     low, high = np.int32(key), np.int32(key >> 32)
     while m.slots[slot]:
-        line = m.slots[slot]
+        line: Any = np.int64(m.slots[slot])
         if m.lines[line * LINE + _TAG] == low and m.lines[line * LINE + _TAG + 1] == high:
             return line
         slot = slot + 1 & MEMORY_SLOTS - 1
@@ -45,21 +50,18 @@ def _line_of(m: Memory, key: int) -> int:
     m.used[0] += 1
     entry[_TAG], entry[_TAG + 1] = low, high
     entry[_TOKENS] = entry[_VOTERS] = _NOT_YET
-    return m.slots[slot]
+    return m.used[0] - 1
 
 
-def look_ahead(t: Tables, w: Any, size: int) -> None:
-    """Finds the text's runs and their lines. A stage at a time, so that all of them wait for the memory together."""
-    m = w.memory
-    if m.used[0] == MEMORY_LINES:
-        m.used[0] = 1
-        for slot in range(MEMORY_SLOTS):
-            m.slots[slot] = 0
+@helper
+def _find_runs(w: Work, size: int) -> int:
+    """Counts the text's runs, and leaves their hashes in `w.found`."""
     chars = w.chars
     ends = w.ends
     found = w.found
-    multiplier = m.multiplier
-    key = count = np.int64(0)
+    multiplier = w.memory.multiplier
+    count: Any = np.int64(0)
+    key = count
     for i in range(1, size):  # with no branch to mispredict
         is_space = chars[i] == _SPACE
         ends[count + 1], found[count] = i, key
@@ -69,11 +71,37 @@ def look_ahead(t: Tables, w: Any, size: int) -> None:
     ends[count + 1] = size
     found[count] = key
     for run in range(count + 1):
-        prefetch(m.slots, found[run] >> 40 & MEMORY_SLOTS - 1)
-    for run in range(count + 1):
-        prefetch(m.lines, m.slots[found[run] >> 40 & MEMORY_SLOTS - 1] * LINE)
-    for run in range(count + 1):
-        found[run] = _line_of(m, found[run]) if ends[run + 1] - ends[run] <= _LONGEST else 0
+        prefetch(w.memory.slots, _slot_of(found[run]))
+    return count + 1
+
+
+@helper
+def _find_lines(w: Work, runs: int) -> None:
+    m = w.memory
+    if m.used[0] == MEMORY_LINES:
+        m.used[0] = 1
+        for slot in range(MEMORY_SLOTS):
+            m.slots[slot] = 0
+    for run in range(runs):
+        w.found[run] = _line_of(m, w.found[run]) if w.ends[run + 1] - w.ends[run] <= _LONGEST else 0
+
+
+def read_texts(t: Any, codes: Any, sizes: Any, limit: int, both: Any, out: Any) -> int:
+    """The next text is begun before each is read, so that the memory's slots, and then its lines, arrive in time."""
+    w, ahead = both.one, both.other
+    m = w.memory
+    at: Any = np.int64(0)
+    done = runs = at
+    for text in range(-1, len(sizes)):
+        for run in range(runs):
+            prefetch(m.lines, np.int64(m.slots[_slot_of(w.found[run])]) * LINE)
+        start, done = done, done + (sizes[text + 1] if text + 1 < len(sizes) else 0)
+        runs_ahead = _find_runs(ahead, reading.normalise(t, codes, start, done, ahead))
+        if runs:
+            _find_lines(w, runs)
+            at = scanning.read_text(t, w, w.ends[runs], limit, out, text, at)
+        w, ahead, runs = ahead, w, runs_ahead
+    return at
 
 
 def gather(t: Any, w: Any, size: int) -> tuple[int, int]:
@@ -157,3 +185,13 @@ def read_words(t: Any, w: Any, out: Any, first: int, stop: int, size: int, langu
             at = end
         run += 1
     return at
+
+
+def find_quickly(t: Any, key: int) -> int:
+    """The same few hashes pass the sieve again and again, and the table is too large for the processor's cache."""
+    if not passes_sieve(t, key):
+        return 0
+    place = key >> 8 & RECENT - 1
+    if t.recent[place] >> HASH_SHIFT != key:
+        t.recent[place] = key << HASH_SHIFT | find(t, key)
+    return t.recent[place] & (1 << HASH_SHIFT) - 1

@@ -14,6 +14,7 @@ Floats = Annotated[Any, np.float32]
 Bytes = Annotated[Any, np.uint8]
 Int8s = Annotated[Any, np.int8]
 Int16s = Annotated[Any, np.int16]
+UInt16s = Annotated[Any, np.uint16]
 Int32s = Annotated[Any, np.int32]
 Int64s = Annotated[Any, np.int64]
 

@@ -9,9 +9,9 @@ from ...model import entries, identifying, marks, quantities, reading, scanning
 from . import recall
 from .lanes import OPTIONS, RecordType, callable_from_kernels, helper, prefetch, sized
 from .records import Int32s, Int64s
-from .workspace import Output, Tables, Work
+from .workspace import Output, Tables, Works
 
-_RECALLED = (scanning.look_ahead, identifying.gather, scanning.read_words)
+_RECALLED = (scanning.read_texts, identifying.gather, scanning.read_words, entries.find_quickly)
 _OVERLOADED = (*_RECALLED, entries.place_of, reading._guess, reading._split)
 _REST = (1 << entries.BUCKET_SHIFT) - 1
 _MAX_REHEARSED = 256
@@ -47,13 +47,14 @@ def _rehearsed_split(t: Any, w: Any, size: Any, unspaced: Any, language: Any) ->
 _AS: dict[str, Any] = {"jit_options": OPTIONS, "strict": False}
 _INLINED: dict[str, Any] = {"jit_options": OPTIONS | {"forceinline": True}, "strict": False}
 overload(entries.place_of, **_INLINED)(lambda t, key: _fetch if t == _REHEARSAL else entries.place_of)
+overload(entries.find_quickly, **_INLINED)(lambda t, key: recall.find_quickly)
 overload(reading._guess, **_AS)(lambda t, word, size, language, worst: _rehearsed_guess)
 overload(reading._split, **_AS)(lambda t, w, size, unspaced, language: _rehearsed_split)
-overload(scanning.look_ahead, **_AS)(lambda t, w, size: recall.look_ahead)
+overload(scanning.read_texts, **_AS)(lambda t, codes, sizes, limit, w, out: recall.read_texts)
 overload(identifying.gather, **_AS)(lambda t, w, size: recall.gather)
 overload(scanning.read_words, **_AS)(lambda t, w, out, first, stop, size, language: recall.read_words)
 
 
-def read(t: Tables, codes: Int32s, size: int, sizes: Int64s, count: int, limit: int, w: Work, out: Output) -> int:
-    # The records have the same fields as the reader's own.
+def read(t: Tables, codes: Int32s, size: int, sizes: Int64s, count: int, limit: int, w: Works, out: Output) -> int:
+    # The reader's rules find the fields of their own tuples in these records.
     return scanning.read(t, sized(codes, size), sized(sizes, count), limit, w, out)  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ import numpy as np
 from ...model.marks import MARKS
 from ...model.settings import ENDING_FACTS, SIDE_FACTS, SPELLING_FACTS, WORD_FACTS
 from .records import WIDTH as W
-from .records import WORDS, Bytes, Floats, Int8s, Int16s, Int32s, Int64s, Record, floats
+from .records import WORDS, Bytes, Floats, Int8s, Int16s, Int32s, Int64s, Record, UInt16s, floats
 from .weights import Layer
 
 TOGETHER = 4
@@ -31,10 +31,11 @@ BYTE_LINE = 4 * LINE
 SEARCHED_AT_ONCE = 256
 """Queries, and stored vectors."""
 MEMORY_LINES, MEMORY_SLOTS = 1 << 16, 1 << 17
+RECENT = 1 << 13
 
 
 class Tables(Record):
-    """As the reader's own."""
+    """As the reader's own, and then for `recall.py`."""
 
     characters: Int32s
     entries: Int64s
@@ -44,6 +45,8 @@ class Tables(Record):
     profiles: Bytes
     columns: int
     reads_facts: bool
+    recent: Int64s
+    """`RECENT` hashes that have passed the sieve, each with what it found, as in `entries`; or -1."""
 
 
 class Memory(Record):
@@ -51,7 +54,7 @@ class Memory(Record):
 
     multiplier: int
     """Of its hash. It is random, so that no text can be made to pass for another."""
-    slots: Int32s
+    slots: UInt16s
     lines: Int32s
     """In order of appearance, from 1. The system gives them memory only as they are used."""
     used: Int64s
@@ -60,7 +63,7 @@ class Memory(Record):
     def empty(cls) -> "Memory":
         lines = floats(MEMORY_LINES, LINE).view(np.int32)
         return cls(
-            int.from_bytes(os.urandom(8)) >> 4 << 3 | 5, np.zeros(MEMORY_SLOTS, np.int32), lines, np.ones(1, np.int64)
+            int.from_bytes(os.urandom(8)) >> 4 << 3 | 5, np.zeros(MEMORY_SLOTS, np.uint16), lines, np.ones(1, np.int64)
         )
 
 
@@ -79,6 +82,13 @@ class Work(Record):
     """Run k of a text's characters lies between `ends[k]` and `ends[k + 1]`."""
     found: Int64s
     """Each run's line in the memory, or 0."""
+
+
+class Works(Record):
+    """For a text and the next. They share their memory."""
+
+    one: Work
+    other: Work
 
 
 class Output(Record):
