@@ -20,7 +20,7 @@ from .common import machine, parser_with_data, workloads
 
 _CLIENTS = 32
 _PAIRS = 16
-_ROUNDS = 3
+_ROUNDS = 15
 _LENGTH = re.compile(rb"content-length: (\d+).*?\r\n\r\n", re.DOTALL)
 Answer = tuple[int, float, bytes]
 """Which request, its seconds, and the body that came back."""
@@ -72,7 +72,7 @@ def post(pairs: list[tuple[str, str]]) -> bytes:
 
 def main() -> None:
     parser = parser_with_data(__doc__)
-    parser.add_argument("--seconds", type=float, default=15, help="of load, shared between the two routes")
+    parser.add_argument("--seconds", type=float, default=60, help="of load, shared between the two routes")
     args = parser.parse_args()
     pairs = workloads(args.data_dir)["short"]
     pairs = pairs[: len(pairs) - len(pairs) % _PAIRS]

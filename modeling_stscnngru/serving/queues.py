@@ -17,7 +17,7 @@ from .work import PART_COST, Route, Scored, Work
 
 _SMALL_BYTES = 32 << 10
 _SMALL_ITEMS = 256
-_BATCH_ITEMS = 192
+_BATCH_ITEMS = 240
 """A batch takes requests until it has this many. Its answers are sent while the next is scored."""
 _UNDER_WAY = 16
 """Requests that take turns at one time. Each holds its results so far, and lengthens the others' wait."""

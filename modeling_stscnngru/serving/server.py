@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 _GRACE_SECONDS = 60
 """After SIGTERM, for the requests in flight. Without a limit, one stalled client would keep the server up."""
+_YOUNG_OBJECTS = 20_000
+"""Before garbage is collected. Waiting requests alone hold more than Python's own limit."""
 
 
 def build_app(
@@ -113,5 +115,6 @@ def serve(app: FastAPI, listener: socket.socket) -> None:
     )
     host, port = listener.getsockname()[:2]
     gc.freeze()  # or each full collection would walk every library's objects, with all clients waiting
+    gc.set_threshold(_YOUNG_OBJECTS)
     log.info("serving on http://%s:%d", f"[{host}]" if ":" in host else host, port)
     uvicorn.Server(config).run([listener])
