@@ -4,9 +4,11 @@ import gzip
 import random
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import islice, product
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -137,15 +139,19 @@ def worst_cases(scorer: Scorer) -> str:
 
 
 def million(data_dir: Path) -> str:
+    """The small job runs before and after the large one, so that a slow spell of the machine falls on both."""
     texts = real_texts(data_dir, 1_000_000)
-    runs = {}
+    small = [100_000] * 4
+    runs = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
-        for count in (100_000, 1_000_000):
+        for number, count in enumerate([*small, len(texts), *small]):
             source = write_csv(Path(scratch, "in.csv"), ["text"], ([text] for text in texts[:count]))
-            runs[count] = measure_command("dedupe", "--input", source, "--output", Path(scratch, "out.csv"))
+            output = Path(scratch, f"out-{number}.csv")
+            runs[count].append(measure_command("dedupe", "--input", source, "--output", output))
+    taken = {count: fmean(run["seconds"] for run in each) for count, each in runs.items()}
     rows = [
-        [f"{n:,}", f"{run['seconds']:.0f}, **{run['seconds'] / runs[100_000]['seconds']:.1f}x**", run["megabytes"]]
-        for n, run in runs.items()
+        [f"{n:,}", f"{taken[n]:.0f}, **{taken[n] / taken[small[0]]:.1f}x**", max(run["megabytes"] for run in each)]
+        for n, each in runs.items()
     ]
     return markdown_table(["Texts", "The whole command, s", "Peak MB"], rows)
 

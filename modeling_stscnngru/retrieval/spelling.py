@@ -8,12 +8,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..engines.threads import in_threads
 from ..ragged import Check, ranges, ranks, run_starts
 from .nearest import Spans
 
 _RUN = 4
 _READ_CHARS = 2000
 _AT_ONCE = 1024
+_WORTH_A_THREAD = 256
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _POWERS = np.cumprod(np.full(64, _MIXER))
 _LOW = np.uint64(0xFFFFFFFF)
@@ -99,8 +101,8 @@ class Spelling:
         """As `Neighbours.nearest`. A query reads `reach` postings at most, so common features cost nothing."""
         low, high = spans or (np.zeros(len(texts), dtype=np.int64), np.full(len(texts), len(self.sizes)))
         found = np.full((len(texts), min(count, len(self.sizes))), -1)
-        for start in range(0, len(texts), _AT_ONCE):
-            part = slice(start, start + _AT_ONCE)
+
+        def search(part: slice) -> None:
             asking, members, weights = self._shared(texts[part], low[part], high[part], reach)
             if alive is not None:
                 asking, members, weights = (each[alive[members]] for each in (asking, members, weights))
@@ -113,7 +115,9 @@ class Spelling:
             keys = np.sort(asking << 52 | (0xFFFFF - likeness.astype(np.int64)).clip(0) << 32 | members)
             places = ranks(keys >> 52)
             keys, places = keys[places < count], places[places < count]
-            found[start + (keys >> 52), places] = keys & 0xFFFFFFFF
+            found[part.start + (keys >> 52), places] = keys & 0xFFFFFFFF
+
+        in_threads(search, len(texts), _WORTH_A_THREAD, _AT_ONCE)
         return found
 
     def _shared(self, texts: Sequence[str], low: np.ndarray, high: np.ndarray, reach: int) -> tuple[np.ndarray, ...]:

@@ -110,6 +110,11 @@ def test_spelling_finds_the_row(query, wanted):
     assert texts[Spelling.of(texts).nearest([query], 1)[0, 0]] == wanted
 
 
+def test_many_queries_each_find_their_own_spelling():
+    queries = [part.split()[-1].lower().replace("-", "") for part in PARTS]
+    assert Spelling.of(PARTS).nearest(queries, 1).ravel().tolist() == list(range(len(PARTS)))
+
+
 def test_the_scorer_gets_candidates_of_both_kinds_once_each():
     vectors, scored = clustered(len(PARTS)), []
     farthest = (vectors @ vectors[5]).argmin()
