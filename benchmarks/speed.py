@@ -32,6 +32,7 @@ from .common import (
 from .systems import BASELINE, DETAILS, ENCODE, OURS, WORDPIECE, System
 
 _ROUNDS = 4
+_STATIC_ROUNDS = 25
 _RUN_SECONDS = 1.2
 _BLOCK = 32
 """Pairs. Their texts fill the largest batch."""
@@ -105,9 +106,14 @@ def _rate_table(rates: Rates, correlations: dict[str, dict[str, float]]) -> str:
     return markdown_table(["System", "Pearson", "Spearman", *map(str.title, rates)], rows)
 
 
-def _static_table(rates: Rates) -> str:
-    rows = [[name, *(_times(each[name] / each[WORDPIECE]) for each in rates.values())] for name in (OURS, ENCODE)]
-    return markdown_table([f"Rate against {WORDPIECE}", *map(str.title, rates)], rows)
+def _static_table(loaded: dict[str, System], work: dict[str, Workload]) -> str:
+    """Medians of many runs in turn. These runs are so brief that the best of a few is largely luck."""
+    names = OURS, ENCODE, WORDPIECE
+    rounds = range(_STATIC_ROUNDS)
+    taken = np.array([[[seconds(loaded[n].score, pairs) for n in names] for _ in rounds] for pairs in work.values()])
+    *ours, peer = np.median(taken, 1).T
+    rows = [[name, *map(_times, peer / each)] for name, each in zip(names, ours, strict=False)]
+    return markdown_table([f"Rate against {WORDPIECE}", *map(str.title, work)], rows)
 
 
 def _latency_table(loaded: dict[str, System], pairs: Workload) -> str:
@@ -193,7 +199,7 @@ def main() -> None:
     print(
         f"{machine()}. Threads: {threads}.\nWorkloads: {sizes}.",
         _rate_table(rates, correlations),
-        _static_table(rates),
+        _static_table(loaded, work),
         _latency_table(loaded, work["short"]),
         _file_table(work["short"]),
         _growth_table(loaded[OURS].score, work["short"]),
