@@ -46,7 +46,7 @@ class Nearest:
     ) -> None:
         """Stored vector i is `codes[i] * scales[i]`. A query finds only those in its span that the mask allows."""
         width = codes.shape[1]
-        assert queries.shape[1] == width and len(scales) == len(codes)
+        assert queries.shape[1] == width and len(scales) == len(codes) and (alive is None or len(alive) == len(codes))
         self._search = Search(
             codes=codes,
             scales=scales,
