@@ -60,8 +60,10 @@ class Nearest:
             bars=np.full(len(queries), _NONE),
             layer=Layer(floats(width + 1, WIDTH), width, WIDTH),
             chosen=np.zeros(SEARCHED_AT_ONCE, np.int64),
+            starts=np.zeros(WORDS, np.int64),
+            turned=np.zeros((width, WORDS), np.int8),
             rows=floats(SEARCHED_AT_ONCE, width),
-            cosines=floats(max(SEARCHED_AT_ONCE * WIDTH, WORDS * width)),
+            cosines=floats(SEARCHED_AT_ONCE, WIDTH),
         )
         self._library = fastest() if width % WORDS == 0 else None
 

@@ -15,9 +15,9 @@ REACH = 150_000
 """Vectors compared with a query, unless told otherwise. That many cost about what scoring its candidates does."""
 _TOGETHER = 256
 """Queries whose spans start near each other."""
-_WORTH_A_THREAD = 1 << 20
+_WORTH_A_THREAD = 1 << 16
 """Cosines."""
-_LEAST_COST = 1024
+_LEAST_COST = 64
 """What a query costs, in cosines, however few it needs."""
 _MOST_QUERIES = 32_768
 _EMBEDDED = 16_384

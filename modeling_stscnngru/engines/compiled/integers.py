@@ -99,7 +99,25 @@ def _dots(typing: Any, two: Any, others: Any, width: Any) -> Any:
     return result(two, others, width), generate
 
 
+def _turn(typing: Any, table: Any, starts: Any, target: Any) -> Any:
+    """Transposes `WORDS` rows of `WORDS` bytes, by interleaving the two halves of the rows again and again."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kind = ir.VectorType(ir.IntType(8), WORDS)
+        half = WORDS // 2
+        picks = [[start + lane // 2 + lane % 2 * WORDS for lane in range(WORDS)] for start in (0, half)]
+        orders = [ir.VectorType(INT, WORDS)(each) for each in picks]
+        rows = [_load(builder, args[0], builder.load(builder.gep(args[1], [INT(row)])), kind) for row in range(WORDS)]
+        for _ in range(half.bit_length()):
+            rows = [builder.shuffle_vector(rows[i], rows[half + i], order) for i in range(half) for order in orders]
+        for row, values in enumerate(rows):
+            builder.store(values, builder.gep(builder.bitcast(args[2], kind.as_pointer()), [INT(row)]), align=1)
+
+    return types.void(table, starts, target), generate
+
+
 equal = _with_one(lambda builder, x, y: builder.icmp_signed("==", x, y))
 common_bits = _with_one(lambda builder, x, y: call(builder, "ctpop", builder.and_(x, y)))
 widen: Any = intrinsic(_widen)
 dots: Any = intrinsic(_dots)
+turn: Any = intrinsic(_turn)

@@ -261,32 +261,12 @@ def _lanes_from(typing: Any, x: Any, least: Any) -> Any:
     return types.int64(x, types.float32), generate
 
 
-def _turn(typing: Any, source: Any, source_stride: Any, target: Any, target_stride: Any) -> Any:
-    """Transposes `WORDS` rows of `WORDS` floats, by interleaving the two halves of the rows again and again."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        def row_at(pointer: Any, stride: Any, row: int) -> Any:
-            return builder.bitcast(builder.gep(pointer, [builder.mul(stride, stride.type(row))]), _words.as_pointer())
-
-        half = WORDS // 2
-        picks = [[start + lane // 2 + lane % 2 * WORDS for lane in range(WORDS)] for start in (0, half)]
-        orders = [ir.VectorType(INT, WORDS)(each) for each in picks]
-        rows = [builder.load(row_at(args[0], args[1], row), align=1) for row in range(WORDS)]
-        for _ in range(half.bit_length()):
-            rows = [builder.shuffle_vector(rows[i], rows[half + i], order) for i in range(half) for order in orders]
-        for row, values in enumerate(rows):
-            builder.store(values, row_at(args[2], args[3], row), align=1)
-
-    return types.void(source, types.intp, target, types.intp), generate
-
-
 _words = ir.VectorType(FLOAT, WORDS)
 panel_width: Any = intrinsic(_panel_width)
 after: Any = intrinsic(lambda typing, pointer, index: (pointer(pointer, index), _offset))
 sized: Any = intrinsic(_sized)
 prefetch: Any = intrinsic(_prefetch)
 store: Any = intrinsic(_store)
-turn: Any = intrinsic(_turn)
 lanes_from: Any = intrinsic(_lanes_from)
 lowest_bit: Any = intrinsic(
     lambda typing, x: (x(x), lambda context, builder, _, args: builder.cttz(args[0], cgutils.true_bit))

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from .integers import turn
 from .lanes import WIDTH as W
-from .lanes import WORDS, after, helper, lanes_from, load, load_words, lowest_bit, panel_width, prefetch, store, turn
+from .lanes import WORDS, after, helper, lanes_from, load, load_words, lowest_bit, panel_width, prefetch, store
 from .layers import apply, panel_at
 from .workspace import BYTE_LINE, SEARCHED_AT_ONCE, Search, Tiling
 
@@ -30,13 +31,15 @@ def _lay_out(s: Search, members: Any, count: int) -> None:
     width = s.layer.inputs
     lanes = panel_width()
     for first in range(0, count, WORDS):
-        panel = panel_at(s.layer, first)
-        for j in range(min(WORDS, count - first)):
-            member = members[first + j]
-            for k in range(0, width, WORDS):
-                store(s.cosines, j * width + k, load_words(s.codes, member * width + k) * s.scales[member])
+        for j in range(WORDS):
+            member = members[min(first + j, count - 1)]
+            s.starts[j] = member * width
+            s.cosines[j] = s.scales[member]
         for k in range(0, width, WORDS):
-            turn(after(s.cosines, k), width, after(panel, (k + 1) * lanes), lanes)
+            turn(after(s.codes, k), s.starts, after(s.turned, k * WORDS))
+        panel, scales = panel_at(s.layer, first), load_words(s.cosines, 0)
+        for k in range(width):
+            store(panel, (k + 1) * lanes, load_words(s.turned, k * WORDS) * scales)
 
 
 @helper
@@ -76,6 +79,7 @@ def _search_tile(s: Search, asking: Any, rows: int, t: Tiling, start: int, end: 
         low = min(low, s.low[asking[row]])
         high = max(high, s.high[asking[row]])
         for k in range(0, width, WORDS):
+            prefetch(s.queries, asking[min(row + 2, rows - 1)] * width + k)
             store(s.rows, row * width + k, load_words(s.queries, asking[row] * width + k))
     for first in range(start, end, SEARCHED_AT_ONCE):
         count = np.int64(0)

@@ -279,6 +279,9 @@ class Search(Record):
     layer: Layer
     chosen: Int64s
     """The stored vectors of a tile that some query may find."""
+    starts: Int64s
+    turned: Int8s
+    """Where `WORDS` of them start in `codes`, and their codes as columns."""
     rows: Floats
     cosines: Floats
 
