@@ -1,8 +1,8 @@
 """The rules that turn a word into tokens, each with its row of the table and its spelling. No torch.
 
 With those that `scanning.py` gathers they are stated once, as loops over integer arrays that allocate nothing
-and stay within 63 bits. Python runs them as they are for small jobs and for `AutoModel`; numba compiles these same
-functions for large jobs.
+and stay within 63 bits. Python runs them as they are for `AutoModel`, and wherever the loops are not built; the
+compiled loops are made from these same functions.
 """
 
 # ruff: noqa: SIM109 (numba compiles `in` as a loop)

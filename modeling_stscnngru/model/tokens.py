@@ -120,10 +120,9 @@ def _fixed(array: np.ndarray) -> np.ndarray:
 
 def _mended(joined: str, sizes: np.ndarray, emphasis: bool) -> str:
     """Texts that stand end to end, each without its markup and perhaps its emphasis. That keeps their lengths."""
-    signs = [sign for sign in ("*&<" if emphasis else "&<") if sign in joined]
-    ends = sizes.cumsum() if signs else sizes
+    ends = sizes.cumsum()
     spans = set()
-    for sign in signs:
+    for sign in "*&<" if emphasis else "&<":
         end = 0
         while (place := joined.find(sign, end)) >= 0:
             number = ends.searchsorted(place, "right")

@@ -118,7 +118,7 @@ class Neighbours:
         starts = np.flatnonzero(ranks(cell_of[members]) % largest == 0)
         self.cells = Buckets(np.append(starts, len(self)), members)
         self.centres = centres[cell_of[members[starts]]]
-        self._of_centres = Neighbours.among(self.centres)
+        vars(self).pop("_of_centres", None)
 
     def nearest(
         self,

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..scoring.chunks import score_in_turn
-from ..scoring.results import FLAG_NAMES
 from ..scoring.scorer import Scorer
 from .fields import Body
 
@@ -27,9 +26,7 @@ class Scored(NamedTuple):
     def of(cls, scorer: Scorer, texts: list[str]) -> "Scored":
         """Pair p is texts 2p and 2p + 1."""
         result = score_in_turn(scorer.runner, texts)
-        return cls(
-            result.scores, result.intervals, [FLAG_NAMES[bits] for bits in result.flag_bits.tolist()], result.same
-        )
+        return cls(result.scores, result.intervals, result.flags, result.same)
 
     @classmethod
     def joined(cls, parts: Sequence["Scored"]) -> "Scored":

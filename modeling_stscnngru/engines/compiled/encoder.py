@@ -169,10 +169,7 @@ def _project_others(w: Weights, memo: Memo, b: Block, words: int) -> None:
 
 
 @helper
-def _fetch(w: Weights, memo: Memo, slot: int, start: int) -> None:
-    """What the layers after the GRU need of a word: its part in the windows from `start`, and its vector."""
-    for k in range(start, 6 * W, LINE):
-        prefetch(memo.projected, slot * PROJECTED + k)
+def _fetch_vector(w: Weights, memo: Memo, slot: int) -> None:
     prefetch(memo.words, slot * w.width)
     prefetch(memo.words, slot * w.width + BYTE_LINE)
     prefetch(memo.sizes, 2 * slot)
@@ -222,7 +219,9 @@ def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
                 place[track], end[track] = b.ends[text], b.ends[text + 1]
                 text += 1
                 if place[track] < end[track]:
-                    _fetch(w, memo, b.slots[place[track]], 0)
+                    for k in range(0, 6 * W, LINE):
+                        prefetch(memo.projected, b.slots[place[track]] * PROJECTED + k)
+                    _fetch_vector(w, memo, b.slots[place[track]])
                     state = load(memo.openings, b.slots[place[track]] * W)
                     store(states, track * W, state)
                     store(b.context, place[track] * CONTEXT + W, state)
@@ -245,7 +244,7 @@ def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
         for track in range(TOGETHER):
             i = place[track]
             if i < end[track]:
-                _fetch(w, memo, b.slots[i], 6 * W)
+                _fetch_vector(w, memo, b.slots[i])
                 state = _next_state(after(recalled, track * 3 * W), load(states, track * W))
                 store(states, track * W, state)
                 store(b.context, i * CONTEXT + W, state)
