@@ -70,6 +70,12 @@ def post(pairs: list[tuple[str, str]]) -> bytes:
     return b"POST /score HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
 
 
+def _megabytes(pid: int) -> int:
+    """Of a process and its children. Pages that several processes map are shared out among them."""
+    process = psutil.Process(pid)
+    return sum(each.memory_full_info().pss for each in (process, *process.children())) // 10**6
+
+
 def main() -> None:
     parser = parser_with_data(__doc__)
     parser.add_argument("--seconds", type=float, default=60, help="of load, shared between the two routes")
@@ -89,12 +95,13 @@ def main() -> None:
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             port = next(int(found[1]) for line in server.stderr or () if (found := re.search(r"0\.1:(\d+)", line)))
-            memory = [psutil.Process(server.pid).memory_info().rss]
+            load(port, requests[full][:1], 0)  # its workers have then started
+            memory = [_megabytes(server.pid)]
             for name in [*requests] * _ROUNDS:  # in turn, so that a slow spell of the machine falls on both
                 rate, more = load(port, requests[name], args.seconds / _ROUNDS / len(requests))
                 rates[name].append(rate)
                 answers[name] += more
-            memory.append(psutil.Process(server.pid).memory_info().rss)
+            memory.append(_megabytes(server.pid))
         finally:
             server.terminate()
 
@@ -114,8 +121,8 @@ def main() -> None:
     print(markdown_table(["Route", "Requests a second", "Against the empty route", "Median, ms", "99%, ms"], rows))
     print(
         f"\n{_CLIENTS} clients, on the server's own CPUs ({machine()}). Of {len(answers[full]):,} answers with scores, "
-        f"{wrong:,} were wrong or refused. With `--no-page` the server started in {memory[0] // 10**6} MB "
-        f"and ended in {memory[1] // 10**6} MB."
+        f"{wrong:,} were wrong or refused. With `--no-page` the server and its workers started in {memory[0]} MB "
+        f"and ended in {memory[1]} MB."
     )
     sys.exit(bool(wrong))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -100,6 +101,11 @@ class Runner:
         shape = {name: value for name, value in asdict(self.settings).items() if name not in recorded}
         changed = {name: value for name, value in shape.items() if value != getattr(ModelSettings(), name)}
         return digest(self._checksum, changed | {"format_version": None}, getattr(self.translator, "name", None))
+
+    @property
+    def shared_folder(self) -> Path | None:
+        """Where another process can map the same model, if it would need neither torch nor a translator."""
+        return self._stored.folder if self._stored and not (self._on_torch or self.translator) else None
 
     @cached_property
     def library(self) -> Library | None:

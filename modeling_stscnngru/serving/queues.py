@@ -1,29 +1,37 @@
-"""Three queues with their own threads: small requests are scored together; large ones, and searches, take turns."""
+"""Three queues that work apart: small requests are scored together; large ones, and searches, take turns."""
 
 import asyncio
+import logging
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from ..engines.threads import thread_count
 from ..errors import StsError
 from ..scoring.scorer import Scorer
+from .batch import SMALL_ITEMS, Outcome, outcomes
 from .fields import parse
 from .replies import encoded
-from .work import PART_COST, Route, Scored, Work
+from .routes import routes_of
+from .work import Route, Scored
+from .workers import Request, Worker, deliver
 
+log = logging.getLogger(__name__)
 _SMALL_BYTES = 32 << 10
-_SMALL_ITEMS = 256
-_BATCH_ITEMS = 240
+_SMALL_QUOTES = 4 * SMALL_ITEMS + 64
+"""Those of so many pairs, and of the fields' names. Counting them spares the event loop the parsing."""
+_BATCH_BYTES = 30 << 10
 """A batch takes requests until it has this many. Its answers are sent while the next is scored."""
+_AHEAD = 2
+"""The batches that a worker holds, so that it need not wait for the event loop."""
+_MOST_WORKERS = 4
+"""Each keeps the words that it has met, and one event loop can feed no more."""
 _UNDER_WAY = 16
 """Requests that take turns at one time. Each holds its results so far, and lengthens the others' wait."""
-
-
-_Request = tuple[asyncio.Future[bytes], Work]
 
 
 class Busy(StsError):
@@ -35,30 +43,23 @@ def _admit(waiting: int, limit: int) -> None:
         raise Busy(f"the server is busy, with its limit of {limit:,} requests waiting; try again")
 
 
-def _deliver(results: Sequence[asyncio.Future[bytes]], outcomes: Sequence[bytes | Exception]) -> None:
-    for result, outcome in zip(results, outcomes, strict=True):
-        if result.cancelled():
-            continue
-        if isinstance(outcome, Exception):
-            result.set_exception(outcome)
-        else:
-            result.set_result(outcome)
-
-
 class Queues:
     """Used from the event loop alone, so its counts need no lock. Cancelling an answer drops the rest of its work."""
 
     def __init__(self, scorer: Scorer, max_queue: int) -> None:
-        self._small = _Batches(scorer, max_queue)
+        self.routes = routes_of(scorer)
+        self._small = _Batches(scorer, self.routes, max_queue)
         self._large = _Turns(scorer, max_queue, "large")
         self.search = _Turns(scorer, max_queue, "search").answer
+        self.with_workers = self._small.with_workers
 
-    async def answer(self, route: Route, raw: bytes) -> bytes:
+    async def answer(self, path: str, raw: bytes) -> bytes:
         """The JSON that answers a request's body."""
-        work = route(parse(raw)) if len(raw) <= _SMALL_BYTES else None
-        if work is None or work.size > _SMALL_ITEMS or work.cost > PART_COST:
-            return await self._large.answer(route, raw)
-        return await self._small.answer(work)
+        is_small = len(raw) <= _SMALL_BYTES and raw.count(b'"') <= _SMALL_QUOTES
+        outcome = await self._small.answer(path, raw) if is_small else None
+        if isinstance(outcome, StsError):
+            raise outcome
+        return outcome or await self._large.answer(self.routes[path], raw)
 
 
 class _Turns:
@@ -93,59 +94,84 @@ class _Turns:
 
 
 class _Batches:
-    """A free thread takes whatever is waiting, so a lone request waits for nothing."""
+    """A free worker takes whatever is waiting, so a lone request waits for nothing. Without workers, threads do."""
 
-    def __init__(self, scorer: Scorer, max_queue: int) -> None:
+    def __init__(self, scorer: Scorer, routes: Mapping[str, Route], max_queue: int) -> None:
         self._scorer = scorer
+        self._routes = routes
         self._max_queue = max_queue
-        self._pool = ThreadPoolExecutor(max(1, thread_count() - 1), "small")  # the event loop needs a core too
-        self._waiting: deque[_Request] = deque()
+        self._cores = thread_count() - 1  # the event loop needs one too
+        self._pool = ThreadPoolExecutor(max(1, self._cores), "small")
+        self._workers: list[Worker] = []
+        self._waiting: deque[Request] = deque()
+        self._gathered = 0
+        """The bytes that have come since what is waiting was last handed out."""
         self._is_called = False
         """A thread is yet to start on what is waiting."""
 
-    async def answer(self, work: Work) -> bytes:
-        _admit(len(self._waiting), self._max_queue)
-        result = asyncio.get_running_loop().create_future()
-        self._waiting.append(request := (result, work))
-        if not self._is_called:
-            self._is_called = True
-            self._pool.submit(self._score_batches)
+    @asynccontextmanager
+    async def with_workers(self, _: object) -> AsyncIterator[None]:
         try:
-            return await result
+            await self._start_workers()
+            yield
+        finally:
+            while self._workers:
+                await self._workers.pop().stop()
+
+    async def _start_workers(self) -> None:
+        folder = self._scorer.runner.shared_folder
+        try:
+            while folder and len(self._workers) < min(self._cores, _MOST_WORKERS):
+                await (worker := Worker(self._changed)).start(folder, self._scorer.fingerprint)
+                self._workers.append(worker)
+        except OSError as error:
+            log.warning("cannot start a worker process, so the server is slower: %s", error.strerror)
+
+    async def answer(self, path: str, raw: bytes) -> Outcome:
+        _admit(len(self._waiting), self._max_queue)
+        loop = asyncio.get_running_loop()
+        self._waiting.append(request := Request(loop.create_future(), (path, raw)))
+        if not self._gathered:
+            loop.call_soon(self._hand_out)
+        self._gathered += len(raw)
+        if self._gathered >= _BATCH_BYTES:
+            self._hand_out()
+        try:
+            return await request.result
         except asyncio.CancelledError:
-            with suppress(ValueError, IndexError):  # a thread has taken it, or is taking others
+            with suppress(ValueError, IndexError):  # it has been taken, or a thread is taking others
                 self._waiting.remove(request)
             raise
+
+    def _hand_out(self) -> None:
+        self._gathered = 0
+        if self._waiting and not self._workers and not self._is_called:
+            self._is_called = True
+            self._pool.submit(self._score_batches)
+        while self._waiting and self._workers:
+            worker = min(self._workers, key=lambda each: len(each.batches))
+            if len(worker.batches) == _AHEAD:
+                break
+            worker.give(self._take())
+
+    def _changed(self, worker: Worker) -> None:
+        if worker.ended.is_set() and worker in self._workers:
+            log.warning("a worker process has ended; the server goes on without it, more slowly")
+            self._workers.remove(worker)
+            self._waiting.extendleft(reversed(list(chain(*worker.batches))))
+        self._hand_out()
 
     def _score_batches(self) -> None:
         self._is_called = False
         while batch := self._take():
-            results, works = zip(*batch, strict=True)
-            results[0].get_loop().call_soon_threadsafe(_deliver, results, self._outcomes(works))
+            found = outcomes(self._scorer, self._routes, [request.asked for request in batch])
+            batch[0].result.get_loop().call_soon_threadsafe(deliver, batch, found)
 
-    def _take(self) -> list[_Request]:
-        batch: list[_Request] = []
+    def _take(self) -> list[Request]:
+        batch: list[Request] = []
         size = 0
         with suppress(IndexError):
-            while size < _BATCH_ITEMS:
+            while size < _BATCH_BYTES:
                 batch.append(self._waiting.popleft())
-                size += batch[-1][1].size
+                size += len(batch[-1].asked[1])
         return batch
-
-    def _outcomes(self, batch: Sequence[Work]) -> list[bytes | Exception]:
-        """If scoring fails each request is run alone, so that only the request at fault fails."""
-        try:
-            scored = Scored.of(self._scorer, [text for work in batch if not work.run for text in work.texts])
-        except Exception as error:
-            return [error] if len(batch) == 1 else [self._outcomes([work])[0] for work in batch]
-        outcomes: list[bytes | Exception] = []
-        start = 0
-        for work in batch:
-            try:
-                if work.run:
-                    outcomes.append(encoded(work.answer([work.run(slice(0, work.size))])))
-                else:
-                    outcomes.append(encoded(work.answer(scored.take(slice(start, start := start + work.size)))))
-            except Exception as error:
-                outcomes.append(error)
-        return outcomes

@@ -3,6 +3,7 @@
 import base64
 import uuid
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..scoring.scorer import Scorer
 from . import fields
 from .about import model_id
 from .fields import MAX_ITEMS, Body
-from .work import Scored, Work
+from .work import Route, Scored, Work
 
 if TYPE_CHECKING:
     from .served_index import ServedIndex
@@ -23,6 +24,18 @@ if TYPE_CHECKING:
 _LEAST_CANDIDATES = 64
 _CUTTING = ("truncate", "truncation_direction")
 _TOO_LONG = "is longer than the model reads, and truncate is false"
+
+
+def routes_of(scorer: Scorer) -> dict[str, Route]:
+    """All that need no index, the busiest first."""
+    return {
+        "/score": score,
+        "/": partial(hub_task, scorer),
+        "/rerank": rerank,
+        "/v1/rerank": partial(rerank_documents, scorer),
+        "/embed": partial(embed, scorer),
+        "/v1/embeddings": partial(embeddings, scorer),
+    }
 
 
 def _may_cut(body: Body) -> bool:

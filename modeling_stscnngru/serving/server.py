@@ -21,7 +21,6 @@ from .guard import Guard
 from .queues import Busy, Queues
 from .replies import encoded, refusal, reply
 from .watch import Watch
-from .work import Route
 
 if TYPE_CHECKING:
     from .served_index import ServedIndex
@@ -36,17 +35,9 @@ _YOUNG_OBJECTS = 20_000
 def build_app(
     scorer: Scorer, *, max_queue: int, key: str | None = None, page: bool = True, index: "ServedIndex | None" = None
 ) -> FastAPI:
-    app = FastAPI(openapi_url=None)
     queues = Queues(scorer, max_queue)
+    app = FastAPI(openapi_url=None, lifespan=queues.with_workers)
     watch = Watch()
-    posts: dict[str, Route] = {
-        "/score": routes.score,
-        "/": partial(routes.hub_task, scorer),
-        "/rerank": routes.rerank,
-        "/v1/rerank": partial(routes.rerank_documents, scorer),
-        "/embed": partial(routes.embed, scorer),
-        "/v1/embeddings": partial(routes.embeddings, scorer),
-    }
     model = about.model(scorer)
     gets = {
         "/info": about.info(scorer, max_queue),
@@ -55,13 +46,13 @@ def build_app(
     }
     # Routes are tried in order, so the busy ones come first.
     app.add_route("/health", partial(_constant, encoded({"status": "ok", "preset": scorer.config.preset})))
-    for path, route in posts.items():
-        app.add_route(path, partial(_endpoint, watch, queues.answer, route), ["POST"])
+    for path in queues.routes:
+        app.add_route(path, partial(_endpoint, watch, partial(queues.answer, path)), ["POST"])
     for path, value in gets.items():
         app.add_route(path, partial(_constant, encoded(value)))
     if index is not None:
         for path, indexed in (("/search", routes.search), ("/route", routes.route)):
-            app.add_route(path, partial(_endpoint, watch, queues.search, partial(indexed, index)), ["POST"])
+            app.add_route(path, partial(_endpoint, watch, partial(queues.search, partial(indexed, index))), ["POST"])
     app.add_middleware(Guard, key=key)
     if page:
         with needs_extra("serve"):
@@ -76,12 +67,10 @@ async def _constant(content: bytes, _: Request) -> Response:
     return reply(content)
 
 
-async def _endpoint(
-    watch: Watch, queue: Callable[[Route, bytes], Awaitable[bytes]], route: Route, request: Request
-) -> Response:
+async def _endpoint(watch: Watch, answer: Callable[[bytes], Awaitable[bytes]], request: Request) -> Response:
     path = request.scope["path"]
     try:
-        return reply(await watch.while_connected(request, queue(route, await request.body())))
+        return reply(await watch.while_connected(request, answer(await request.body())))
     except ClientDisconnect:
         return refusal(path, 400, "the request ended early")
     except Busy as error:

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import pytest
 
 from modeling_stscnngru import Index, Scorer, StsError
-from modeling_stscnngru.serving import queues, routes, server, work
+from modeling_stscnngru.serving import queues, server, work
 
 from ..support import tiny
 from .support import connect, request
@@ -158,8 +158,8 @@ def test_a_refusal_in_a_batch_is_that_requests_alone():
 
     async def together():
         answer = queues.Queues(scorer, 9).answer
-        sent = [(routes.score, {"pairs": [["tea", "tea"]]})] * 2
-        sent.insert(1, (routes.rerank, {"query": "dog", "texts": ["tea " * 300], "truncate": False}))
+        sent = [("/score", {"pairs": [["tea", "tea"]]})] * 2
+        sent.insert(1, ("/rerank", {"query": "dog", "texts": ["tea " * 300], "truncate": False}))
         return await asyncio.gather(*(answer(r, json.dumps(body).encode()) for r, body in sent), return_exceptions=True)
 
     with ThreadPoolExecutor(1) as pool:  # a browser test may have left a loop running in this thread
