@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from itertools import pairwise
 
 from .protocol import even_slices
 
@@ -17,7 +18,7 @@ def thread_count() -> int:
 
 
 def in_threads(work: Callable[[slice], None], count: int, least: int, most: int) -> None:
-    """Run `work` on even slices of up to `most`. A thread is started for `least` or more, and each gets as many."""
+    """Run `work` on slices of up to `most`. A thread is started for `least` or more."""
     threads = max(min(thread_count(), count // least), 1) if count >= 2 * least else 1
     parts = even_slices(count, threads * -(-count // (threads * most)))
     if threads == 1:
@@ -26,5 +27,14 @@ def in_threads(work: Callable[[slice], None], count: int, least: int, most: int)
         return
     from concurrent.futures import ThreadPoolExecutor
 
+    if len(parts) > threads:  # cores seldom run equally fast, so ever smaller slices let them end together
+        parts = [*parts[:-threads], *_tapered(parts[-threads].start, count, threads)]
     with ThreadPoolExecutor(threads) as pool:  # none outlives the call, so a fork is safe
         list(pool.map(work, parts))
+
+
+def _tapered(start: int, end: int, threads: int) -> list[slice]:
+    """For each thread a half of its share, and then two quarters."""
+    quarters = 4 * threads
+    edges = [*range(0, 2 * threads, 2), *range(2 * threads, quarters + 1)]
+    return [slice(*pair) for pair in pairwise(sorted({start + (end - start) * edge // quarters for edge in edges}))]

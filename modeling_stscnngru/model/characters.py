@@ -73,6 +73,6 @@ def without_markup(text: str) -> str:
 
 def without_emphasis(text: str) -> str:
     """Markdown's asterisks blanked, from the inside out. Its underscores and backticks are dropped as punctuation."""
-    for _ in range(2):
+    for _ in range(min(text.count("*") // 2, 2)):
         text = _EMPHASIS.sub(lambda found: found[2].center(len(found[0]), "\u200b"), text)
     return text

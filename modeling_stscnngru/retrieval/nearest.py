@@ -7,7 +7,7 @@ import numpy as np
 from ..engines.compiled.library import fastest
 from ..engines.compiled.records import WIDTH, WORDS, floats
 from ..engines.compiled.weights import Layer
-from ..engines.compiled.workspace import SEARCHED_AT_ONCE, Search, Tiling
+from ..engines.compiled.workspace import SEARCHED_AT_ONCE, TOGETHER, Search, Tiling
 
 Spans = tuple[np.ndarray, np.ndarray]
 """For each query, the first position that it may find, and the one after the last."""
@@ -62,8 +62,8 @@ class Nearest:
             chosen=np.zeros(SEARCHED_AT_ONCE, np.int64),
             starts=np.zeros(WORDS, np.int64),
             turned=np.zeros((width, WORDS), np.int8),
-            rows=floats(SEARCHED_AT_ONCE, width),
-            cosines=floats(SEARCHED_AT_ONCE, WIDTH),
+            rows=floats(SEARCHED_AT_ONCE + TOGETHER, width),
+            cosines=floats(SEARCHED_AT_ONCE + TOGETHER, WIDTH),
         )
         self._library = fastest() if width % WORDS == 0 else None
 

@@ -45,7 +45,7 @@ def _object_code(bitcode: bytes, target: Target) -> bytes:
     from llvmlite import binding as llvm
 
     module: Any = llvm.parse_bitcode(bitcode)
-    module.link_in(llvm.parse_assembly(f"@panel_width = constant i32 {target.panel_width}"))
+    module.link_in(llvm.parse_assembly(f"@rows_at_once = constant i64 {target.rows_at_once}"))
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and not value.name.startswith(PREFIX):
             value.linkage = "internal"

@@ -16,12 +16,13 @@ from .lanes import (
     load,
     load_words,
     maximum,
-    panel_width,
     prefetch,
+    relu,
+    rows_at_once,
     store,
     total,
 )
-from .layers import apply, apply_part, panel_at, sigmoid
+from .layers import apply, apply_panel, sigmoid
 from .records import Floats
 from .weights import Weights
 from .workspace import (
@@ -109,8 +110,8 @@ def _project(w: Weights, memo: Memo, rows: Any, count: int, first: int, x: Any) 
         place = (first + i) * W
         store(memo.traits, place, load(memo.traits, place) + load(w.own_traits, w.slots[rows[i]] * W))
     for slot in range(first, first + count):
-        for k in range(0, 3 * W, WORDS):
-            store(x, k, load_words(panel_at(w.recurrent, k), 0))
+        for k in range(0, 3 * W, W):
+            store(x, k, load(w.recurrent.panels, k * (W + 1)))  # the biases
         _open_gates(after(memo.projected, slot * PROJECTED + 6 * W), x)
         store(memo.openings, slot * W, _next_state(x, full(0.0)))
 
@@ -176,45 +177,44 @@ def _fetch_vector(w: Weights, memo: Memo, slot: int) -> None:
 
 
 @helper
-def _convolve(w: Weights, memo: Memo, b: Block, text: int) -> None:
+def _convolve(w: Weights, memo: Memo, b: Block, text: int, pools: bool) -> None:
     """For a text that has its states. It leaves the logit of each word's gate as its weight."""
     p = memo.projected
-    one = two = three = full(0.0)
-    end = b.ends[text + 1]
-    for i in range(b.ends[text], end):
-        here = b.slots[i] * PROJECTED
-        second, third = b.slots[i + 1] * PROJECTED * (i + 1 < end), b.slots[i + 2] * PROJECTED * (i + 2 < end)
-        c1 = maximum(load(p, here), 0.0)
-        c2 = maximum(load(p, here + W) + load(p, second + 2 * W), 0.0)
-        c3 = maximum(load(p, here + 3 * W) + load(p, second + 4 * W) + load(p, third + 5 * W), 0.0)
-        one = maximum(one, c1)
-        two = maximum(two, c2)
-        three = maximum(three, c3)
+    most = after(b.sentences, text * SENTENCE)
+    for k in range(0, 3 * W * pools, W):
+        store(most, k, full(0.0))
+    second = third = p
+    for i in range(b.ends[text + 1] - 1, b.ends[text] - 1, -1):
+        here = after(p, b.slots[i] * PROJECTED)
+        c1 = relu(load(here, 0))
+        c2 = relu(load(here, W) + load(second, 2 * W))
+        c3 = relu(load(here, 3 * W) + load(second, 4 * W) + load(third, 5 * W))
+        if pools:
+            for k, window in enumerate((c1, c2, c3)):
+                store(most, k * W, maximum(load(most, k * W), window))
         local = c1 + c2 + c3
         store(b.context, i * CONTEXT, local)
         b.weight[i] = total(local * load(w.gate, 0) + load(b.context, i * CONTEXT + W) * load(w.gate, W))
-    store(b.sentences, text * SENTENCE, one)
-    store(b.sentences, text * SENTENCE + W, two)
-    store(b.sentences, text * SENTENCE + 2 * W, three)
+        second, third = here, second
 
 
 @helper
-def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
+def _recur(w: Weights, memo: Memo, b: Block, count: int, pools: bool) -> None:
     """A step must wait for the last, so several texts go abreast. Whichever track is free takes the next text.
 
     Memory is idle during this arithmetic, so what the other layers need of each word is fetched meanwhile.
     """
+    tracks = rows_at_once()
     states = b.spare
     recalled = after(b.spare, TOGETHER * W)
     place = b.places
     end = after(b.places, TOGETHER)
-    for track in range(TOGETHER):
+    for track in range(tracks):
         place[track] = end[track] = 0
-    lanes = np.int64(panel_width())
     text = done = np.int64(0)
     b.slots[b.ends[count]] = 0  # an idle track may stand there
     while done < count:
-        for track in range(TOGETHER):
+        for track in range(tracks):
             while place[track] == end[track] and text < count:
                 place[track], end[track] = b.ends[text], b.ends[text + 1]
                 text += 1
@@ -230,18 +230,18 @@ def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
                         prefetch(memo.openings, b.slots[b.ends[text]] * W + k)
                     for k in range(6 * W, PROJECTED, LINE):
                         prefetch(memo.projected, b.slots[b.ends[text] + 1] * PROJECTED + k)
-        for first in range(0, 3 * W, lanes):
-            for track in range(TOGETHER):
+        for first in range(0, 3 * W, W):
+            for track in range(tracks):
                 here, ahead = b.slots[place[track]] * PROJECTED, b.slots[place[track] + 1] * PROJECTED
-                for k in range(0, lanes, LINE):
+                for k in range(0, W, LINE):
                     prefetch(memo.projected, here + first + k)
                     prefetch(memo.projected, here + 3 * W + first + k)
                     prefetch(memo.projected, ahead + 6 * W + first + k)
-            apply_part(w.recurrent, states, TOGETHER, recalled, first, first + lanes)
-        for track in range(TOGETHER):  # half a step for all tracks, so that their long chains of operations overlap
+            apply_panel(w.recurrent, states, tracks, recalled, first)
+        for track in range(tracks):  # half a step for all tracks, so that their long chains of operations overlap
             word = after(memo.projected, b.slots[place[track]] * PROJECTED)
             _open_gates(after(word, 6 * W), after(recalled, track * 3 * W))
-        for track in range(TOGETHER):
+        for track in range(tracks):
             i = place[track]
             if i < end[track]:
                 _fetch_vector(w, memo, b.slots[i])
@@ -250,10 +250,10 @@ def _recur(w: Weights, memo: Memo, b: Block, count: int) -> None:
                 store(b.context, i * CONTEXT + W, state)
                 place[track] = i + 1
         reached = b.ends[text]
-        for track in range(TOGETHER):
+        for track in range(tracks):
             reached = min(reached, place[track] if place[track] < end[track] else reached)
         while done < text and b.ends[done + 1] <= reached:
-            _convolve(w, memo, b, done)
+            _convolve(w, memo, b, done, pools)
             done += 1
 
 
@@ -297,10 +297,10 @@ def _sum(w: Weights, memo: Memo, b: Block, text: int) -> None:
 
 
 @helper
-def encode(w: Weights, memo: Memo, b: Block, count: int, vectors: Any) -> None:
-    """Fills the block's arrays for its `count` texts, and `vectors` with their unit vectors."""
+def encode(w: Weights, memo: Memo, b: Block, count: int, vectors: Any, pools: bool) -> None:
+    """Fills the block's arrays for its `count` texts, `sentences` only if it `pools`, and their unit `vectors`."""
     _project_others(w, memo, b, b.ends[count])
-    _recur(w, memo, b, count)
+    _recur(w, memo, b, count, pools)
     _weigh(w, memo, b, b.ends[count])
     for text in range(count):
         _sum(w, memo, b, text)
@@ -321,5 +321,5 @@ def embed_texts(w: Weights, memo: Memo, texts: TextRows, b: Block, out: Floats) 
         add_text(memo, texts, text, b, count)
         count += 1
         if count == BLOCK_TEXTS or b.ends[count] >= BLOCK_TOKENS or text + 1 == texts.count:
-            encode(w, memo, b, count, after(out, (text + 1 - count) * w.width))
+            encode(w, memo, b, count, after(out, (text + 1 - count) * w.width), np.bool_(False))
             count = np.int64(0)

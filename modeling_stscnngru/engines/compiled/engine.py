@@ -37,7 +37,7 @@ class CompiledEngine(NumpyEngine):
     def __init__(self, settings: ModelSettings, weights: Arrays, library: Library) -> None:
         super().__init__(settings, weights)
         self._run = library.run
-        self._laid_out = lay_out(settings, weights, library.target.panel_width)
+        self._laid_out = lay_out(settings, weights)
         self._idle: list[Workspace] = []
         self._numbers = itertools.count()
         self._block_words = BLOCK_TOKENS + 2 * settings.max_tokens + WIDTH

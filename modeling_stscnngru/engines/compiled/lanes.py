@@ -29,6 +29,8 @@ FLOAT = ir.FloatType()
 INT = ir.IntType(32)
 _EXP2 = (0.00132647274, 0.00967151297, 0.0555073375, 0.240222421, 0.693146978, 1.0)
 """From the fifth power down, with the least greatest error: 1e-7 of the result."""
+_UNROLLED = 4
+"""Inputs in each turn of a layer's loop. A core that is shared runs out of instructions before multipliers."""
 
 
 def compiled(kernel: Callable[..., Any]) -> Any:
@@ -84,16 +86,17 @@ def _field(context: Any, builder: Any, record: RecordType, pointer: Any, name: s
     return model.from_data(builder, value)
 
 
-def _panel_width(typing: Any) -> Any:
+def _rows_at_once(typing: Any) -> Any:
     """That of the target. The build gives this constant its value, after the loops are typed."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        width = ir.GlobalVariable(builder.module, INT, "panel_width")
-        width.linkage = "weak"
-        width.initializer = INT(0)
-        return builder.load(width)
+        module = builder.module
+        rows = module.globals.get("rows_at_once") or ir.GlobalVariable(module, ir.IntType(64), "rows_at_once")
+        rows.linkage = "weak"
+        rows.initializer = rows.value_type(0)
+        return builder.load(rows)
 
-    return types.int32(), generate
+    return types.int64(), generate
 
 
 def _offset(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -174,6 +177,48 @@ def _store(typing: Any, pointer: Any, index: Any, value: Any) -> Any:
     return types.void(pointer, index, value), generate
 
 
+def products(rows: int, register: int) -> Any:
+    """Some rows of inputs times a panel: `WIDTH` biases, and then as many weights for each input.
+
+    The weights are loaded a `register` of floats at a time, or the sums would not all stay in the others.
+    """
+    lanes = ir.VectorType(FLOAT, register)
+    parts = range(0, WIDTH, register)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        panel, x, inputs, out, outputs = args
+        number = inputs.type
+
+        def at(pointer: Any, index: int) -> Any:
+            return builder.bitcast(builder.gep(pointer, [INT(index)]), lanes.as_pointer())
+
+        def add_input(weights: Any, values: list[Any]) -> None:
+            factors = [repeated(builder, builder.load(value), register) for value in values]
+            for part in parts:
+                loaded = builder.load(at(weights, part), align=4)
+                for summed, factor in zip(sums[part], factors, strict=True):
+                    product = builder.fmul(factor, loaded, flags=["contract"])
+                    builder.store(builder.fadd(builder.load(summed), product, flags=["contract"]), summed)
+
+        biases = {part: builder.load(at(panel, part), align=4) for part in parts}
+        sums = {part: [cgutils.alloca_once_value(builder, biases[part]) for _ in range(rows)] for part in parts}
+        starts = [builder.gep(x, [builder.mul(inputs, number(row))]) for row in range(rows)]
+        whole = builder.and_(inputs, number(-_UNROLLED))
+        for first, last, count in ((number(0), whole, _UNROLLED), (whole, inputs, 1)):
+            with cgutils.for_range_slice(builder, first, last, number(count)) as (start, _):
+                for k in (builder.add(start, number(more)) for more in range(count)):
+                    weights = builder.gep(panel, [builder.mul(builder.add(k, number(1)), number(WIDTH))])
+                    add_input(weights, [builder.gep(row, [k]) for row in starts])
+        for row in range(rows):
+            place = builder.gep(out, [builder.mul(outputs, number(row))])
+            for part in parts:
+                builder.store(builder.load(sums[part][row]), at(place, part), align=4)
+
+    return intrinsic(
+        lambda typing, panel, x, inputs, out, outputs: (types.void(panel, x, inputs, out, outputs), generate)
+    )
+
+
 def call(builder: Any, name: str, x: Any) -> Any:
     """One of LLVM's own functions."""
     full_name = f"llvm.{name}.v{x.type.count}{x.type.element.intrinsic_name}"
@@ -228,6 +273,13 @@ def _smaller(builder: Any, x: Any, y: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", x, y), x, y)
 
 
+def _relu(builder: Any, x: Any) -> Any:
+    """As integers, because x86 would take two instructions to compare floats with zero."""
+    bits = builder.bitcast(x, ir.VectorType(INT, x.type.count))
+    zero = bits.type(None)
+    return builder.bitcast(builder.select(builder.icmp_signed(">", bits, zero), bits, zero), x.type)
+
+
 def _fold(builder: Any, x: Any, combine: Callable[[Any, Any], Any]) -> Any:
     """Combine the halves until one number is left."""
     while (half := x.type.count // 2) > 0:
@@ -262,7 +314,7 @@ def _lanes_from(typing: Any, x: Any, least: Any) -> Any:
 
 
 _words = ir.VectorType(FLOAT, WORDS)
-panel_width: Any = intrinsic(_panel_width)
+rows_at_once: Any = intrinsic(_rows_at_once)
 after: Any = intrinsic(lambda typing, pointer, index: (pointer(pointer, index), _offset))
 sized: Any = intrinsic(_sized)
 prefetch: Any = intrinsic(_prefetch)
@@ -276,6 +328,7 @@ full, full_words = (_unary(lambda builder, x: x, count) for count in (WIDTH, WOR
 counting = _unary(lambda builder, start: builder.fadd(start, _words([float(lane) for lane in range(WORDS)])), WORDS)
 exp2 = _unary(_exp2)
 exp = _unary(lambda builder, x: _exp2(builder, builder.fmul(x, x.type(LOG2_E))))
+relu = _unary(_relu)
 root = _unary(lambda builder, x: call(builder, "sqrt", x))
 absolute = _unary(lambda builder, x: call(builder, "fabs", x))
 total = _unary(lambda builder, x: _fold(builder, x, builder.fadd), result=types.float32)

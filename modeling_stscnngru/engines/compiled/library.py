@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .records import WIDTH, WORDS, Record, address
+from .records import Record, address
+from .workspace import TOGETHER
 
 log = logging.getLogger(__name__)
 FOLDER = Path(__file__).parent
@@ -26,12 +27,12 @@ class Target(NamedTuple):
     """As LLVM calls it."""
     needs: str = ""
     """As NumPy calls them. It also checks that the system saves those registers."""
-    panel_width: int = WORDS
-    """The outputs of a layer that are summed at once. More would not fit in the registers."""
+    rows_at_once: int = TOGETHER // 2
+    """That a layer works on. More would not fit in the registers."""
 
 
 _X86 = [
-    Target("avx512", "x86-64-v4", "AVX2 FMA3 F16C AVX512F AVX512CD AVX512BW AVX512DQ AVX512VL", WIDTH),
+    Target("avx512", "x86-64-v4", "AVX2 FMA3 F16C AVX512F AVX512CD AVX512BW AVX512DQ AVX512VL", TOGETHER),
     Target("avx2", "x86-64-v3", "AVX2 FMA3 F16C"),
     Target("sse2", "x86-64"),
 ]

@@ -25,6 +25,7 @@ from .lanes import (
     loader,
     maximum,
     minimum,
+    relu,
     root,
     store,
 )
@@ -196,7 +197,7 @@ def pool_side(w: Weights, b: Block, text: int, other: int, side: int, t: Matchin
     mean = most = full(0.0)
     matched = exact = alike = missed = f32(0)
     for i in range(n):
-        z = maximum(load(t.outputs, i * W) + load(t.own, (own + i) * W), 0.0)
+        z = relu(load(t.outputs, i * W) + load(t.own, (own + i) * W))
         store(t.outputs, i * W, z)
         share = facts[7 * stride + i] / f32(4)
         mean = mean + share * z

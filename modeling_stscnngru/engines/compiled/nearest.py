@@ -6,8 +6,8 @@ import numpy as np
 
 from .integers import turn
 from .lanes import WIDTH as W
-from .lanes import WORDS, after, helper, lanes_from, load, load_words, lowest_bit, panel_width, prefetch, store
-from .layers import apply, panel_at
+from .lanes import WORDS, after, helper, lanes_from, load, load_words, lowest_bit, prefetch, store
+from .layers import apply
 from .workspace import BYTE_LINE, SEARCHED_AT_ONCE, Search, Tiling
 
 
@@ -29,7 +29,6 @@ def _replace_lowest(heap: Any, size: int, key: int) -> None:
 def _lay_out(s: Search, members: Any, count: int) -> None:
     """Up to `W` of them."""
     width = s.layer.inputs
-    lanes = panel_width()
     for first in range(0, count, WORDS):
         for j in range(WORDS):
             member = members[min(first + j, count - 1)]
@@ -37,9 +36,9 @@ def _lay_out(s: Search, members: Any, count: int) -> None:
             s.cosines[j] = s.scales[member]
         for k in range(0, width, WORDS):
             turn(after(s.codes, k), s.starts, after(s.turned, k * WORDS))
-        panel, scales = panel_at(s.layer, first), load_words(s.cosines, 0)
+        scales = load_words(s.cosines, 0)
         for k in range(width):
-            store(panel, (k + 1) * lanes, load_words(s.turned, k * WORDS) * scales)
+            store(s.layer.panels, (k + 1) * W + first, load_words(s.turned, k * WORDS) * scales)
 
 
 @helper

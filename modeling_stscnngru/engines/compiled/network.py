@@ -163,7 +163,7 @@ def score_pairs(
             place[0] = pair
             pairs += 1
         if pairs == BLOCK_PAIRS or count >= BLOCK_TEXTS or b.ends[count] >= BLOCK_TOKENS or pair == last:
-            encode(w, memo, b, count, b.vectors)
+            encode(w, memo, b, count, b.vectors, np.bool_(True))
             prepare(w, b, b.ends[count], t)
             _score_block(w, memo, texts, b, t, p, pairs, out)
             count = pairs = np.int64(0)

@@ -8,7 +8,7 @@ from ...model.sameness import IN_DOUBT
 from ...model.settings import COPIED, FOLLOWS, SPELLING_FACTS, WORD_FACTS
 from .encoder import f32
 from .lanes import WIDTH as W
-from .lanes import absolute, after, full, helper, load, maximum, root, store, total
+from .lanes import absolute, after, full, helper, load, maximum, relu, root, store, total
 from .layers import apply
 from .weights import Weights
 from .workspace import PER_MASS, Block, Matching, Memo, TextRows
@@ -71,7 +71,7 @@ def judge_side(w: Weights, memo: Memo, b: Block, text: int, other: int, t: Match
     apply(w.verdict_word, t.inputs, n, t.outputs)
     added = most = full(0.0)
     for i in range(n):
-        z = maximum(load(t.outputs, i * W), 0.0)
+        z = relu(load(t.outputs, i * W))
         added += z
         most = maximum(most, z)
     store(pooled, 0, root(added + 1.0) - 1.0)
@@ -93,5 +93,5 @@ def probability(w: Weights, hidden: Any) -> float:
     width = w.verdict_hidden.outputs
     odds = full(0.0)
     for k in range(0, width, W):
-        odds += maximum(load(hidden, k), 0.0) * load(w.verdict_logit, k)
+        odds += relu(load(hidden, k)) * load(w.verdict_logit, k)
     return 1 / (1 + math.exp(-total(odds) - w.verdict_logit[width]))

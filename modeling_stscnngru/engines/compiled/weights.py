@@ -1,7 +1,6 @@
 """A model's weights as the loops take them."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ Arrays = Mapping[str, np.ndarray]
 
 class Layer(Record):
     panels: Floats
-    """For every `panel_width` outputs: their biases, then their weights for each input."""
+    """For every `W` outputs: their biases, then their weights for each input."""
     inputs: int
     outputs: int
 
@@ -55,24 +54,24 @@ class Weights(Record):
     """Its weights, then its bias."""
 
 
-def _layer(panel_width: int, weight: np.ndarray, bias: Any = 0) -> Layer:
+def _layer(weight: np.ndarray, bias: Any = 0) -> Layer:
     outputs, inputs = weight.shape
-    panels = floats(outputs // panel_width, inputs + 1, panel_width)
-    panels[:, 0] = np.broadcast_to(bias, outputs).reshape(-1, panel_width)
-    panels[:, 1:] = weight.reshape(-1, panel_width, inputs).mT
+    panels = floats(outputs // W, inputs + 1, W)
+    panels[:, 0] = np.broadcast_to(bias, outputs).reshape(-1, W)
+    panels[:, 1:] = weight.reshape(-1, W, inputs).mT
     return Layer(panels, inputs, outputs)
 
 
-def _verdict(s: ModelSettings, w: Arrays, layer: Callable[..., Layer]) -> dict[str, Any]:
+def _verdict(s: ModelSettings, w: Arrays) -> dict[str, Any]:
     if not s.verdict_width:
-        layers = dict.fromkeys(("traits", "verdict_word", "verdict_hidden"), layer(np.zeros((0, 1))))
+        layers = dict.fromkeys(("traits", "verdict_word", "verdict_hidden"), _layer(np.zeros((0, 1))))
         return layers | {"slots": np.zeros(1, np.int32), "own_traits": floats(1, W), "verdict_logit": floats(1)}
     return {
-        "traits": layer(w["verdict.project.weight"]),
+        "traits": _layer(w["verdict.project.weight"]),
         "slots": w["verdict.slots"],
         "own_traits": w["verdict.own_traits.weight"],
-        "verdict_word": layer(w["verdict.word.weight"], w["verdict.word.bias"]),
-        "verdict_hidden": layer(w["verdict.hidden.weight"], w["verdict.hidden.bias"]),
+        "verdict_word": _layer(w["verdict.word.weight"], w["verdict.word.bias"]),
+        "verdict_hidden": _layer(w["verdict.hidden.weight"], w["verdict.hidden.bias"]),
         "verdict_logit": np.append(w["verdict.logit.weight"], w["verdict.logit.bias"]),
     }
 
@@ -89,8 +88,7 @@ def _senses(s: ModelSettings, w: Arrays) -> dict[str, Any]:
     }
 
 
-def lay_out(s: ModelSettings, w: Arrays, panel_width: int) -> Weights:
-    layer = partial(_layer, panel_width)
+def lay_out(s: ModelSettings, w: Arrays) -> Weights:
     blocks, biases = [], []
     for k, window in enumerate(s.windows):  # a window's first word carries the bias
         blocks += np.split(w[f"encoder.convolutions.{k}.weight"], window, 1)
@@ -109,15 +107,15 @@ def lay_out(s: ModelSettings, w: Arrays, panel_width: int) -> Weights:
         scale=w["encoder.vectors.scale"],
         tokens=s.vocab_size,
         **_senses(s, w),
-        projection=layer(np.concatenate(blocks), np.concatenate(biases)),
-        recurrent=layer(w["encoder.gru.weight_hh_l0"] * powers[:, None], w["encoder.gru.bias_hh_l0"] * powers),
+        projection=_layer(np.concatenate(blocks), np.concatenate(biases)),
+        recurrent=_layer(w["encoder.gru.weight_hh_l0"] * powers[:, None], w["encoder.gru.bias_hh_l0"] * powers),
         gate=gate,
-        shift=layer(shift),
-        own=layer(context, w["matcher.word.bias"]),
-        word=layer(np.hstack([facts, rest])),
-        hidden=layer(w["head.hidden.weight"], w["head.hidden.bias"]),
-        bins=layer(
+        shift=_layer(shift),
+        own=_layer(context, w["matcher.word.bias"]),
+        word=_layer(np.hstack([facts, rest])),
+        hidden=_layer(w["head.hidden.weight"], w["head.hidden.bias"]),
+        bins=_layer(
             np.pad(w["head.bins.weight"], (spare, (0, 0))), np.pad(w["head.bins.bias"], spare, constant_values=-1e4)
         ),
-        **_verdict(s, w, layer),
+        **_verdict(s, w),
     )

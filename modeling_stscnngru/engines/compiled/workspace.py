@@ -10,8 +10,8 @@ from .records import WIDTH as W
 from .records import WORDS, Bytes, Floats, Int8s, Int16s, Int32s, Int64s, Record, UInt16s, floats
 from .weights import Layer
 
-TOGETHER = 4
-"""The rows that a layer works on at once."""
+TOGETHER = 6
+"""The most rows that a layer works on at once."""
 BLOCK_TEXTS, BLOCK_PAIRS, BLOCK_TOKENS = 64, 64, 512
 """A block is full once it has any of these."""
 PROJECTED = 9 * W
