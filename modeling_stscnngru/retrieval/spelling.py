@@ -51,6 +51,17 @@ def _postings(texts: Sequence[str], thinning: int) -> np.ndarray:
     return keys[run_starts(keys)]
 
 
+def _places(ordered: np.ndarray, keys: np.ndarray, starts: np.ndarray, most: int) -> np.ndarray:
+    """As `searchsorted`, for places from `starts`. One that is more than `most` further on may come out too early.
+
+    All the keys take each step together, so their reads of memory overlap. In a large array that is twice as fast.
+    """
+    places = starts.copy()
+    for bit in reversed(range(min(most, len(ordered)).bit_length())):
+        places += (ordered[(1 << bit) - 1 :].take(places, mode="clip") < keys) * (1 << bit)
+    return np.minimum(places, len(ordered))
+
+
 class Spelling:
     """An inverted index of words and of runs of four characters, so that a part number or a typo finds its row."""
 
@@ -69,20 +80,23 @@ class Spelling:
     def changed(self, kept: np.ndarray, added: Sequence[str]) -> "Spelling":
         """The texts that the mask keeps, then new ones."""
         parts = []
-        sizes = [self.sizes[kept]]
+        sizes = np.append(self.sizes[kept], np.zeros(len(added), np.int32))
+        first = len(sizes) - len(added)
         places = (np.cumsum(kept) - 1).astype(np.uint64)
         for start in range(0, len(self.postings), 1 << 20):
             old = self.postings[start : start + (1 << 20)]
             old = old[kept[old & _LOW]]
             parts.append(old & ~_LOW | places[old & _LOW])
-        for start in range(0, len(added), _AT_ONCE):
-            texts = added[start : start + _AT_ONCE]
-            new = _postings(texts, self.thinning)
-            sizes.append(np.bincount((new & _LOW).astype(np.int64), minlength=len(texts)).astype(np.int32))
-            parts.append(new + np.uint64(len(sizes[0]) + start))
+
+        def add(part: slice) -> None:
+            new = _postings(added[part], self.thinning)
+            sizes[first:][part] = np.bincount((new & _LOW).astype(np.int64), minlength=part.stop - part.start)
+            parts.append(new + np.uint64(first + part.start))
+
+        in_threads(add, len(added), _AT_ONCE, _AT_ONCE)
         postings = np.concatenate([self.postings[:0], *parts])
         postings.sort()
-        return Spelling(postings, np.concatenate(sizes), self.thinning)
+        return Spelling(postings, sizes, self.thinning)
 
     def without_common(self, most: int) -> "Spelling":
         """Less the features that more than `most` texts have, which are much of the memory and are seldom read."""
@@ -124,7 +138,9 @@ class Spelling:
         """For each rare feature that a query shares with a text: the query, the text, and the feature's IDF squared."""
         features = _postings(texts, self.thinning)
         asking = (features & _LOW).astype(np.int64)
-        starts, ends = (self.postings.searchsorted(features & ~_LOW | e[asking].astype(np.uint64)) for e in (low, high))
+        first, last = (features & ~_LOW | edge[asking].astype(np.uint64) for edge in (low, high))
+        starts = _places(self.postings, first, np.zeros_like(asking), len(self.postings))
+        ends = _places(self.postings, last, starts, reach + 1)
         if self._check:  # a binary search is right if the two values that it ends between are
             edges = np.concatenate([starts, ends])
             self._check(edges - 1, edges + 1)

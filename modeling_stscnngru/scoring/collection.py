@@ -25,7 +25,7 @@ class Collection:
         """Texts whose `keys` differ are never one item."""
         runner = self._runner = scorer.runner
         engine = runner.engine
-        packs = len(texts) > _MOST_UNPACKED and runner.reader is not None
+        packs = len(texts) > _MOST_UNPACKED and bool(runner.reader and runner.library)
         parts = dict[int, Any]()
         self.flags = np.empty(len(texts), dtype=np.int8)
         identity, fact_keys = np.empty((2, len(texts)), dtype=np.int64)
@@ -60,8 +60,10 @@ class Collection:
         """Those of some items, and the items' places among them."""
         if isinstance(self._held, Tokens):
             return self._held, list(sides)
-        items, places = np.unique(np.stack(sides), return_inverse=True)
-        return self._held.unpacked(items), list(places)
+        assert self._runner.library is not None
+        items = np.concatenate(sides)
+        is_new = np.diff(items, prepend=-1) != 0  # one item often stands against many
+        return self._held.unpacked(items[is_new], self._runner.library), np.split(is_new.cumsum() - 1, len(sides))
 
     def embed(self, items: np.ndarray) -> np.ndarray:
         """The unit vectors of some items."""

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..model.marks import AHEAD, BEHIND, KEY, KIND
+from ..engines.compiled.library import Library
+from ..engines.compiled.workspace import Packed
+from ..model.marks import AHEAD, BEHIND, KEY, KIND, MARKS
 from ..model.tokens import Tokens
-from ..ragged import ranges
 
 _LINKS = slice(AHEAD, BEHIND + 1)
 """The marks that depend on a token's neighbours. A word has its id in place of the first."""
@@ -29,7 +30,7 @@ class PackedTokens(NamedTuple):
     places: np.ndarray
     """Each token's word."""
     links: np.ndarray
-    """Each token's `_LINKS`, as one number."""
+    """Each token's `_LINKS`."""
     starts: np.ndarray
     lengths: np.ndarray
 
@@ -38,7 +39,7 @@ class PackedTokens(NamedTuple):
         assert tokens.marks is not None
         words = tokens.marks.copy()
         words[:, AHEAD] = tokens.ids
-        return cls(*_distinct(words), tokens.marks[:, _LINKS].view(np.int64).copy(), tokens.starts, tokens.lengths)
+        return cls(*_distinct(words), tokens.marks[:, _LINKS].copy(), tokens.starts, tokens.lengths)
 
     @classmethod
     def joined(cls, parts: Sequence["PackedTokens"]) -> "PackedTokens":
@@ -52,10 +53,10 @@ class PackedTokens(NamedTuple):
     def some(self, texts: np.ndarray) -> "PackedTokens":
         return self._replace(starts=self.starts[texts], lengths=self.lengths[texts])
 
-    def unpacked(self, texts: np.ndarray) -> Tokens:
+    def unpacked(self, texts: np.ndarray, library: Library) -> Tokens:
         lengths = self.lengths[texts]
-        tokens = ranges(self.starts[texts], lengths)
-        marks = self.words.take(self.places.take(tokens), 0)
-        ids = marks[:, AHEAD].copy()
-        marks[:, _LINKS].view(np.int64)[:] = self.links.take(tokens, 0)
+        marks = np.empty((lengths.sum(), MARKS), np.int32)
+        ids = np.empty(len(marks), np.int32)
+        packed = Packed(self.words, self.places, self.links)
+        library.run("unpack", packed, self.starts[texts], lengths, len(texts), ids, marks)
         return Tokens.in_turn(ids, lengths, marks)

@@ -127,7 +127,7 @@ def _for_files(added: Added, rows: slice = slice(None)) -> list[Sequence[Any]]:
         if kind is bool:
             columns.append(["yes" if cell else "no" for cell in cells[rows]])
         else:
-            columns.append(list(map(rounded, cells[rows])) if kind is float else cells[rows])
+            columns.append([cell and rounded(cell) for cell in cells[rows]] if kind is float else cells[rows])
     return columns
 
 

@@ -32,7 +32,9 @@ def test_packing_loses_nothing(bundled, parts, seed):
     packed = PackedTokens.joined([PackedTokens.of(bundled.runner.tokenize(part)) for part in parts])
     chosen = np.random.default_rng(seed).permutation(len(texts))[: 1 + len(texts) // 2]
     expected = Tokens.joined([bundled.runner.tokenize([texts[at] for at in chosen])])
-    np.testing.assert_equal(vars(packed.some(chosen).unpacked(np.arange(len(chosen)))), vars(expected))
+    np.testing.assert_equal(
+        vars(packed.some(chosen).unpacked(np.arange(len(chosen)), bundled.runner.library)), vars(expected)
+    )
 
 
 def test_a_word_is_held_once(bundled):

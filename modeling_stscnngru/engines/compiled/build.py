@@ -23,7 +23,7 @@ def _typed() -> bytes:
     os.environ.update(NUMBA_OPT="0", NUMBA_CPU_NAME="generic", NUMBA_DISABLE_INTEL_SVML="1")
     from llvmlite import binding as llvm
 
-    from . import encoder, nearest, network, rules
+    from . import encoder, nearest, network, rules, unpacking
     from .lanes import compiled
 
     used = {Path(str(each.__file__)) for name, each in sys.modules.items() if name.startswith("modeling_stscnngru.")}
@@ -31,7 +31,7 @@ def _typed() -> bytes:
         raise SystemExit(f"the loops use {', '.join(sorted(unlisted))}, which `sources` in library.py must list")
     module = llvm.parse_assembly("")
     of_encoder = encoder.choose_rows, encoder.project_new, encoder.embed_texts
-    for kernel in (rules.read, *of_encoder, network.score_pairs, nearest.search_tiles):
+    for kernel in (rules.read, *of_encoder, network.score_pairs, nearest.search_tiles, unpacking.unpack):
         result = compiled(kernel)
         part = llvm.parse_assembly(result.library.get_llvm_str())
         entry = part.get_function(result.fndesc.llvm_func_name)

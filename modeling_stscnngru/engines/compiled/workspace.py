@@ -263,6 +263,14 @@ class PairBlock(Record):
         )
 
 
+class Packed(Record):
+    """As `PackedTokens` in `scoring/packing.py`."""
+
+    words: Int32s
+    places: Int32s
+    links: Int32s
+
+
 class Search(Record):
     """Of `nearest.py`: the stored vectors, the queries and what they have found, and one thread's arrays."""
 

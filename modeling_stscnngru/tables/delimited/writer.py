@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterable, Sequence
 from functools import cache, reduce
+from types import NoneType
 from typing import IO, Any
 
 import numpy as np
@@ -82,11 +83,18 @@ def _strings(column: Column, decimal: str) -> pa.Array:
         texts = pc.coalesce(column.cast(pa.string()), _scalar(""))
         return texts if isinstance(texts, pa.Array) else pa.concat_arrays(texts.chunks)
     cells = cells_of(column)
-    if set(map(type, cells)) != {str}:
-        cells = [
-            cell_text(cell).replace(".", decimal) if isinstance(cell, float) else cell_text(cell) for cell in cells
-        ]
-    return text_array(cells)
+    kinds = set(map(type, cells)) - {NoneType}
+    if kinds <= {float}:  # writing a number is slow, and scores repeat
+        distinct, places = np.unique(np.array(cells, np.float64).view(np.int64), return_inverse=True)
+        texts = text_array([_written(cell, decimal) for cell in distinct.view(np.float64).tolist()])
+        return texts.take(number_array(places))
+    if kinds <= {int, str}:
+        return text_array(["" if cell is None else str(cell) for cell in cells])
+    return text_array([_written(cell, decimal) for cell in cells])
+
+
+def _written(cell: Any, decimal: str) -> str:
+    return cell_text(cell).replace(".", decimal) if isinstance(cell, float) else cell_text(cell)
 
 
 def _joined(*parts: pa.Array | str, separator: str = "") -> pa.Array:
