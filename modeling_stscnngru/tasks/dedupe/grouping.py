@@ -24,6 +24,7 @@ _THINNING = 3
 _FIRST_BLOCK = 256
 _LARGEST_BLOCK = 32_768
 _SCORED_AT_ONCE = 4096
+"""Or a hundredth of the items, if that is more. Those that another of them takes are scored in vain."""
 
 
 class _Found(NamedTuple):
@@ -71,13 +72,14 @@ class Grouping:
         count = len(self._item)
         start = 0
         size = _FIRST_BLOCK
+        step = max(_SCORED_AT_ONCE, count // 100)
         with progress("matching", count) as reached:
             while start < count:
                 block = start + np.flatnonzero(self._free[start : start + size])
                 near = self._nearest(block, _WAVES[-2])
                 self._trim()
-                for at in range(0, len(block), _SCORED_AT_ONCE):
-                    self._settle(block[at : at + _SCORED_AT_ONCE], near[at : at + _SCORED_AT_ONCE])
+                for at in range(0, len(block), step):
+                    self._settle(block[at : at + step], near[at : at + step])
                 self._trim()
                 start += size
                 # Large blocks search faster, but search for items that an earlier one in the block then takes.
@@ -108,7 +110,7 @@ class Grouping:
                 won[start:end] = self._free[seconds[start:end]]
                 self._free[seconds[start:end]] = False
                 if keeper in crowded:
-                    self._exhaust(keeper)
+                    self._exhaust(keeper, crowded[keeper])
         self._links[self._item[seconds[won]]] = found.links[repeats[won]]
         self._note_resemblances(found)
 
@@ -121,8 +123,8 @@ class Grouping:
         better = (self._links["match"][items] < 0) | (found.links["same"][pairs] > self._links["same"][items])
         self._links[items[better]] = found.links[pairs[better]]
 
-    def _look(self, block: np.ndarray, near: np.ndarray) -> tuple[_Found, set[int]]:
-        """What some items match, and those of the items that may have many more repeats."""
+    def _look(self, block: np.ndarray, near: np.ndarray) -> tuple[_Found, dict[int, np.ndarray]]:
+        """What some items match, and further neighbours of those that may have many more repeats."""
         spelt = self._spelling.nearest(
             self._texts_at(block),
             _SPELT,
@@ -133,7 +135,7 @@ class Grouping:
         parts = []
         seen = spelt[:, :0]
         for number, depth in enumerate(_WAVES):
-            near = self._nearest(block, depth) if depth == _WAVES[-1] else near
+            near = self._nearest(block, 3 * depth) if depth == _WAVES[-1] else near
             wave = _unseen(near[:, :depth], seen)
             if number == 0:
                 wave = np.concatenate([wave, _unseen(spelt, wave)], 1)
@@ -144,15 +146,18 @@ class Grouping:
             block = block[going]
             near = near[going]
             seen = np.concatenate([seen, wave], 1)[going]
-        return _Found(*map(np.concatenate, zip(*parts, strict=True))), set(block.tolist())
+        return _Found(*map(np.concatenate, zip(*parts, strict=True))), dict(zip(block.tolist(), near, strict=True))
 
-    def _exhaust(self, keeper: int) -> None:
+    def _exhaust(self, keeper: int, near: np.ndarray) -> None:
         """Look ever deeper while that pays, so that a large group costs its size and not the square of it."""
         block = np.array([keeper])
         depth = taken = _WAVES[-1]
         while taken > depth // 16:
             depth *= 2
-            found = self._score(block, self._nearest(block, depth))[2]
+            near = near[(near >= 0) & self._free[near]]
+            if len(near) < depth:  # a search for one item costs as much as scoring what it finds
+                near = self._nearest(block, depth)[0]
+            found = self._score(block, near[None, :depth])[2]
             self._links[self._item[found.seconds[found.repeats]]] = found.links[found.repeats]
             self._free[found.seconds[found.repeats]] = False
             self._note_resemblances(found)
