@@ -9,13 +9,13 @@ from .lanes import WIDTH as W
 from .lanes import (
     WORDS,
     after,
+    at_least,
     exp2,
     full,
     helper,
     largest,
     load,
     load_words,
-    maximum,
     prefetch,
     relu,
     rows_at_once,
@@ -191,7 +191,7 @@ def _convolve(w: Weights, memo: Memo, b: Block, text: int, pools: bool) -> None:
         c3 = relu(load(here, 3 * W) + load(second, 4 * W) + load(third, 5 * W))
         if pools:
             for k, window in enumerate((c1, c2, c3)):
-                store(most, k * W, maximum(load(most, k * W), window))
+                store(most, k * W, at_least(window, load(most, k * W)))
         local = c1 + c2 + c3
         store(b.context, i * CONTEXT, local)
         b.weight[i] = total(local * load(w.gate, 0) + load(b.context, i * CONTEXT + W) * load(w.gate, W))

@@ -273,11 +273,10 @@ def _smaller(builder: Any, x: Any, y: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", x, y), x, y)
 
 
-def _relu(builder: Any, x: Any) -> Any:
-    """As integers, because x86 would take two instructions to compare floats with zero."""
-    bits = builder.bitcast(x, ir.VectorType(INT, x.type.count))
-    zero = bits.type(None)
-    return builder.bitcast(builder.select(builder.icmp_signed(">", bits, zero), bits, zero), x.type)
+def _larger_bits(builder: Any, x: Any, y: Any) -> Any:
+    """Right where `y` is not negative. With floats, LLVM would use masks against zero or memory, which are slow."""
+    ints = [builder.bitcast(each, ir.VectorType(INT, x.type.count)) for each in (x, y)]
+    return builder.bitcast(builder.select(builder.icmp_signed(">", *ints), *ints), x.type)
 
 
 def _fold(builder: Any, x: Any, combine: Callable[[Any, Any], Any]) -> Any:
@@ -328,7 +327,8 @@ full, full_words = (_unary(lambda builder, x: x, count) for count in (WIDTH, WOR
 counting = _unary(lambda builder, start: builder.fadd(start, _words([float(lane) for lane in range(WORDS)])), WORDS)
 exp2 = _unary(_exp2)
 exp = _unary(lambda builder, x: _exp2(builder, builder.fmul(x, x.type(LOG2_E))))
-relu = _unary(_relu)
+relu = _unary(lambda builder, x: _larger_bits(builder, x, x.type(None)))
+at_least = _binary(_larger_bits)
 root = _unary(lambda builder, x: call(builder, "sqrt", x))
 absolute = _unary(lambda builder, x: call(builder, "fabs", x))
 total = _unary(lambda builder, x: _fold(builder, x, builder.fadd), result=types.float32)

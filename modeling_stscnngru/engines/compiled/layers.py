@@ -8,7 +8,7 @@ from .weights import Layer
 from .workspace import TOGETHER
 
 _HALF = TOGETHER // 2
-_whole, _half = products(TOGETHER, 16), products(_HALF, 8)
+_wide, _wide_half, _narrow_half = products(TOGETHER, 16), products(_HALF, 16), products(_HALF, 8)
 
 
 @helper
@@ -17,13 +17,14 @@ def apply_panel(layer: Layer, x: Any, rows: int, out: Any, first: int) -> None:
     inputs = layer.inputs
     outputs = layer.outputs
     panel = after(layer.panels, first * (inputs + 1))
-    row = 0
-    while rows_at_once() == TOGETHER and row + _HALF < rows:
-        _whole(panel, after(x, row * inputs), inputs, after(out, row * outputs + first), outputs)
-        row += TOGETHER
-    while row < rows:
-        _half(panel, after(x, row * inputs), inputs, after(out, row * outputs + first), outputs)
-        row += _HALF
+    for row in range(0, rows, rows_at_once()):
+        given, results = after(x, row * inputs), after(out, row * outputs + first)
+        if rows_at_once() == _HALF:
+            _narrow_half(panel, given, inputs, results, outputs)
+        elif row + _HALF < rows:
+            _wide(panel, given, inputs, results, outputs)
+        else:
+            _wide_half(panel, given, inputs, results, outputs)
 
 
 @helper
