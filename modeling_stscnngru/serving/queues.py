@@ -119,13 +119,15 @@ class _Batches:
                 await self._workers.pop().stop()
 
     async def _start_workers(self) -> None:
-        folder = self._scorer.runner.shared_folder
-        try:
-            while folder and len(self._workers) < min(self._cores, _MOST_WORKERS):
-                await (worker := Worker(self._changed)).start(folder, self._scorer.fingerprint)
-                self._workers.append(worker)
-        except OSError as error:
-            log.warning("cannot start a worker process, so the server is slower: %s", error.strerror)
+        if not (folder := self._scorer.runner.shared_folder):
+            return
+        for _ in range(min(self._cores, _MOST_WORKERS)):
+            self._workers.append(worker := Worker(self._changed))
+            try:
+                await worker.start(folder, self._scorer.fingerprint)
+            except OSError as error:
+                self._workers.remove(worker)
+                log.warning("cannot start a worker process, so the server is slower: %s", error.strerror)
 
     async def answer(self, path: str, raw: bytes) -> Outcome:
         _admit(len(self._waiting), self._max_queue)

@@ -40,9 +40,7 @@ class Worker(asyncio.SubprocessProtocol):
         command = [sys.executable, "-P", "-m", batch.__name__, str(folder.absolute()), fingerprint]
         env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"}
         loop = asyncio.get_running_loop()
-        self._process, _ = await loop.subprocess_exec(
-            lambda: self, *command, stderr=None, env=env, start_new_session=True
-        )
+        await loop.subprocess_exec(lambda: self, *command, stderr=None, env=env, start_new_session=True)
 
     def give(self, requests: list[Request]) -> None:
         self.batches.append(requests)
@@ -51,6 +49,9 @@ class Worker(asyncio.SubprocessProtocol):
     async def stop(self) -> None:
         self._process.close()
         await self.ended.wait()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._process = transport
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         received = self._received

@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
@@ -97,3 +98,11 @@ def test_a_worker_refuses_a_folder_that_has_changed(start, tmp_path, monkeypatch
     tiny.scorer("multilingual", seed=1).save_pretrained(folder, overwrite=True)
     assert request(start(scorer), "/score", {"pairs": PAIRS})[1]["scores"] == pytest.approx(scorer.score(PAIRS))
     assert "has changed since the server read it" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("program", ["/no/such/python", shutil.which("false")])
+def test_a_worker_that_cannot_start_is_done_without(start, bundled, monkeypatch, caplog, program):
+    monkeypatch.setattr(queues, "thread_count", lambda: 3)
+    monkeypatch.setattr(sys, "executable", program)
+    scores = request(start(bundled), "/score", {"pairs": PAIRS})[1]["scores"]
+    assert scores == pytest.approx(bundled.score(PAIRS), abs=1e-4) and caplog.text.count("a worker process") == 2
