@@ -23,7 +23,7 @@ def _size(*layers: Layer) -> int:
 
 def _multiplications(scorer: Scorer, lengths: np.ndarray) -> tuple[int, int]:
     """In the encoder and in the rest of the score. A word's projection is made only once, and is left out."""
-    w = lay_out(scorer.config, scorer.runner.weights, WIDTH)
+    w = lay_out(scorer.config, scorer.runner.weights)
     words = int(lengths.sum())
     crossings = int(lengths[::2] @ lengths[1::2])
     encoder = words * (_size(w.recurrent) + w.width) + len(lengths) * _size(w.shift)
