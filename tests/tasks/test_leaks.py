@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modeling_stscnngru import StsError, leaks
+from modeling_stscnngru import Scorer, StsError, leaks
 
 BAKER = (
     "A baker makes 48 loaves of bread every morning. She sells 30 of them in her shop and gives the rest to a school. "
@@ -160,14 +160,15 @@ def test_bad_requests_are_refused(refused, files, bundled):
         leaks([NEWS, "a" * 1_000_001], TESTS, scorer=bundled)
 
 
-def test_memory_does_not_grow_with_the_rows(bundled, monkeypatch):
+def test_memory_does_not_grow_with_the_rows(monkeypatch):
+    scorer = Scorer.from_pretrained()  # one that other tests have used may be about to outgrow its memo
     monkeypatch.setattr("modeling_stscnngru.tasks.leaks._AT_ONCE", 1 << 15)
     monkeypatch.setattr("modeling_stscnngru.progress._QUIET_SECONDS", 1e9)
 
     def peak(count):
         tracemalloc.start()
         try:
-            found = leaks((f"{at} {NEWS}" for at in range(count)), [*TESTS, "Yes"], scorer=bundled)
+            found = leaks((f"{at} {NEWS}" for at in range(count)), [*TESTS, "Yes"], scorer=scorer)
             assert (found.rows, found.leaks) == (count, [])
             return tracemalloc.get_traced_memory()[1]
         finally:
