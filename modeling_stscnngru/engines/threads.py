@@ -2,8 +2,11 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import pairwise
+from threading import Thread
 
 from .protocol import even_slices
 
@@ -25,12 +28,36 @@ def in_threads(work: Callable[[slice], None], count: int, least: int, most: int)
         for part in parts:
             work(part)
         return
-    from concurrent.futures import ThreadPoolExecutor
-
     if len(parts) > threads:  # cores seldom run equally fast, so ever smaller slices let them end together
         parts = [*parts[:-threads], *_tapered(parts[-threads].start, count, threads)]
-    with ThreadPoolExecutor(threads) as pool:  # none outlives the call, so a fork is safe
-        list(pool.map(work, parts))
+    _share(work, parts, threads)
+
+
+def _share(work: Callable[[slice], None], parts: list[slice], threads: int) -> None:
+    """The caller is one of the threads. None outlives the call, so a fork is safe. The earliest part's error is raised."""
+    waiting = deque(parts)
+    errors: dict[int, BaseException] = {}
+
+    def take_parts() -> None:
+        with suppress(IndexError):  # none is left
+            while not errors:
+                part = waiting.popleft()
+                try:
+                    work(part)
+                except Exception as error:
+                    errors[part.start] = error
+
+    others = [Thread(target=take_parts) for _ in range(threads - 1)]
+    for thread in others:
+        thread.start()
+    try:
+        take_parts()
+    finally:
+        waiting.clear()
+        for thread in others:
+            thread.join()
+    if errors:
+        raise errors[min(errors)]
 
 
 def _tapered(start: int, end: int, threads: int) -> list[slice]:

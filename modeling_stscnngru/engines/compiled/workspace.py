@@ -31,7 +31,7 @@ BYTE_LINE = 4 * LINE
 SEARCHED_AT_ONCE = 256
 """Queries, and stored vectors."""
 MEMORY_LINES, MEMORY_SLOTS = 1 << 16, 1 << 17
-RECENT = 1 << 13
+RECENT = 1 << 16
 
 
 class Tables(Record):
