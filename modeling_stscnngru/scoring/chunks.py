@@ -1,6 +1,6 @@
 """Scoring and encoding any number of texts, a chunk at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..model.tokens import CUT, EMPTY
 from ..text.batches import number_texts
 from ..text.passages import check_length
 from .documents import Comparison, document_vector, passage_weight, reads_passages
+from .inputs import all_text
 from .results import Scores
 
 
@@ -55,14 +56,14 @@ def score_in_turn(runner: Runner, texts: list[str]) -> Scores:
     return score_chunks(runner, len(texts) // 2, lambda chunk: texts[2 * chunk.start : 2 * chunk.stop])
 
 
-def encode_texts(runner: Runner, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Their unit vectors and their flags."""
+def encode_texts(runner: Runner, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Their unit vectors and their flags. Each thread checks its own texts."""
     engine = runner.engine
     vectors = np.empty((len(texts), runner.settings.hidden_size), dtype=np.float32)
     flags = np.empty(len(texts), dtype=np.int64)
 
     def encode_chunk(chunk: slice) -> None:
-        tokens, flags[chunk] = runner.read(texts[chunk])
+        tokens, flags[chunk] = runner.read(all_text(texts[chunk], "texts", chunk.start))
         engine.embed_into(tokens, vectors[chunk])
 
     engine.each(encode_chunk, len(texts), 2)

@@ -89,7 +89,11 @@ def as_list(items: Any, name: str) -> list[Any]:
 
 
 def checked_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
-    """From a list, a frame's column, or a frame that has one text column."""
+    return all_text(as_texts(texts, name), name)
+
+
+def as_texts(texts: Iterable[str], name: str) -> list[Any]:
+    """From a list, a frame's column, or a frame that has one text column. The items are yet to be checked."""
     if (frame := as_frame(texts, name)) is not None:
         return _only_texts(frame, name, 1)[0]
     if not isinstance(texts, _PLAIN):
@@ -100,8 +104,11 @@ def checked_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
             column = sys.modules["pyarrow"].chunked_array([texts])
         if isinstance(series := nw.from_native(column, pass_through=True, allow_series=True), nw.Series):
             return series_texts(series, name)
-    items = as_list(texts, name)
-    for position, text in enumerate(items if set(map(type, items)) - {str} else ()):
+    return as_list(texts, name)
+
+
+def all_text(items: list[Any], name: str, offset: int = 0) -> list[str]:
+    for position, text in enumerate(items if set(map(type, items)) - {str} else (), offset):
         if not isinstance(text, str):
             raise StsError(f"{name}[{position}] is {type(text).__name__}, not text")
     return items

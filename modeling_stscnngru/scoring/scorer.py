@@ -12,7 +12,7 @@ from ..model.settings import ModelSettings
 from ..storage import PathLike
 from .chunks import encode_texts, score_chunks
 from .explain import Explanation, explain
-from .inputs import as_list, checked_texts, flatten, report_flags
+from .inputs import as_list, as_texts, checked_texts, flatten, report_flags
 from .results import Scores
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ class Scorer:
 
     def encode(self, texts: Iterable[str]) -> np.ndarray:
         """(n, width) unit vectors, to be compared by cosine. An empty text gives zeros."""
-        vectors, flags = encode_texts(self.runner, checked_texts(texts))
+        vectors, flags = encode_texts(self.runner, as_texts(texts, "texts"))
         report_flags(flags, "texts")
         return vectors
 

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from modeling_stscnngru import StsError
 from modeling_stscnngru.engines import threads
 
 
@@ -13,3 +14,11 @@ def test_the_slices_hold_each_position_once(count, least, most, cores):
         threads.in_threads(lambda part: parts.append(range(count)[part]), count, least, most)
     assert sorted(at for part in parts for at in part) == list(range(count))
     assert max(map(len, parts), default=0) <= most
+
+
+def test_the_first_bad_text_is_named_whichever_thread_meets_it(bundled, monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: 4)
+    texts = ["The tea is ready"] * 30_000
+    texts[7_499] = texts[7_500] = texts[-1] = None
+    with pytest.raises(StsError, match=r"texts\[7499\] is NoneType"):
+        bundled.encode(texts)

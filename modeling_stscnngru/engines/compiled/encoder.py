@@ -303,6 +303,8 @@ def encode(w: Weights, memo: Memo, b: Block, count: int, vectors: Any, pools: bo
     _recur(w, memo, b, count, pools)
     _weigh(w, memo, b, b.ends[count])
     for text in range(count):
+        for k in range(0, w.width, LINE):
+            prefetch(vectors, text * w.width + k)
         _sum(w, memo, b, text)
     apply(w.shift, b.contexts, count, b.spare)
     for start in range(0, count * w.width, w.width):
