@@ -139,12 +139,12 @@ def worst_cases(scorer: Scorer) -> str:
 
 
 def million(data_dir: Path) -> str:
-    """The small job runs before and after the large one, so that a slow spell of the machine falls on both."""
+    """The two jobs run in turn, so that a slow spell of the machine falls on both."""
     texts = real_texts(data_dir, 1_000_000)
-    small = [100_000] * 4
+    small = [100_000] * 3
     runs = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
-        for number, count in enumerate([*small, len(texts), *small]):
+        for number, count in enumerate(small + [len(texts), *small] * 3):
             source = write_csv(Path(scratch, "in.csv"), ["text"], ([text] for text in texts[:count]))
             output = Path(scratch, f"out-{number}.csv")
             runs[count].append(measure_command("dedupe", "--input", source, "--output", output))

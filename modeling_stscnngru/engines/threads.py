@@ -34,7 +34,7 @@ def in_threads(work: Callable[[slice], None], count: int, least: int, most: int)
 
 
 def _share(work: Callable[[slice], None], parts: list[slice], threads: int) -> None:
-    """The caller is one of the threads. None outlives the call, so a fork is safe. The earliest part's error is raised."""
+    """The caller works too. No thread outlives the call, so a fork is safe. The earliest part's error is raised."""
     waiting = deque(parts)
     errors: dict[int, BaseException] = {}
 
