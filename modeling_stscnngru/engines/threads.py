@@ -44,7 +44,7 @@ def _share(work: Callable[[slice], None], parts: list[slice], threads: int) -> N
                 part = waiting.popleft()
                 try:
                     work(part)
-                except Exception as error:
+                except BaseException as error:  # or a library's panic would leave its part unfilled, unnoticed
                     errors[part.start] = error
 
     others = [Thread(target=take_parts) for _ in range(threads - 1)]

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,3 +24,17 @@ def test_the_first_bad_text_is_named_whichever_thread_meets_it(bundled, monkeypa
     texts[7_499] = texts[7_500] = texts[-1] = None
     with pytest.raises(StsError, match=r"texts\[7499\] is NoneType"):
         bundled.encode(texts)
+
+
+def test_whatever_ends_another_thread_reaches_the_caller(monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: 2)
+    both = threading.Barrier(2, timeout=60)
+    caller = threading.current_thread()
+
+    def work(part):
+        both.wait()
+        if threading.current_thread() is not caller:
+            raise SystemExit
+
+    with pytest.raises(SystemExit):
+        threads.in_threads(work, 2, 1, 1)
